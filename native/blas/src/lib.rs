@@ -1,0 +1,1 @@
+//! Library calls, and the providers that carry them out.

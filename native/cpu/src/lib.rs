@@ -1,0 +1,1 @@
+//! The engine that runs SPIR-V on the processor's vector units.

@@ -1,0 +1,1 @@
+//! The interface between the built-in driver and its device engines.

@@ -1,0 +1,363 @@
+//! What instructions do. Float arithmetic is IEEE 754: rounded to nearest even, with subnormals kept.
+
+use smallvec::SmallVec;
+use strum::{Display, EnumIter, EnumString};
+
+use crate::{Value, Variable};
+
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub enum Op {
+    /// The bits of a value, zero-extended. A leaf.
+    Const(u64),
+    /// The bytes of a kernel argument, from `offset` on. A leaf.
+    Argument {
+        index: u32,
+        offset: u32,
+    },
+    /// Where this work-item is, as `I64` or cut to `I32`. The axis is 0 to 2, and 0 for sub-groups. A leaf.
+    Builtin(Builtin, u8),
+    /// The first byte of a variable. A leaf.
+    Address(Variable),
+    /// A parameter of a block.
+    Param,
+
+    Unary(UnaryOp, Value),
+    Binary(BinaryOp, Value, Value),
+    /// `a * b + c`, rounded once.
+    Fma(Value, Value, Value),
+    Compare(Predicate, Value, Value),
+    /// The second operand if the first is true, else the third.
+    Select(Value, Value, Value),
+    /// To the instruction's type.
+    Convert(Conversion, Value),
+    /// An OpenCL.std function, within OpenCL's accuracy table.
+    Math(MathFunction, SmallVec<[Value; 2]>),
+    /// `base + index * stride` bytes. The index is a signed `I32` or `I64`.
+    Offset {
+        base: Value,
+        index: Value,
+        stride: u32,
+    },
+
+    /// `align` is what the address is known to be a multiple of; it may exceed the size of the type.
+    Load {
+        pointer: Value,
+        align: u32,
+        volatile: bool,
+    },
+    Store {
+        pointer: Value,
+        value: Value,
+        align: u32,
+        volatile: bool,
+    },
+    /// Gives the old value. Atomics order nothing else; a [`Op::Fence`] does.
+    Atomic {
+        op: AtomicOp,
+        pointer: Value,
+        value: Value,
+    },
+    /// Stores `new` where the integer at `pointer` equals `expected`. Gives the old value.
+    CompareSwap {
+        pointer: Value,
+        expected: Value,
+        new: Value,
+    },
+    /// Orders this work-item's memory accesses, as seen within the scope.
+    Fence(Scope),
+    /// Waits for every work-item of the sub-group or group, and makes their writes visible to each other.
+    Barrier(Scope),
+    /// `value` as the work-item numbered `lane` (`I32`) of this sub-group has it. The whole sub-group must get here.
+    Shuffle {
+        value: Value,
+        lane: Value,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "snake_case")]
+pub enum Builtin {
+    /// `GroupId * GroupSize + LocalId`.
+    GlobalId,
+    LocalId,
+    GroupId,
+    GroupSize,
+    GroupCount,
+    /// The work-item's number within its sub-group.
+    SubGroupLane,
+    /// The size of a full sub-group. Sub-groups are runs of the group's work-items, with axis 0 varying fastest.
+    SubGroupSize,
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "snake_case")]
+pub enum Scope {
+    SubGroup,
+    Group,
+    Device,
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum UnaryOp {
+    /// Of an integer or a `Bool`.
+    Not,
+    Popcount,
+    /// The type's width, for zero.
+    Clz,
+    /// The type's width, for zero.
+    Ctz,
+    FNeg,
+    FAbs,
+    /// Correctly rounded.
+    Sqrt,
+    Floor,
+    Ceil,
+    /// Rounds towards zero.
+    FTrunc,
+    /// Rounds to nearest, ties to even.
+    Rint,
+}
+
+/// Both operands have the result's type. Integers wrap. Nothing traps: a division by zero, `MIN / -1` and a shift by
+/// the width or more give an unspecified value.
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    SMulHi,
+    UMulHi,
+    SDiv,
+    UDiv,
+    /// Has the sign of the dividend.
+    SRem,
+    URem,
+    /// `And`, `Or` and `Xor` also take `Bool`s.
+    And,
+    Or,
+    Xor,
+    Shl,
+    LShr,
+    AShr,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FSub,
+    FMul,
+    /// Correctly rounded.
+    FDiv,
+    /// C's `fmin`: a NaN loses, and zeros of either sign are equal.
+    FMin,
+    /// C's `fmax`.
+    FMax,
+    CopySign,
+}
+
+/// The integer predicates also compare pointers; `Eq` and `Ne` also compare `Bool`s.
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum Predicate {
+    Eq,
+    Ne,
+    SLt,
+    SLe,
+    ULt,
+    ULe,
+    FEq,
+    /// The one float predicate that is true of a NaN.
+    FNe,
+    FLt,
+    FLe,
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum Conversion {
+    /// To a narrower integer.
+    Trunc,
+    /// To a wider integer.
+    SExt,
+    /// To a wider integer.
+    ZExt,
+    /// From `F32` or `F64` to `I32` or `I64`, towards zero. It saturates, and a NaN gives 0.
+    FToS,
+    /// As `FToS`.
+    FToU,
+    /// From `I32` or `I64` to `F32` or `F64`.
+    SToF,
+    /// As `SToF`.
+    UToF,
+    /// Between `F32` and another float type.
+    FResize,
+    /// Between an integer and a float or pointer of its width.
+    Bitcast,
+    /// To or from a generic pointer.
+    SpaceCast,
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum AtomicOp {
+    Exchange,
+    Add,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    /// Rounds as `BinaryOp::FAdd` does, and keeps subnormals.
+    FAdd,
+}
+
+/// Named as in OpenCL.std. Operands and result are all `F32` or all `F64`, but for the `I32`s noted.
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[strum(serialize_all = "snake_case")]
+pub enum MathFunction {
+    Acos,
+    Acosh,
+    Asin,
+    Asinh,
+    Atan,
+    Atan2,
+    Atanh,
+    Cbrt,
+    Cos,
+    Cosh,
+    Cospi,
+    Erf,
+    Erfc,
+    Exp,
+    Exp2,
+    Exp10,
+    Expm1,
+    Fmod,
+    Hypot,
+    /// Gives an `I32`.
+    Ilogb,
+    /// The second operand is an `I32`.
+    Ldexp,
+    Log,
+    Log2,
+    Log10,
+    Log1p,
+    Nextafter,
+    Pow,
+    Remainder,
+    /// Rounds to nearest, ties away from zero.
+    Round,
+    Rsqrt,
+    Sin,
+    Sinh,
+    Sinpi,
+    Tan,
+    Tanh,
+    // These are as accurate as the hardware's own instructions, and `F32` only.
+    NativeCos,
+    NativeDivide,
+    NativeExp2,
+    NativeLog2,
+    NativeRsqrt,
+    NativeSin,
+    NativeSqrt,
+}
+
+impl MathFunction {
+    pub fn arity(self) -> usize {
+        use MathFunction::*;
+        if matches!(self, Atan2 | Fmod | Hypot | Ldexp | Nextafter | Pow | Remainder | NativeDivide) { 2 } else { 1 }
+    }
+}
+
+impl BinaryOp {
+    pub fn is_float(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign)
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Mul | SMulHi | UMulHi | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul)
+    }
+}
+
+impl UnaryOp {
+    pub fn is_float(self) -> bool {
+        !matches!(self, UnaryOp::Not | UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz)
+    }
+}
+
+impl Predicate {
+    pub fn is_float(self) -> bool {
+        matches!(self, Predicate::FEq | Predicate::FNe | Predicate::FLt | Predicate::FLe)
+    }
+}
+
+impl Op {
+    /// A leaf belongs to no block, exists once in its kernel, and may be used anywhere.
+    pub fn is_leaf(&self) -> bool {
+        matches!(self, Op::Const(_) | Op::Argument { .. } | Op::Builtin(..) | Op::Address(_))
+    }
+
+    /// Whether the result depends on the operands alone, so that the instruction may be moved, repeated or dropped.
+    pub fn is_pure(&self) -> bool {
+        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. })
+    }
+
+    /// Whether the instruction must stay even when its value is unused.
+    pub fn has_effect(&self) -> bool {
+        matches!(
+            self,
+            Op::Load { volatile: true, .. }
+                | Op::Store { .. }
+                | Op::Atomic { .. }
+                | Op::CompareSwap { .. }
+                | Op::Fence(_)
+                | Op::Barrier(_)
+                | Op::Shuffle { .. }
+        )
+    }
+
+    /// The address that the instruction reads or writes.
+    pub fn pointer(&self) -> Option<Value> {
+        match *self {
+            Op::Load { pointer, .. }
+            | Op::Store { pointer, .. }
+            | Op::Atomic { pointer, .. }
+            | Op::CompareSwap { pointer, .. } => Some(pointer),
+            _ => None,
+        }
+    }
+
+    pub fn operands(&self) -> SmallVec<[Value; 3]> {
+        self.clone().operands_mut().into_iter().map(|operand| *operand).collect()
+    }
+
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 3]> {
+        match self {
+            Op::Const(_)
+            | Op::Argument { .. }
+            | Op::Builtin(..)
+            | Op::Address(_)
+            | Op::Param
+            | Op::Fence(_)
+            | Op::Barrier(_) => SmallVec::new(),
+            Op::Unary(_, a) | Op::Convert(_, a) | Op::Load { pointer: a, .. } => SmallVec::from_iter([a]),
+            Op::Binary(_, a, b)
+            | Op::Compare(_, a, b)
+            | Op::Offset { base: a, index: b, .. }
+            | Op::Store { pointer: a, value: b, .. }
+            | Op::Atomic { pointer: a, value: b, .. }
+            | Op::Shuffle { value: a, lane: b } => SmallVec::from_iter([a, b]),
+            Op::Fma(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap { pointer: a, expected: b, new: c } => {
+                SmallVec::from_iter([a, b, c])
+            }
+            Op::Math(_, operands) => operands.iter_mut().collect(),
+        }
+    }
+}

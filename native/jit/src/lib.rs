@@ -1,0 +1,1 @@
+//! Compiles Java bytecode to SPIR-V.

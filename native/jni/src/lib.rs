@@ -1,0 +1,1 @@
+//! The library that Java loads.

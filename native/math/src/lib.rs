@@ -1,0 +1,1 @@
+//! The math library of the CPU and CUDA engines, written as IR.

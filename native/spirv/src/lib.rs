@@ -1,0 +1,1 @@
+//! Writes Zonda's IR as SPIR-V, and reads SPIR-V into it.

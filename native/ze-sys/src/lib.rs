@@ -1,0 +1,1 @@
+//! Level Zero's types and function table.
