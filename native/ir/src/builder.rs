@@ -1,8 +1,10 @@
 //! Appends instructions to a kernel.
 
+use crate::eval::float_bits;
+use crate::fold::fold;
 use crate::{
     AtomicOp, BinaryOp, Block, Builtin, Conversion, Edge, Inst, Kernel, Location, MathFunction, Op, Predicate,
-    Terminator, Type, UnaryOp, Value,
+    Terminator, Type, UnaryOp, Value, is_well_typed,
 };
 
 pub struct Builder<'k> {
@@ -23,9 +25,15 @@ impl<'k> Builder<'k> {
     }
 
     /// Appends an instruction, unless a value that is there already, such as a constant, is known to equal it.
-    pub fn push(&mut self, op: Op, ty: Type) -> Value {
+    pub fn push(&mut self, mut op: Op, ty: Type) -> Value {
         if op.is_leaf() {
             return self.kernel.leaf(op, ty);
+        }
+        // An ill-typed instruction is left as it is, for the verifier to report.
+        if is_well_typed(self.kernel, &op, ty)
+            && let Some(equal) = fold(self.kernel, &mut op, ty)
+        {
+            return equal;
         }
         let value = self.kernel.add_inst(Inst { op, ty, location: self.location });
         self.kernel[self.block].insts.push(value);
@@ -40,10 +48,9 @@ impl<'k> Builder<'k> {
         self.kernel.constant(Type::Bool, value.into())
     }
 
-    /// `value`, rounded to `F32` or kept as `F64`.
+    /// `value`, rounded to the float type `ty`.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        let bits = if ty == Type::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
-        self.kernel.constant(ty, bits)
+        self.kernel.constant(ty, float_bits(ty, value))
     }
 
     pub fn builtin(&mut self, builtin: Builtin, axis: u8, ty: Type) -> Value {

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::Cfg;
 use crate::{Op, Space, Type};
 
 macro_rules! id {
@@ -238,6 +239,29 @@ impl Kernel {
             Op::Const(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// A pointer as another, and a constant number of bytes past it.
+    pub fn split_offset(&self, mut pointer: Value) -> (Value, i64) {
+        let mut bytes = 0i64;
+        while let Op::Offset { base, index, stride } = self[pointer].op
+            && let Some(bits) = self.as_const(index)
+        {
+            bytes = bytes.wrapping_add(self.ty(index).signed(bits).wrapping_mul(stride.into()));
+            pointer = base;
+        }
+        (pointer, bytes)
+    }
+
+    /// The leaves that reached blocks use, in the order of their first use.
+    pub fn used_leaves(&self, cfg: &Cfg) -> Vec<Value> {
+        let mut seen = vec![false; self.value_count()];
+        let operands = cfg.order().iter().flat_map(|&block| {
+            self[block].insts.iter().flat_map(|&inst| self[inst].op.operands()).chain(self[block].terminator.operands())
+        });
+        operands
+            .filter(|&value| self[value].op.is_leaf() && !std::mem::replace(&mut seen[value.index()], true))
+            .collect()
     }
 
     /// Makes an instruction that is in no block yet.

@@ -5,10 +5,16 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod builder;
+pub mod eval;
+mod fold;
 mod kernel;
 mod op;
+pub mod passes;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use kernel::{
@@ -17,3 +23,4 @@ pub use kernel::{
 };
 pub use op::{AtomicOp, BinaryOp, Builtin, Conversion, MathFunction, Op, Predicate, Scope, UnaryOp};
 pub use types::{Space, Type};
+pub use verify::{VerifyError, is_well_typed, verify};

@@ -272,6 +272,11 @@ impl MathFunction {
         use MathFunction::*;
         if matches!(self, Atan2 | Fmod | Hypot | Ldexp | Nextafter | Pow | Remainder | NativeDivide) { 2 } else { 1 }
     }
+
+    pub fn is_native(self) -> bool {
+        use MathFunction::*;
+        matches!(self, NativeCos | NativeDivide | NativeExp2 | NativeLog2 | NativeRsqrt | NativeSin | NativeSqrt)
+    }
 }
 
 impl BinaryOp {
@@ -309,6 +314,16 @@ impl Op {
         !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. })
     }
 
+    /// Whether running the instruction needlessly costs less than a branch round it.
+    pub fn is_cheap(&self) -> bool {
+        use BinaryOp::{FDiv, SDiv, SRem, UDiv, URem};
+        self.is_pure()
+            && !matches!(
+                self,
+                Op::Math(..) | Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(SDiv | UDiv | SRem | URem | FDiv, ..)
+            )
+    }
+
     /// Whether the instruction must stay even when its value is unused.
     pub fn has_effect(&self) -> bool {
         matches!(
@@ -323,7 +338,7 @@ impl Op {
         )
     }
 
-    /// The address that the instruction reads or writes.
+    /// The address that the instruction reads or writes. It is the first operand.
     pub fn pointer(&self) -> Option<Value> {
         match *self {
             Op::Load { pointer, .. }

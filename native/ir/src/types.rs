@@ -1,6 +1,7 @@
 //! The types of values.
 
 use std::fmt;
+use std::str::FromStr;
 
 use strum::{Display, EnumString};
 
@@ -95,5 +96,17 @@ impl fmt::Display for Type {
             ty if ty.is_int() => write!(f, "i{}", ty.bits()),
             ty => write!(f, "f{}", ty.bits()),
         }
+    }
+}
+
+impl FromStr for Type {
+    type Err = strum::ParseError;
+
+    fn from_str(text: &str) -> Result<Type, Self::Err> {
+        if let Some(space) = text.strip_prefix("ptr.") {
+            return space.parse().map(Type::Ptr);
+        }
+        let named = [Type::Bool, Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+        named.into_iter().find(|ty| ty.to_string() == text).ok_or(strum::ParseError::VariantNotFound)
     }
 }

@@ -1,0 +1,9 @@
+//! Facts about a kernel's control flow. Each describes the kernel as it was when the analysis was made.
+
+mod cfg;
+mod dominators;
+mod loops;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use loops::{Loop, Loops};

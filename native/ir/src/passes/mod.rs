@@ -1,0 +1,62 @@
+//! The optimiser, shared by the JIT and the engines. Each pass takes a valid kernel and leaves one.
+
+mod branches;
+mod dead_code;
+mod hoist;
+mod numbering;
+mod params;
+mod promote;
+mod replacements;
+mod spaces;
+
+pub use branches::simplify_branches;
+pub use dead_code::remove_dead_code;
+pub use hoist::hoist_invariants;
+pub use numbering::number_values;
+pub use params::remove_redundant_params;
+pub use promote::promote_variables;
+pub use replacements::Replacements;
+pub use spaces::resolve_generic_pointers;
+
+use crate::Kernel;
+
+/// Rounds after which the passes stop, though each has still found something to do.
+const MAX_ROUNDS: usize = 16;
+
+pub fn optimize(kernel: &mut Kernel) {
+    for _ in 0..MAX_ROUNDS {
+        simplify(kernel);
+        // A promoted variable may have held the address of another, or a generic pointer.
+        if !(run(kernel, resolve_generic_pointers) | run(kernel, promote_variables)) {
+            break;
+        }
+    }
+    if run(kernel, hoist_invariants) {
+        simplify(kernel);
+    }
+}
+
+/// The cheap clean-up that follows any rewrite.
+pub fn simplify(kernel: &mut Kernel) {
+    for _ in 0..MAX_ROUNDS {
+        let mut changed = false;
+        for pass in [remove_redundant_params, number_values, remove_dead_code, simplify_branches] {
+            changed |= run(kernel, pass);
+        }
+        if !changed {
+            break;
+        }
+    }
+}
+
+/// A pass says whether it changed anything.
+fn run(kernel: &mut Kernel, pass: fn(&mut Kernel) -> bool) -> bool {
+    let changed = pass(kernel);
+    if cfg!(debug_assertions)
+        && changed
+        && let Err(error) = crate::verify(kernel)
+    {
+        panic!("a pass left an {error}\n{kernel}");
+    }
+    changed
+}

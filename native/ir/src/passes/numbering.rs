@@ -1,0 +1,139 @@
+//! Folds instructions, and reuses what is known on the way to them: equal values, the outcome of earlier branches,
+//! and what memory held at the last load or store.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Replacements;
+use crate::analysis::{Cfg, Dominators};
+use crate::fold::{fold, negated};
+use crate::{BinaryOp, Block, Kernel, Op, Terminator, Type, UnaryOp, Value};
+
+/// Numbers a stretch of code in which this work-item neither writes memory nor waits for another.
+type Epoch = u32;
+
+#[derive(Eq, Hash, PartialEq)]
+enum Key {
+    Pure(Op, Type),
+    Memory(Value, Type, Epoch),
+    Condition(Value),
+}
+
+struct Numbering {
+    dominators: Dominators,
+    known: FxHashMap<Key, SmallVec<[(Block, Value); 1]>>,
+    replacements: Replacements,
+    epochs: Epoch,
+    changed: bool,
+}
+
+pub fn number_values(kernel: &mut Kernel) -> bool {
+    let cfg = Cfg::new(kernel);
+    let mut numbering = Numbering {
+        dominators: Dominators::new(&cfg),
+        known: FxHashMap::default(),
+        replacements: Replacements::default(),
+        epochs: 0,
+        changed: false,
+    };
+    let mut last_epochs = vec![0; cfg.block_count()];
+    for &block in cfg.order() {
+        let mut epoch = if let [from] = *cfg.predecessors(block) {
+            if let Terminator::Branch(condition, ref edges) = kernel[from].terminator {
+                let holds = edges[0].target == block;
+                numbering.learn(kernel, block, condition, holds);
+            }
+            last_epochs[from.index()]
+        } else {
+            numbering.new_epoch()
+        };
+        for inst in kernel[block].insts.clone() {
+            numbering.visit(kernel, block, inst, &mut epoch);
+        }
+        numbering.visit_terminator(kernel, block);
+        last_epochs[block.index()] = epoch;
+    }
+    numbering.replacements.apply(kernel) | numbering.changed
+}
+
+impl Numbering {
+    fn new_epoch(&mut self) -> Epoch {
+        self.epochs += 1;
+        self.epochs
+    }
+
+    fn find(&self, key: &Key, block: Block) -> Option<Value> {
+        let mut latest_first = self.known.get(key)?.iter().rev();
+        latest_first.find(|(home, _)| self.dominators.dominates(*home, block)).map(|&(_, value)| value)
+    }
+
+    fn record(&mut self, key: Key, block: Block, value: Value) {
+        self.known.entry(key).or_default().push((block, value));
+    }
+
+    /// Notes what follows, in `block` and all that it dominates, from the way that a branch went.
+    fn learn(&mut self, kernel: &mut Kernel, block: Block, condition: Value, holds: bool) {
+        let [outcome, opposite] = [holds, !holds].map(|bit| kernel.constant(Type::Bool, bit.into()));
+        let mut pending = vec![condition];
+        while let Some(condition) = pending.pop() {
+            if kernel[condition].op.is_leaf() || self.find(&Key::Condition(condition), block).is_some() {
+                continue;
+            }
+            self.record(Key::Condition(condition), block, outcome);
+            match (&kernel[condition].op, holds) {
+                (&Op::Binary(BinaryOp::And, a, b), true) | (&Op::Binary(BinaryOp::Or, a, b), false) => {
+                    pending.extend([a, b]);
+                }
+                (op, _) => {
+                    negated(op).into_iter().for_each(|op| self.record(Key::Pure(op, Type::Bool), block, opposite))
+                }
+            }
+        }
+    }
+
+    fn resolve(&self, kernel: &Kernel, block: Block, value: Value) -> Value {
+        let value = self.replacements.resolve(value);
+        if kernel.ty(value) == Type::Bool { self.find(&Key::Condition(value), block).unwrap_or(value) } else { value }
+    }
+
+    fn visit(&mut self, kernel: &mut Kernel, block: Block, inst: Value, epoch: &mut Epoch) {
+        let (mut op, ty) = (kernel[inst].op.clone(), kernel.ty(inst));
+        op.operands_mut().into_iter().for_each(|operand| *operand = self.resolve(kernel, block, *operand));
+        if let Some(equal) = fold(kernel, &mut op, ty) {
+            return self.replacements.add(inst, equal);
+        }
+        self.changed |= kernel[inst].op != op;
+        kernel[inst].op = op.clone();
+        if op.has_effect() {
+            *epoch = self.new_epoch();
+        }
+        let key = match op {
+            Op::Store { pointer, value, volatile: false, .. } => {
+                return self.record(Key::Memory(pointer, kernel.ty(value), *epoch), block, value);
+            }
+            _ if op.has_effect() => return,
+            Op::Load { pointer, .. } => Key::Memory(pointer, ty, *epoch),
+            _ => Key::Pure(op, ty),
+        };
+        match self.find(&key, block) {
+            Some(equal) => self.replacements.add(inst, equal),
+            None => self.record(key, block, inst),
+        }
+    }
+
+    fn visit_terminator(&mut self, kernel: &mut Kernel, block: Block) {
+        let Terminator::Branch(original, mut edges) = kernel[block].terminator.clone() else { return };
+        let mut condition = self.resolve(kernel, block, original);
+        if let Op::Unary(UnaryOp::Not, positive) = kernel[condition].op {
+            condition = positive;
+            edges.swap(0, 1);
+        }
+        let [then, otherwise] = edges;
+        kernel[block].terminator = match kernel.as_const(condition) {
+            Some(0) => Terminator::Jump(otherwise),
+            Some(_) => Terminator::Jump(then),
+            None => Terminator::Branch(condition, [then, otherwise]),
+        };
+        self.changed |= kernel[block].terminator.condition() != Some(original);
+    }
+}
