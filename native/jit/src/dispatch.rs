@@ -1,0 +1,137 @@
+//! Cuts a launch into dispatches: picks group sizes, pads the grid, and keeps within its limits.
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Compiled, Extent, Form, Profile};
+
+/// One launch of an entry point. Each must see what those before it wrote.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Dispatch {
+    /// An index into the module's kernels.
+    pub entry: usize,
+    pub groups: [u32; 3],
+    pub group_size: [u32; 3],
+    pub constants: [u64; 6],
+}
+
+pub type Dispatches = SmallVec<[Dispatch; 3]>;
+
+/// Where in [`Dispatch::constants`] things are.
+pub(crate) mod constant {
+    /// Plus the axis: the first iteration or group of the dispatch.
+    pub const START: usize = 0;
+    /// Plus the axis: one more than the last iteration, or the number of groups.
+    pub const END: usize = 3;
+    /// In a reduction on a CPU: how many elements each group takes.
+    pub const CHUNK: usize = 1;
+}
+
+/// The most groups in one dispatch. Along x, it keeps a work-item's number within 31 bits.
+const MAX_GROUPS: [u64; 3] = [1 << 21, 65535, 65535];
+/// Along z, CUDA allows no more work-items in a group.
+const MAX_GROUP_DEPTH: u64 = 64;
+const GPU_GROUP: u64 = 256;
+const CPU_GROUP: u64 = 1024;
+/// Each of a CPU's threads gets about this many groups, which evens out their loads.
+const GROUPS_PER_THREAD: u64 = 16;
+/// A CPU's groups are no narrower than its widest vectors.
+const CPU_LANES: u64 = 16;
+/// The largest group of a reduction.
+pub(crate) const REDUCTION_GROUP: u64 = 256;
+const CPU_REDUCTION_GROUP: u64 = 64;
+const GROUPS_PER_MULTIPROCESSOR: u64 = 8;
+
+impl Compiled {
+    /// The dispatches that run the part `slice` of the form's outer axis; none if that is empty. `group_limit` is the
+    /// largest group that all entry points allow. A reduction's slice is reduced into the result by itself.
+    pub fn dispatches(&self, extent: Extent, slice: Range<u64>, group_limit: u32) -> Dispatches {
+        let profile = &self.target.profile;
+        let mut ranges = extent.map(|count| 0..count);
+        ranges[self.target.form.outer_axis()] = slice;
+        if ranges.iter().any(Range::is_empty) {
+            return Dispatches::new();
+        }
+        let limit = 1 << group_limit.min(profile.max_group_size).max(1).ilog2();
+        match self.target.form {
+            Form::Groups(size) => tile(&ranges, [1; 3], size, extent),
+            Form::Reduce(_) => reduce(profile, ranges[0].clone(), limit),
+            Form::ForEach(_) | Form::ForEachLong => {
+                let size = group_shape(profile, ranges.clone().map(|range| range.end - range.start), limit);
+                tile(&ranges, size, size.map(|size| size as u32), ranges.clone().map(|range| range.end))
+            }
+        }
+    }
+
+    /// The scratch memory that a reduction needs, whatever its count.
+    pub fn partials_bytes(&self) -> u64 {
+        let Form::Reduce(ty) = self.target.form else { return 0 };
+        let profile = &self.target.profile;
+        max_reduction_groups(profile) * if profile.cpu { CPU_REDUCTION_GROUP } else { 1 } * u64::from(ty.bytes())
+    }
+}
+
+fn group_shape(profile: &Profile, counts: Extent, limit: u64) -> [u64; 3] {
+    let mut room = if profile.cpu {
+        let total = counts.iter().fold(1, |total: u64, &count| total.saturating_mul(count));
+        let share = total / (u64::from(profile.compute_units.max(1)) * GROUPS_PER_THREAD);
+        share.clamp(CPU_LANES, CPU_GROUP).next_power_of_two()
+    } else {
+        GPU_GROUP
+    }
+    .min(limit);
+    // A GPU's group that spans several rows shares more of what it reads.
+    let widest = if profile.cpu || counts[1] < 8 { room } else { 32 };
+    let mut caps = [widest, room, MAX_GROUP_DEPTH].into_iter();
+    counts.map(|count| {
+        let size = count.min(room).min(caps.next().unwrap_or(1)).next_power_of_two();
+        room /= size;
+        size
+    })
+}
+
+/// Covers `ranges`, of which each group takes `step`.
+fn tile(ranges: &[Range<u64>; 3], step: [u64; 3], group_size: [u32; 3], ends: Extent) -> Dispatches {
+    let pieces = |axis: usize| {
+        let (range, step) = (&ranges[axis], step[axis]);
+        let end = range.end;
+        let starts = range.clone().step_by((MAX_GROUPS[axis] * step) as usize);
+        starts.map(move |start| (start, (end - start).div_ceil(step).min(MAX_GROUPS[axis]) as u32))
+    };
+    let mut dispatches = Dispatches::new();
+    for z in pieces(2) {
+        for y in pieces(1) {
+            dispatches.extend(pieces(0).map(|x| Dispatch {
+                entry: 0,
+                groups: [x.1, y.1, z.1],
+                group_size,
+                constants: [x.0, y.0, z.0, ends[0], ends[1], ends[2]],
+            }));
+        }
+    }
+    dispatches
+}
+
+fn max_reduction_groups(profile: &Profile) -> u64 {
+    u64::from(profile.compute_units.max(1)) * if profile.cpu { GROUPS_PER_THREAD } else { GROUPS_PER_MULTIPROCESSOR }
+}
+
+/// Entry point 0 leaves partial results, and entry point 1, as one group, combines them.
+fn reduce(profile: &Profile, range: Range<u64>, limit: u64) -> Dispatches {
+    let count = range.end - range.start;
+    let size = if profile.cpu { CPU_REDUCTION_GROUP } else { REDUCTION_GROUP }.min(limit);
+    // A CPU's group is worth starting only for a few rounds of its loop.
+    let least = if profile.cpu { size * 16 } else { size };
+    let chunk = count.div_ceil(max_reduction_groups(profile)).next_multiple_of(least);
+    let groups = count.div_ceil(chunk);
+    let dispatch = |entry, groups: u64, size: u64, range: Range<u64>| {
+        let mut constants = [0; 6];
+        constants[constant::START] = range.start;
+        constants[constant::END] = range.end;
+        constants[constant::CHUNK] = chunk;
+        Dispatch { entry, groups: [groups as u32, 1, 1], group_size: [size as u32, 1, 1], constants }
+    };
+    let last = if profile.cpu { dispatch(1, 1, 1, 0..groups * size) } else { dispatch(1, 1, size, 0..groups) };
+    smallvec![dispatch(0, groups, size, range), last]
+}

@@ -1,0 +1,101 @@
+//! A compiled kernel, and what a runtime must pass to it.
+
+use std::ops::Range;
+
+use zonda_ir::Module;
+
+use crate::{FaultSite, Target};
+
+#[derive(Debug)]
+pub struct Compiled {
+    /// The Java method, for people to read.
+    pub name: String,
+    pub target: Target,
+    /// Its kernels are the entry points.
+    pub module: Module,
+    pub spirv: Vec<u32>,
+    /// For each entry point, what each of its arguments is. The argument's type gives its size; a number is passed
+    /// as the low bytes of its `u64`.
+    pub parameters: Vec<Vec<Parameter>>,
+    pub fault_sites: Vec<FaultSite>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Parameter {
+    /// This one of the launch's scalars: a captured primitive, or the length of an array.
+    Scalar(u32),
+    /// The address of the first byte of the buffer that has this binding. Two bindings may name one buffer.
+    Address(u32),
+    /// This one of [`Dispatch::constants`](crate::Dispatch::constants).
+    Constant(u32),
+    /// The address of a `u32` in device memory. It is 0 until a work-item faults.
+    FaultClaim,
+    /// The address of a [`FaultReport`] in host memory, zeroed. The first work-item to fault fills it in.
+    FaultReport,
+    /// The bits of a reduction's identity.
+    Identity,
+    /// The address of [`Compiled::partials_bytes`] bytes of device memory, with any contents.
+    Partials,
+    /// The address that gets a reduction's result.
+    Result,
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[repr(C)]
+pub struct FaultReport {
+    /// 0 for no fault, else one more than an index into [`Compiled::fault_sites`].
+    pub site: u64,
+    pub details: [i64; 2],
+}
+
+/// What one launch does with a buffer. Ranges are in bytes, and may reach past the buffer's end.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub struct Access {
+    /// No byte outside this is read.
+    pub read: Range<u64>,
+    /// No byte outside this is written.
+    pub written: Range<u64>,
+    /// Whether every byte of `written` is written, unless the launch faults.
+    pub written_fully: bool,
+}
+
+impl Access {
+    pub const ANYWHERE: Range<u64> = 0..u64::MAX;
+
+    pub fn reads(&self) -> bool {
+        !self.read.is_empty()
+    }
+
+    pub fn writes(&self) -> bool {
+        !self.written.is_empty()
+    }
+
+    /// Adds what the launch does with the same buffer through another binding.
+    pub fn include(&mut self, other: &Access) {
+        self.written_fully = match (self.writes(), other.writes()) {
+            (true, true) => {
+                let touch = self.written.start <= other.written.end && other.written.start <= self.written.end;
+                self.written_fully && other.written_fully && touch
+            }
+            (true, false) => self.written_fully,
+            (false, _) => other.written_fully,
+        };
+        self.read = hull(&self.read, &other.read);
+        self.written = hull(&self.written, &other.written);
+    }
+}
+
+fn hull(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    match (a.is_empty(), b.is_empty()) {
+        (true, _) => b.clone(),
+        (_, true) => a.clone(),
+        _ => a.start.min(b.start)..a.end.max(b.end),
+    }
+}
+
+impl Compiled {
+    /// Whether any entry point takes the fault record.
+    pub fn can_fault(&self) -> bool {
+        self.parameters.iter().flatten().any(|&parameter| parameter == Parameter::FaultReport)
+    }
+}

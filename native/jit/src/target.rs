@@ -1,0 +1,61 @@
+//! What a kernel is compiled for.
+
+use zonda_ir::Type;
+
+/// What the compiler knows of a device.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct Profile {
+    /// A CPU vectorises along axis 0 of a group, and spreads groups over its threads.
+    pub cpu: bool,
+    pub fp64: bool,
+    pub fp16: bool,
+    pub int64_atomics: bool,
+    /// Whether `AtomicOp::FAdd` may be used. Without it, floats are added by compare-and-swap.
+    pub float_atomic_add: bool,
+    /// The size to require of sub-groups. Without one, each work-item is a sub-group of its own.
+    pub sub_group_size: Option<u32>,
+    pub max_group_size: u32,
+    pub local_memory_bytes: u32,
+    /// Threads of a CPU, multiprocessors or sub-slices of a GPU.
+    pub compute_units: u32,
+}
+
+/// How the root objects are called.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Form {
+    /// `void run(int, ...)` on the one root, with this many indices: 1 to 3.
+    ForEach(u8),
+    /// `void run(long)` on the one root.
+    ForEachLong,
+    /// `T at(int)` on the first root and `T combine(T, T)` on the second, where `T` is `I32`, `I64`, `F32` or `F64`.
+    Reduce(Type),
+    /// `void run(WorkItem)` on the one root, in groups of this size along x, y and z.
+    Groups([u32; 3]),
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+pub struct Options {
+    pub fast_math: bool,
+    pub unchecked: bool,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct Target {
+    pub profile: Profile,
+    pub form: Form,
+    pub options: Options,
+}
+
+/// How much one launch runs along x, y and z: iterations, or groups for [`Form::Groups`]. Java's last index is x, and
+/// an unused axis has 1.
+pub type Extent = [u64; 3];
+
+impl Form {
+    /// The axis along which a launch can be cut into slices.
+    pub fn outer_axis(self) -> usize {
+        match self {
+            Form::ForEach(dimensions) => usize::from(dimensions) - 1,
+            _ => 0,
+        }
+    }
+}
