@@ -1,0 +1,36 @@
+//! One launch's kernel and values.
+
+use std::sync::Arc;
+
+use jni::objects::JObject;
+use smallvec::SmallVec;
+use zonda_jit::{Access, Compiled};
+
+pub struct Prepared<'local> {
+    pub compiled: Arc<Compiled>,
+    /// What `Parameter::Scalar` numbers.
+    pub scalars: SmallVec<[u64; 16]>,
+    /// For each `Parameter::Address`, an index into `buffers`.
+    pub bindings: SmallVec<[u32; 8]>,
+    /// No two share memory.
+    pub buffers: SmallVec<[Buffer<'local>; 4]>,
+    /// The binding of the array that `printf` writes to.
+    pub(super) log: Option<u32>,
+}
+
+pub struct Buffer<'local> {
+    pub source: Source<'local>,
+    pub access: Access,
+}
+
+pub enum Source<'local> {
+    /// A Java array of primitives.
+    Array { array: JObject<'local>, element_bytes: u32, length: u32 },
+    /// The `handle` of a `dev.zonda.internal.Storage`.
+    Storage(i64),
+    /// Host memory, which stays valid while the roots are reachable. `address` is a multiple of 8.
+    Native { address: usize, bytes: u64 },
+    /// A copy of arrays of objects or of arrays, which is only read. At each byte offset in `addresses` goes the
+    /// `u64` address of that buffer, which is never a `Table` itself.
+    Table { bytes: Vec<u8>, addresses: Vec<(usize, u32)> },
+}
