@@ -1,1 +1,113 @@
 //! The math library of the CPU and CUDA engines, written as IR.
+//!
+//! Each function is straight-line code for ordinary arguments, with the rare ones behind a branch. `F32` functions
+//! use no `F64` arithmetic.
+//!
+//! The polynomials are weighted least-squares fits on Chebyshev nodes, computed with 60 digits; each coefficient was
+//! rounded to the target type before the higher ones were fitted again. Each table gives its function, its interval
+//! and the relative error that the fit adds to the result.
+
+#![forbid(unsafe_code)]
+
+mod algebraic;
+mod contract;
+mod exp;
+mod log;
+mod num;
+mod special;
+mod trig;
+
+use std::cell::RefCell;
+
+use zonda_ir::passes::Replacements;
+use zonda_ir::{Block, Builder, Kernel, MathFunction, Op};
+
+use num::{Context, Num};
+
+/// What an engine's hardware offers.
+#[derive(Clone, Copy, Debug)]
+pub struct Target<'a> {
+    /// Whether [`Op::Fma`] is as fast as a multiplication. If not, it is used only where accuracy depends on it.
+    pub fast_fma: bool,
+    /// The functions that the engine has instructions for. They are left as they are.
+    pub kept: &'a [MathFunction],
+}
+
+/// Replaces each [`Op::Math`] that the target does not keep by plain instructions.
+///
+/// The replacements depend on each of their roundings. So where the kernel allows contraction, its multiplications and
+/// additions are fused here, beforehand, and [`Kernel::contract`] is then cleared.
+pub fn expand(kernel: &mut Kernel, target: Target) {
+    if std::mem::take(&mut kernel.contract) && target.fast_fma {
+        contract::fuse(kernel);
+    }
+    let mut replacements = Replacements::default();
+    for block in kernel.block_ids() {
+        expand_block(kernel, block, target, &mut replacements);
+    }
+    replacements.apply(kernel);
+}
+
+fn expand_block(kernel: &mut Kernel, block: Block, target: Target, replacements: &mut Replacements) {
+    let insts = std::mem::take(&mut kernel[block].insts);
+    let terminator = std::mem::take(&mut kernel[block].terminator);
+    let mut current = block;
+    for value in insts {
+        match kernel[value].op.clone() {
+            Op::Math(function, operands) if !target.kept.contains(&function) => {
+                let location = kernel[value].location;
+                let builder = RefCell::new(Builder { kernel, block: current, location });
+                let context = Context { builder, fast_fma: target.fast_fma };
+                let (first, last) = (context.num(operands[0]), context.num(operands[operands.len() - 1]));
+                replacements.add(value, build(function, first, last).value);
+                current = context.builder.borrow().block;
+            }
+            _ => kernel[current].insts.push(value),
+        }
+    }
+    kernel[current].terminator = terminator;
+}
+
+/// A function of one operand ignores `y`.
+fn build<'a>(function: MathFunction, x: Num<'a>, y: Num<'a>) -> Num<'a> {
+    use MathFunction::*;
+    match function {
+        Acos => trig::acos(x),
+        Acosh => special::acosh(x),
+        Asin => trig::asin(x),
+        Asinh => special::asinh(x),
+        Atan => trig::atan(x),
+        Atan2 => trig::atan2(x, y),
+        Atanh => special::atanh(x),
+        Cbrt => algebraic::cbrt(x),
+        Cos | NativeCos => trig::cos(x),
+        Cosh => special::cosh(x),
+        Cospi => trig::cospi(x),
+        Erf => special::erf(x),
+        Erfc => special::erfc(x),
+        Exp => exp::exp(x),
+        Exp2 | NativeExp2 => exp::exp2(x),
+        Exp10 => exp::exp10(x),
+        Expm1 => exp::expm1(x),
+        Fmod => algebraic::fmod(x, y),
+        Hypot => algebraic::hypot(x, y),
+        Ilogb => algebraic::ilogb(x),
+        Ldexp => algebraic::ldexp(x, y),
+        Log => log::log(x),
+        Log2 | NativeLog2 => log::log2(x),
+        Log10 => log::log10(x),
+        Log1p => log::log1p(x),
+        Nextafter => algebraic::nextafter(x, y),
+        Pow => exp::pow(x, y),
+        Remainder => algebraic::remainder(x, y),
+        Round => algebraic::round(x),
+        Rsqrt | NativeRsqrt => x.like(1.0) / x.sqrt(),
+        Sin | NativeSin => trig::sin(x),
+        Sinh => special::sinh(x),
+        Sinpi => trig::sinpi(x),
+        Tan => trig::tan(x),
+        Tanh => special::tanh(x),
+        NativeDivide => x / y,
+        NativeSqrt => x.sqrt(),
+    }
+}
