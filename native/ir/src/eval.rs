@@ -41,6 +41,11 @@ pub fn float_bits(ty: Type, value: f64) -> u64 {
     }
 }
 
+/// Up to eight bytes, lowest first.
+pub fn bits_of(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 fn sign_bit(ty: Type) -> u64 {
     1 << (ty.bits() - 1)
 }

@@ -205,6 +205,6 @@ fn load(kernel: &mut Kernel, pointer: Value, ty: Type) -> Option<Step> {
     let (base, offset) = kernel.split_offset(pointer);
     let Op::Address(variable) = kernel[base].op else { return None };
     let bytes = kernel[variable].contents.get(usize::try_from(offset).ok()?..)?.get(..ty.bytes() as usize)?;
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let bits = eval::bits_of(bytes);
     Some(Equals(kernel.constant(ty, bits)))
 }

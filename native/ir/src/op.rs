@@ -267,6 +267,12 @@ pub enum MathFunction {
     NativeSqrt,
 }
 
+impl Builtin {
+    pub fn has_axes(self) -> bool {
+        !matches!(self, Builtin::SubGroupLane | Builtin::SubGroupSize)
+    }
+}
+
 impl MathFunction {
     pub fn arity(self) -> usize {
         use MathFunction::*;

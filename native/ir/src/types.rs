@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use strum::{Display, EnumString};
+use strum::{Display, EnumIter, EnumString};
 
 /// Which memory a pointer addresses.
-#[derive(Clone, Copy, Debug, Display, EnumString, Eq, Hash, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
 #[strum(serialize_all = "snake_case")]
 pub enum Space {
     Global,

@@ -4,8 +4,8 @@ use thiserror::Error;
 
 use crate::analysis::{Cfg, Dominators};
 use crate::{
-    ArgumentKind, AtomicOp, BinaryOp, Block, Builtin, Conversion, Kernel, MathFunction, Module, Op, Predicate, Space,
-    Type, UnaryOp, Value,
+    ArgumentKind, AtomicOp, BinaryOp, Block, Conversion, Kernel, MathFunction, Module, Op, Predicate, Space, Type,
+    UnaryOp, Value,
 };
 
 #[derive(Clone, Debug, Error)]
@@ -127,8 +127,7 @@ pub fn is_well_typed(kernel: &Kernel, op: &Op, ty: Type) -> bool {
             Some(ArgumentKind::Bytes { size, .. }) => in_memory(ty) && offset.saturating_add(ty.bytes()) <= size,
             kind => offset == 0 && kind.and_then(ArgumentKind::ty) == Some(ty),
         },
-        Op::Builtin(Builtin::SubGroupLane | Builtin::SubGroupSize, axis) => is_word(ty) && axis == 0,
-        Op::Builtin(_, axis) => is_word(ty) && axis < 3,
+        Op::Builtin(builtin, axis) => is_word(ty) && axis < if builtin.has_axes() { 3 } else { 1 },
         Op::Address(id) => kernel.variables.get(id.index()).is_some_and(|variable| ty == Type::Ptr(variable.space)),
         Op::Param => ty != Type::Void,
         Op::Unary(UnaryOp::Not, _) | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, ..) => {

@@ -1,1 +1,30 @@
-//! Writes Zonda's IR as SPIR-V, and reads SPIR-V into it.
+//! Writes Zonda's IR as SPIR-V, and reads SPIR-V into it. Both use the Kernel flavour: Physical64, with OpenCL.std.
+
+#![forbid(unsafe_code)]
+
+mod opcodes;
+mod read;
+mod write;
+
+use rspirv::binary::Disassemble;
+use thiserror::Error;
+
+pub use read::read;
+pub use write::write;
+
+#[derive(Clone, Debug, Error)]
+pub enum Error {
+    #[error("malformed SPIR-V: {0}")]
+    Malformed(String),
+    #[error("unsupported SPIR-V: {0}")]
+    Unsupported(String),
+    #[error("too large for SPIR-V: {0}")]
+    TooLarge(String),
+    #[error(transparent)]
+    Invalid(#[from] zonda_ir::VerifyError),
+}
+
+/// The module as assembly text, or the reason that it has none.
+pub fn disassemble(words: &[u32]) -> String {
+    rspirv::dr::load_words(words).map_or_else(|error| error.to_string(), |module| module.disassemble())
+}

@@ -1,0 +1,107 @@
+//! Instructions that work on each component of their operands alike.
+
+use rspirv::dr::Instruction;
+use rspirv::spirv::Op as Spv;
+use zonda_ir::{BinaryOp, Builder, MathFunction, Predicate, Type, UnaryOp, Value};
+
+use super::function::{KernelReader, Parts};
+use super::operands::Operands;
+use super::{Result, extended, unsupported};
+use crate::opcodes::{self, Opcode};
+
+impl KernelReader<'_, '_> {
+    /// The operands are the ids from `first` on. A scalar among vectors stands for each component.
+    pub(super) fn arithmetic(&mut self, opcode: Opcode, inst: &Instruction, first: usize) -> Result<Parts> {
+        let refusal = || match opcode {
+            Opcode::Core(op) => unsupported(format!("Op{op:?}")),
+            Opcode::Extended(function) => unsupported(format!("OpenCL.std {function:?}")),
+        };
+        let Some(ty) = inst.result_type else { return refusal() };
+        let operands = inst.ids(first).into_iter().map(|id| self.parts(id)).collect::<Result<Vec<_>>>()?;
+        let selects = opcode == Opcode::Core(Spv::Select);
+        let mut result = Parts::new();
+        for (index, (_, ty)) in self.module.types.parts(ty)?.into_iter().enumerate() {
+            let components = operands.iter().filter_map(|parts| parts.get(index).or(parts.first()).copied());
+            let args: Parts = components.map(|a| if selects { a } else { self.widen_half(a) }).collect();
+            let Some(value) = scalar(&mut self.builder, opcode, &args) else { return refusal() };
+            result.push(if ty == Type::F16 { self.resize_float(value, ty) } else { value });
+        }
+        Ok(result)
+    }
+}
+
+fn scalar(builder: &mut Builder<'_>, opcode: Opcode, args: &[Value]) -> Option<Value> {
+    let bitwise = opcodes::LOGICAL.iter().find(|pair| Opcode::Core(pair.0) == opcode);
+    let opcode = bitwise.map_or(opcode, |pair| Opcode::Core(pair.1));
+    Some(match *args {
+        [a] if let Some(op) = opcodes::find(opcodes::unary, opcode) => builder.unary(op, a),
+        [a, b] if let Some(op) = opcodes::find(opcodes::binary, opcode) => {
+            // The count of a shift may have another width.
+            let shifts = matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr);
+            let b = if shifts { builder.resize(b, builder.ty(a), false) } else { b };
+            builder.binary(op, a, b)
+        }
+        [a, b] if let Some(predicate) = opcodes::find(opcodes::predicate, opcode) => builder.compare(predicate, a, b),
+        [_, ..] if let Some(function) = opcodes::find(opcodes::math, opcode) => builder.math(function, args),
+        _ => match opcode {
+            Opcode::Core(op) => derived(builder, op, args).or_else(|| comparison(builder, op, args))?,
+            Opcode::Extended(function) => extended::derived(builder, function, args)?,
+        },
+    })
+}
+
+/// What the IR says in more than one instruction, or by another name.
+fn derived(builder: &mut Builder<'_>, op: Spv, args: &[Value]) -> Option<Value> {
+    let ty = builder.ty(*args.first()?);
+    let zero = builder.kernel.constant(ty, 0);
+    Some(match (op, args) {
+        (Spv::Select, &[condition, a, b]) => builder.select(condition, a, b),
+        (Spv::SNegate, &[a]) => builder.binary(BinaryOp::Sub, zero, a),
+        (Spv::BitCount, &[a]) => builder.unary(UnaryOp::Popcount, a),
+        (Spv::VectorTimesScalar, &[a, b]) => builder.binary(BinaryOp::FMul, a, b),
+        (Spv::FRem, &[_, _]) => builder.math(MathFunction::Fmod, args),
+        (Spv::SMod, &[a, b]) => {
+            let remainder = builder.binary(BinaryOp::SRem, a, b);
+            let signs = builder.binary(BinaryOp::Xor, remainder, b);
+            let (differ, nonzero) =
+                (builder.compare(Predicate::SLt, signs, zero), builder.compare(Predicate::Ne, remainder, zero));
+            let (wraps, wrapped) =
+                (builder.binary(BinaryOp::And, differ, nonzero), builder.binary(BinaryOp::Add, remainder, b));
+            builder.select(wraps, wrapped, remainder)
+        }
+        (Spv::IsNan, &[a]) => builder.compare(Predicate::FNe, a, a),
+        (Spv::IsInf | Spv::IsFinite, &[a]) => {
+            let (magnitude, infinity) = (builder.unary(UnaryOp::FAbs, a), builder.float(ty, f64::INFINITY));
+            builder.compare(if op == Spv::IsInf { Predicate::FEq } else { Predicate::FLt }, magnitude, infinity)
+        }
+        _ => return None,
+    })
+}
+
+fn comparison(builder: &mut Builder<'_>, op: Spv, args: &[Value]) -> Option<Value> {
+    use Predicate::*;
+    let &[a, b] = args else { return None };
+    let (either, negate): (&[_], _) = match op {
+        Spv::PtrEqual => (&[(Eq, a, b)], false),
+        Spv::PtrNotEqual => (&[(Ne, a, b)], false),
+        Spv::SGreaterThan => (&[(SLt, b, a)], false),
+        Spv::SGreaterThanEqual => (&[(SLe, b, a)], false),
+        Spv::UGreaterThan => (&[(ULt, b, a)], false),
+        Spv::UGreaterThanEqual => (&[(ULe, b, a)], false),
+        Spv::FOrdGreaterThan | Spv::FUnordLessThanEqual => (&[(FLt, b, a)], op != Spv::FOrdGreaterThan),
+        Spv::FOrdGreaterThanEqual | Spv::FUnordLessThan => (&[(FLe, b, a)], op != Spv::FOrdGreaterThanEqual),
+        Spv::FUnordGreaterThan => (&[(FLe, a, b)], true),
+        Spv::FUnordGreaterThanEqual => (&[(FLt, a, b)], true),
+        Spv::FOrdNotEqual | Spv::LessOrGreater | Spv::FUnordEqual => {
+            (&[(FLt, a, b), (FLt, b, a)], op == Spv::FUnordEqual)
+        }
+        Spv::Unordered | Spv::Ordered => (&[(FNe, a, a), (FNe, b, b)], op == Spv::Ordered),
+        _ => return None,
+    };
+    let mut any = builder.bool(false);
+    for &(predicate, a, b) in either {
+        let holds = builder.compare(predicate, a, b);
+        any = builder.binary(BinaryOp::Or, any, holds);
+    }
+    Some(if negate { builder.unary(UnaryOp::Not, any) } else { any })
+}

@@ -1,0 +1,207 @@
+//! What stands outside functions: capabilities, types, constants, variables and names. Each is made on first use.
+
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{AddressingModel, Capability, Decoration, LinkageType, MemoryModel, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
+use zonda_ir::{Builtin, Space, Type, VariableData};
+
+use crate::{Error, opcodes};
+
+/// An instruction's length is a 16-bit count of words, and a composite constant spends three on itself.
+const MAX_CONSTITUENTS: usize = u16::MAX as usize - 3;
+const MAX_NAME_CHARS: usize = 1024;
+
+pub(super) struct Declarations {
+    pub module: dr::Module,
+    pub opencl_std: Word,
+    last_id: Word,
+    /// Types and constants, by their words without the id.
+    interned: FxHashMap<Vec<u32>, Word>,
+    scalars: FxHashMap<Type, Word>,
+    builtins: FxHashMap<Builtin, Word>,
+}
+
+pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
+    ids.iter().copied().map(Operand::IdRef).collect()
+}
+
+/// A string that fits an instruction, and that no NUL cuts short.
+pub(super) fn literal(text: &str) -> Operand {
+    Operand::LiteralString(text.chars().filter(|&c| c != '\0').take(MAX_NAME_CHARS).collect())
+}
+
+fn add_once(section: &mut Vec<Instruction>, op: Op, operand: Operand) {
+    if !section.iter().any(|inst| inst.operands[0] == operand) {
+        section.push(Instruction::new(op, None, None, vec![operand]));
+    }
+}
+
+impl Declarations {
+    pub fn new() -> Declarations {
+        let mut module = dr::Module::new();
+        module.ext_inst_imports.push(Instruction::new(Op::ExtInstImport, None, Some(1), vec![literal("OpenCL.std")]));
+        let model = vec![AddressingModel::Physical64.into(), MemoryModel::OpenCL.into()];
+        module.memory_model = Some(Instruction::new(Op::MemoryModel, None, None, model));
+        let (interned, scalars, builtins) = Default::default();
+        let mut declarations = Declarations { module, opencl_std: 1, last_id: 1, interned, scalars, builtins };
+        for capability in [Capability::Addresses, Capability::Linkage, Capability::Kernel] {
+            declarations.require(capability);
+        }
+        declarations
+    }
+
+    pub fn finish(mut self) -> Vec<u32> {
+        let mut header = dr::ModuleHeader::new(self.last_id + 1);
+        header.set_version(1, 2);
+        self.module.header = Some(header);
+        self.module.assemble()
+    }
+
+    pub fn id(&mut self) -> Word {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        add_once(&mut self.module.capabilities, Op::Capability, capability.into());
+    }
+
+    pub fn require_extension(&mut self, name: &str, capability: Capability) {
+        add_once(&mut self.module.extensions, Op::Extension, literal(name));
+        self.require(capability);
+    }
+
+    pub fn name(&mut self, id: Word, name: &str) {
+        self.module.debug_names.push(Instruction::new(Op::Name, None, None, vec![Operand::IdRef(id), literal(name)]));
+    }
+
+    pub fn string(&mut self, text: &str) -> Word {
+        let id = self.id();
+        self.module.debug_string_source.push(Instruction::new(Op::String, None, Some(id), vec![literal(text)]));
+        id
+    }
+
+    pub fn decorate(&mut self, id: Word, decoration: Decoration, extra: &[Operand]) {
+        let operands = [&[Operand::IdRef(id), decoration.into()], extra].concat();
+        self.module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
+    }
+
+    pub fn intern(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+        let mut inst = Instruction::new(op, ty, None, operands);
+        let key = inst.assemble();
+        if let Some(&id) = self.interned.get(&key) {
+            return id;
+        }
+        let id = self.id();
+        inst.result_id = Some(id);
+        self.module.types_global_values.push(inst);
+        self.interned.insert(key, id);
+        id
+    }
+
+    pub fn ty(&mut self, ty: Type) -> Word {
+        if let Some(&id) = self.scalars.get(&ty) {
+            return id;
+        }
+        match ty {
+            Type::I8 => self.require(Capability::Int8),
+            Type::I16 | Type::F16 => self.require(Capability::Int16),
+            Type::I64 => self.require(Capability::Int64),
+            Type::F64 => self.require(Capability::Float64),
+            Type::Ptr(Space::Generic) => self.require(Capability::GenericPointer),
+            _ => {}
+        }
+        let width = Operand::LiteralBit32(ty.bits());
+        let id = match ty {
+            Type::Void => self.intern(Op::TypeVoid, None, vec![]),
+            Type::Bool => self.intern(Op::TypeBool, None, vec![]),
+            Type::F32 | Type::F64 => self.intern(Op::TypeFloat, None, vec![width]),
+            Type::Ptr(space) => self.pointer_to(space, Type::I8),
+            _ => self.intern(Op::TypeInt, None, vec![width, Operand::LiteralBit32(0)]),
+        };
+        self.scalars.insert(ty, id);
+        id
+    }
+
+    pub fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
+        self.intern(Op::TypePointer, None, vec![class.into(), Operand::IdRef(pointee)])
+    }
+
+    pub fn pointer_to(&mut self, space: Space, pointee: Type) -> Word {
+        let pointee = self.ty(pointee);
+        self.pointer(opcodes::storage_class(space), pointee)
+    }
+
+    pub fn private_half_pointer(&mut self) -> Word {
+        self.require(Capability::Float16Buffer);
+        let half = self.intern(Op::TypeFloat, None, vec![Operand::LiteralBit32(16)]);
+        self.pointer(StorageClass::Function, half)
+    }
+
+    /// A number, a bool or a null pointer.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Word {
+        let (op, operands) = match ty {
+            Type::Bool => (if bits != 0 { Op::ConstantTrue } else { Op::ConstantFalse }, vec![]),
+            Type::Ptr(_) => (Op::ConstantNull, vec![]),
+            Type::I64 | Type::F64 => (Op::Constant, vec![Operand::LiteralBit64(bits)]),
+            _ => (Op::Constant, vec![Operand::LiteralBit32(bits as u32)]),
+        };
+        let ty = self.ty(ty);
+        self.intern(op, Some(ty), operands)
+    }
+
+    /// An array that takes `size` bytes, and the type of its elements: the widest that the alignment allows.
+    pub fn array(&mut self, size: u32, align: u32) -> (Word, Type) {
+        let fits = |ty: &Type| ty.bytes() <= align && size.is_multiple_of(ty.bytes());
+        let element = [Type::I64, Type::I32, Type::I16].into_iter().find(fits).unwrap_or(Type::I8);
+        let operands = [self.ty(element), self.constant(Type::I32, (size / element.bytes()).max(1).into())];
+        (self.intern(Op::TypeArray, None, ids(&operands)), element)
+    }
+
+    /// The declaration of a variable, for the caller to place.
+    pub fn variable(&mut self, data: &VariableData) -> Result<Instruction, Error> {
+        let (array, element) = self.array(data.size, data.align);
+        let class = opcodes::storage_class(data.space);
+        let (id, ty) = (self.id(), self.pointer(class, array));
+        self.name(id, &data.name);
+        self.decorate(id, Decoration::Alignment, &[Operand::LiteralBit32(data.align)]);
+        let mut operands = vec![class.into()];
+        if data.space == Space::Constant {
+            self.decorate(id, Decoration::Constant, &[]);
+            let chunks = data.contents.chunks(element.bytes() as usize);
+            if chunks.len() > MAX_CONSTITUENTS {
+                return Err(Error::TooLarge(format!("the constant {} has {} bytes", data.name, data.size)));
+            }
+            let parts: Vec<_> = chunks.map(|bytes| self.constant(element, zonda_ir::eval::bits_of(bytes))).collect();
+            let op = if parts.is_empty() { Op::ConstantNull } else { Op::ConstantComposite };
+            operands.push(Operand::IdRef(self.intern(op, Some(array), ids(&parts))));
+        }
+        Ok(Instruction::new(Op::Variable, Some(ty), Some(id), operands))
+    }
+
+    /// A built-in's variable, and the type that it holds.
+    pub fn builtin(&mut self, builtin: Builtin) -> (Word, Word) {
+        let ty = if builtin.has_axes() {
+            let operands = vec![Operand::IdRef(self.ty(Type::I64)), Operand::LiteralBit32(3)];
+            self.intern(Op::TypeVector, None, operands)
+        } else {
+            self.ty(Type::I32)
+        };
+        if let Some(&id) = self.builtins.get(&builtin) {
+            return (id, ty);
+        }
+        let (id, pointer) = (self.id(), self.pointer(StorageClass::Input, ty));
+        let variable = Instruction::new(Op::Variable, Some(pointer), Some(id), vec![StorageClass::Input.into()]);
+        self.module.types_global_values.push(variable);
+        // Consumers built on LLVM know a built-in by this name.
+        let spelled = opcodes::builtin(builtin);
+        let name = format!("__spirv_BuiltIn{spelled:?}");
+        self.name(id, &name);
+        self.decorate(id, Decoration::BuiltIn, &[spelled.into()]);
+        self.decorate(id, Decoration::Constant, &[]);
+        self.decorate(id, Decoration::LinkageAttributes, &[literal(&name), LinkageType::Import.into()]);
+        self.builtins.insert(builtin, id);
+        (id, ty)
+    }
+}

@@ -1,0 +1,57 @@
+//! Each kernel under `kernels/` is written as SPIR-V and read back.
+
+use zonda_ir::{Kernel, Module, passes};
+
+const KERNELS: [&str; 3] =
+    [include_str!("kernels/arithmetic.zir"), include_str!("kernels/control.zir"), include_str!("kernels/groups.zir")];
+
+fn write(text: &str) -> Vec<u8> {
+    let words = zonda_spirv::write(&text.parse::<Module>().unwrap()).unwrap();
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The operations of the optimised kernel, apart from address arithmetic, which SPIR-V spells its own way.
+fn operations(mut kernel: Kernel) -> Vec<String> {
+    passes::optimize(&mut kernel);
+    let text = kernel.to_string();
+    let mnemonic = |line: &str| line.rsplit(" = ").next()?.split_whitespace().next().map(str::to_owned);
+    let body = text.lines().skip_while(|line| !line.starts_with("b0")).filter(|line| line.starts_with("  "));
+    body.filter_map(mnemonic).filter(|op| !["offset", "sext", "mul", "bitcast"].contains(&op.as_str())).collect()
+}
+
+#[test]
+fn a_kernel_comes_back_with_its_signature_and_operations() {
+    for text in KERNELS {
+        let original: Kernel = text.parse().unwrap();
+        let read = zonda_spirv::read(&write(text), &[]).unwrap().kernels.remove(0);
+        assert_eq!(read.arguments, original.arguments);
+        assert_eq!(
+            (&read.name, read.contract, read.group_size, read.sub_group_size, &read.files),
+            (&original.name, original.contract, original.group_size, original.sub_group_size, &original.files)
+        );
+        assert_eq!(operations(read), operations(original));
+    }
+}
+
+#[test]
+fn kernels_share_a_module() {
+    let module = zonda_spirv::read(&write(&KERNELS.concat()), &[]).unwrap();
+    let names: Vec<_> = module.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+    assert_eq!(names, ["arithmetic", "control", "groups"]);
+}
+
+#[test]
+#[ignore = "needs spirv-val; the conformance suite runs it"]
+fn modules_are_valid() {
+    use spirv_tools::val::Validator;
+    let validator = spirv_tools::val::create(Some(spirv_tools::TargetEnv::Universal_1_2));
+    for text in KERNELS.into_iter().chain([KERNELS.concat().as_str()]) {
+        validator.validate(zonda_spirv::write(&text.parse().unwrap()).unwrap(), None).unwrap();
+    }
+}
+
+#[test]
+fn what_is_not_spirv_is_refused() {
+    let error = zonda_spirv::read(b"#include <stdio.h>\n\n", &[]).unwrap_err().to_string();
+    assert!(error.starts_with("malformed SPIR-V"), "{error}");
+}
