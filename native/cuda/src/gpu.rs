@@ -1,0 +1,89 @@
+//! One GPU's primary context, which CUDA libraries in the process share with us.
+
+use std::ptr;
+use std::sync::OnceLock;
+
+use zonda_engine::{Error, Result};
+
+use crate::api::{self, Api, Object, Shared, Status};
+use crate::event::Events;
+
+/// Lives as long as the process.
+pub struct Gpu {
+    pub api: &'static Api,
+    pub device: i32,
+    /// Whether shared memory can be moved ahead of its use, which Windows does not allow.
+    pub prefetches: bool,
+    pub events: Events,
+    context: OnceLock<Shared>,
+    lost: OnceLock<String>,
+}
+
+/// Calls the driver for a GPU, and gives a `Result`. It must stand in an `unsafe` block.
+macro_rules! call {
+    ($gpu:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $gpu.check(stringify!($name), ($gpu.api.$name)($($argument),*))
+    };
+}
+
+pub(crate) use call;
+
+impl Gpu {
+    pub fn new(api: &'static Api, device: i32) -> Gpu {
+        Gpu {
+            api,
+            device,
+            prefetches: false,
+            events: Events::default(),
+            context: OnceLock::new(),
+            lost: OnceLock::new(),
+        }
+    }
+
+    /// Makes the context current on this thread. The first call creates it, which is slow.
+    #[inline]
+    pub fn enter(&self) -> Result<Object> {
+        let context = match self.context.get() {
+            Some(context) => context.0,
+            None => {
+                let mut context = ptr::null_mut();
+                // SAFETY: the output is writable. Threads that race here are given the same context.
+                unsafe { call!(self, cuDevicePrimaryCtxRetain(&mut context, self.device)) }?;
+                self.context.get_or_init(|| Shared(context)).0
+            }
+        };
+        // SAFETY: the context is never released.
+        unsafe { call!(self, cuCtxSetCurrent(context)) }.map(|()| context)
+    }
+
+    pub fn status(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |why| Err(Error::Lost(why.clone())))
+    }
+
+    #[inline]
+    pub fn check(&self, call: &str, status: Status) -> Result<()> {
+        if status == api::SUCCESS { Ok(()) } else { Err(self.error(call, status)) }
+    }
+
+    #[cold]
+    fn error(&self, call: &str, status: Status) -> Error {
+        let text = self.api.describe(call, status);
+        if api::STICKY.contains(&status) {
+            self.lost.get_or_init(|| text.clone());
+        }
+        self.status().err().unwrap_or(if status == api::OUT_OF_MEMORY {
+            Error::OutOfDeviceMemory
+        } else {
+            Error::Failed(text)
+        })
+    }
+
+    /// Destroys an object. If that fails the device is lost, which the next call reports.
+    ///
+    /// # Safety
+    /// `destroy` suits `object`, which is not used again.
+    pub unsafe fn release<T>(&self, destroy: unsafe extern "system" fn(T) -> Status, object: T) {
+        // SAFETY: as the caller says.
+        drop(self.enter().and_then(|_| self.check("a release", unsafe { destroy(object) })));
+    }
+}

@@ -1,0 +1,149 @@
+//! SPIR-V to PTX to a loaded module, and launches of its kernels.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use zonda_engine::{
+    Argument, ArgumentKind, Error, Kernel, KernelInfo, Launch, NativeStream, Program, Result, Specialization,
+};
+use zonda_ir::{self as ir, Space, Type};
+
+use crate::api::{self, Shared};
+use crate::gpu::{Gpu, call};
+use crate::ptx;
+
+const WARP: u32 = 32;
+const LOG_BYTES: usize = 16 << 10;
+
+struct CudaProgram {
+    text: String,
+    kernels: Vec<Arc<dyn Kernel>>,
+}
+
+struct Module {
+    gpu: &'static Gpu,
+    raw: Shared,
+}
+
+struct CudaKernel {
+    module: Arc<Module>,
+    function: Shared,
+    info: KernelInfo,
+}
+
+fn build_error(error: impl ToString) -> Error {
+    Error::Build(error.to_string())
+}
+
+pub fn build(gpu: &'static Gpu, sm: u32, spirv: &[u8], constants: &[Specialization]) -> Result<Arc<dyn Program>> {
+    let constants: Vec<_> = constants.iter().map(|constant| (constant.id, constant.bits)).collect();
+    let source = zonda_spirv::read(spirv, &constants).map_err(build_error)?;
+    let declared: HashMap<_, _> =
+        source.kernels.iter().map(|kernel| (kernel.name.clone(), private_bytes(kernel))).collect();
+    let compiled = ptx::compile(source, ptx::Target { sm }).map_err(build_error)?;
+    let module = Arc::new(Module::load(gpu, &compiled.text)?);
+    let kernel = |entry: &ptx::Entry| CudaKernel::find(&module, entry, declared.get(&entry.name).copied().unwrap_or(0));
+    let kernels = compiled.kernels.iter().map(kernel).collect::<Result<_>>()?;
+    Ok(Arc::new(CudaProgram { text: compiled.text, kernels }))
+}
+
+fn private_bytes(kernel: &ir::Kernel) -> u32 {
+    let private = kernel.variables.iter().filter(|variable| variable.space == Space::Private);
+    private.fold(0, |sum, variable| sum.saturating_add(variable.size))
+}
+
+fn argument_kind(argument: &ir::Argument) -> ArgumentKind {
+    match argument.kind {
+        ir::ArgumentKind::Scalar(Type::Ptr(Space::Local)) => ArgumentKind::Local,
+        ir::ArgumentKind::Scalar(Type::Ptr(_)) | ir::ArgumentKind::Restrict => ArgumentKind::Pointer,
+        ir::ArgumentKind::Scalar(ty) => ArgumentKind::Value { size: ty.bytes(), align: ty.bytes() },
+        ir::ArgumentKind::Bytes { size, align } => ArgumentKind::Value { size, align },
+    }
+}
+
+impl Program for CudaProgram {
+    fn kernels(&self) -> &[Arc<dyn Kernel>] {
+        &self.kernels
+    }
+
+    fn text(&self) -> String {
+        self.text.clone()
+    }
+}
+
+impl Module {
+    /// NVIDIA's driver keeps what it compiles in a cache of its own, on disk.
+    fn load(gpu: &'static Gpu, ptx: &str) -> Result<Module> {
+        let (ptx, mut log, mut raw) = (CString::new(ptx).map_err(build_error)?, vec![0u8; LOG_BYTES], ptr::null_mut());
+        let mut options = [api::JIT_ERROR_LOG_BUFFER, api::JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().cast(), (LOG_BYTES - 1) as *mut c_void];
+        gpu.enter()?;
+        // SAFETY: the text ends with a zero, there are two options, and the log has the size that they state.
+        match unsafe {
+            call!(gpu, cuModuleLoadDataEx(&mut raw, ptx.as_ptr(), 2, options.as_mut_ptr(), values.as_mut_ptr()))
+        } {
+            Err(Error::Failed(failure)) => {
+                let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+                Err(Error::Build(format!("{failure}\n{log}")))
+            }
+            loaded => loaded.map(|()| Module { gpu, raw: Shared(raw) }),
+        }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: every kernel holds the module, so none is left.
+        unsafe { self.gpu.release(self.gpu.api.cuModuleUnload, self.raw.0) }
+    }
+}
+
+impl CudaKernel {
+    /// CUDA reports spills and private variables as one figure, so what goes beyond `declared_bytes` counts as spilled.
+    fn find(module: &Arc<Module>, entry: &ptx::Entry, declared_bytes: u32) -> Result<Arc<dyn Kernel>> {
+        let (gpu, symbol, mut function) =
+            (module.gpu, CString::new(&*entry.symbol).map_err(build_error)?, ptr::null_mut());
+        // SAFETY: the module is live, the name ends with a zero, and the output is writable.
+        unsafe { call!(gpu, cuModuleGetFunction(&mut function, module.raw.0, symbol.as_ptr())) }?;
+        let get = |which| {
+            let mut value = 0;
+            // SAFETY: the function is live, and the output is writable.
+            unsafe { call!(gpu, cuFuncGetAttribute(&mut value, which, function)) }.map(|()| value as u32)
+        };
+        let private_memory_bytes = get(api::FUNCTION_LOCAL_SIZE_BYTES)?;
+        let info = KernelInfo {
+            name: entry.name.clone(),
+            arguments: Argument::lay_out(entry.arguments.iter().map(argument_kind)),
+            required_group_size: entry.group_size,
+            max_group_size: get(api::FUNCTION_MAX_THREADS_PER_BLOCK)?,
+            sub_group_size: WARP,
+            local_memory_bytes: get(api::FUNCTION_SHARED_SIZE_BYTES)?,
+            private_memory_bytes,
+            spill_bytes: private_memory_bytes.saturating_sub(declared_bytes),
+        };
+        Ok(Arc::new(CudaKernel { module: module.clone(), function: Shared(function), info }))
+    }
+}
+
+impl Kernel for CudaKernel {
+    fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    unsafe fn launch(&self, stream: NativeStream, launch: &Launch<'_>) -> Result<()> {
+        let place = |argument: &Argument| launch.arguments[argument.offset as usize..].as_ptr();
+        let mut places: SmallVec<[*const u8; 32]> = self.info.arguments.iter().map(place).collect();
+        let ([x, y, z], [a, b, c], local) = (launch.group_count, launch.group_size, launch.local_bytes);
+        // SAFETY: there is a place for each parameter, which CUDA copies at once. Getting `stream` made the context
+        // current, and the caller vouches for the rest.
+        unsafe {
+            call!(
+                self.module.gpu,
+                cuLaunchKernel(self.function.0, x, y, z, a, b, c, local, stream, places.as_mut_ptr(), ptr::null_mut())
+            )
+        }
+    }
+}
