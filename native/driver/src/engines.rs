@@ -1,0 +1,81 @@
+//! The engines, each shown as a Level Zero driver, and their devices.
+
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use zonda_engine::{Discovery, Properties};
+use zonda_vendor::settings;
+use zonda_ze_sys::*;
+
+use crate::failure::{c_string, contained};
+use crate::parameter::Object;
+use crate::small;
+
+/// The engines that the driver shows to Intel's loader, with commas between.
+const ENGINES_SETTING: &str = "zonda.driver.engines";
+
+static ALL: LazyLock<Vec<Arc<Driver>>> = LazyLock::new(|| {
+    let driver = |name, discover| Arc::new(Driver { name, discover, started: OnceLock::new() });
+    vec![driver(c"cpu", Discovery::default as fn() -> Discovery), driver(c"cuda", zonda_cuda::discover)]
+});
+
+static SERVES_LOADER: OnceLock<()> = OnceLock::new();
+
+pub struct Driver {
+    pub name: &'static CStr,
+    discover: fn() -> Discovery,
+    started: OnceLock<Started>,
+}
+
+pub struct Started {
+    pub devices: Vec<Arc<Device>>,
+    pub version: CString,
+    pub notes: CString,
+}
+
+pub struct Device {
+    pub engine: Arc<dyn zonda_engine::Device>,
+    pub engine_name: &'static CStr,
+    pub properties: Properties,
+}
+
+impl Object for Driver {
+    type Raw = _ze_driver_handle_t;
+}
+
+impl Object for Device {
+    type Raw = _ze_device_handle_t;
+}
+
+/// Makes this copy of the driver list only engines that are asked for and have a device, as a loader's clients expect.
+/// OpenCL is not asked for by default: its GPUs would be listed twice.
+pub fn serve_loader() {
+    SERVES_LOADER.get_or_init(|| ());
+}
+
+pub fn drivers() -> Vec<&'static Arc<Driver>> {
+    if SERVES_LOADER.get().is_none() {
+        return ALL.iter().collect();
+    }
+    let wanted = settings::get(ENGINES_SETTING).unwrap_or_else(|| "cpu,cuda".to_owned());
+    let named = |name: &str| ALL.iter().find(|driver| driver.name.to_bytes() == name.trim().as_bytes());
+    wanted.split(',').filter_map(named).filter(|driver| !driver.started().devices.is_empty()).collect()
+}
+
+impl Driver {
+    pub fn started(&self) -> &Started {
+        self.started.get_or_init(|| {
+            let found = contained(|| Ok((self.discover)()))
+                .unwrap_or_else(|failure| Discovery { notes: vec![failure.text], ..Discovery::default() });
+            let device = |engine: Arc<dyn zonda_engine::Device>| {
+                let engine = if small::is_on() { small::shrink(engine) } else { engine };
+                Arc::new(Device { properties: engine.properties().clone(), engine, engine_name: self.name })
+            };
+            Started {
+                devices: found.devices.into_iter().map(device).collect(),
+                version: c_string(&found.version),
+                notes: c_string(&found.notes.iter().map(|note| note.replace('\n', " ")).collect::<Vec<_>>().join("\n")),
+            }
+        })
+    }
+}

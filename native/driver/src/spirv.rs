@@ -1,0 +1,45 @@
+//! The little that the driver itself must know of a SPIR-V module. Engines do the real reading and checking.
+
+use std::collections::HashMap;
+
+const HEADER_WORDS: usize = 5;
+const TYPE_BOOL: u32 = 20;
+const TYPE_INT: u32 = 21;
+const TYPE_FLOAT: u32 = 22;
+const SPEC_CONSTANT_TRUE: u32 = 48;
+const SPEC_CONSTANT: u32 = 50;
+const DECORATE: u32 = 71;
+const SPEC_ID: u32 = 1;
+
+/// Visits each opcode and its operands, up to the first malformed instruction.
+fn scan(bytes: &[u8], mut visit: impl FnMut(u32, &[u32])) {
+    let words: Vec<u32> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    while let Some(([first, operands @ ..], after)) =
+        rest.first().and_then(|word| rest.split_at_checked((word >> 16) as usize))
+    {
+        visit(first & 0xffff, operands);
+        rest = after;
+    }
+}
+
+pub fn uses_double(bytes: &[u8]) -> bool {
+    let mut found = false;
+    scan(bytes, |opcode, operands| found |= matches!((opcode, operands), (TYPE_FLOAT, [_, 64, ..])));
+    found
+}
+
+/// The size in bytes of each specialisation constant, by its id.
+pub fn constant_sizes(bytes: &[u8]) -> HashMap<u32, u32> {
+    let (mut ids, mut types, mut sizes) = (HashMap::new(), HashMap::new(), HashMap::new());
+    scan(bytes, |opcode, operands| match (opcode, operands) {
+        (DECORATE, &[constant, SPEC_ID, id]) => drop(ids.insert(constant, id)),
+        (TYPE_BOOL, &[ty]) => drop(types.insert(ty, 1)),
+        (TYPE_INT | TYPE_FLOAT, &[ty, bits @ (8 | 16 | 32 | 64), ..]) => drop(types.insert(ty, bits / 8)),
+        (SPEC_CONSTANT_TRUE..=SPEC_CONSTANT, [ty, constant, ..]) => {
+            sizes.extend(ids.get(constant).copied().zip(types.get(ty).copied()));
+        }
+        _ => {}
+    });
+    sizes
+}
