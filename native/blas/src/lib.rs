@@ -1,1 +1,10 @@
-//! Library calls, and the providers that carry them out.
+//! Library calls: finding the providers that a device has, and putting their work on a command list.
+
+mod call;
+mod column_major;
+mod cublas;
+mod host;
+mod provider;
+
+pub use call::{Axpy, Call, Dot, Element, Gemm, Gemv, Matrix, Nrm2, Vector};
+pub use provider::{Candidate, Provider, candidates};

@@ -1,0 +1,84 @@
+//! The provider of the CPU engine: the `gemm` crate, and loops of our own for vectors.
+
+mod product;
+mod vectors;
+
+use half::f16;
+use zonda_ze::NativeQueue;
+
+use crate::provider::Library;
+use crate::{Call, Element};
+
+pub struct Host;
+
+trait Number: Copy + Send + Sync + 'static {
+    fn wide(self) -> f64;
+    fn narrow(value: f64) -> Self;
+    /// `self + alpha·x`, in the precision that products of this type have.
+    fn add_scaled(self, alpha: f64, x: Self) -> Self;
+}
+
+macro_rules! numbers {
+    ($($ty:ty),*) => {$(
+        impl Number for $ty {
+            fn wide(self) -> f64 {
+                self.into()
+            }
+
+            fn narrow(value: f64) -> Self {
+                value as $ty
+            }
+
+            fn add_scaled(self, alpha: f64, x: Self) -> Self {
+                self + alpha as $ty * x
+            }
+        }
+    )*};
+}
+
+numbers!(f32, f64);
+
+impl Number for f16 {
+    fn wide(self) -> f64 {
+        self.to_f64()
+    }
+
+    fn narrow(value: f64) -> Self {
+        f16::from_f64(value)
+    }
+
+    fn add_scaled(self, alpha: f64, x: Self) -> Self {
+        f16::from_f32(self.to_f32().add_scaled(alpha, x.to_f32()))
+    }
+}
+
+/// Calls a function that is generic in the type of its elements.
+macro_rules! typed {
+    ($function:ident($call:ident)) => {
+        match $call.element {
+            Element::F16 => vectors::$function::<f16>($call),
+            Element::F32 => vectors::$function::<f32>($call),
+            Element::F64 => vectors::$function::<f64>($call),
+        }
+    };
+}
+
+impl Library for Host {
+    fn supports(&self, call: &Call) -> bool {
+        !matches!(call, Call::Gemm(gemm) if !gemm.has_usual_types())
+    }
+
+    unsafe fn enqueue(&self, _: &NativeQueue, call: &Call) -> Result<(), String> {
+        // SAFETY: the caller vouches for the operands, which on this engine are host memory.
+        unsafe {
+            match call {
+                Call::Gemm(gemm) => product::gemm(gemm)?,
+                Call::Gemv(gemv) => product::gemv(gemv)?,
+                Call::Axpy(call) => typed!(axpy(call)),
+                Call::Dot(call) => typed!(dot(call)),
+                Call::Nrm2(call) => typed!(nrm2(call)),
+            }
+        }
+        Ok(())
+    }
+}
