@@ -1,0 +1,181 @@
+plugins {
+    base
+    checkstyle
+    `jvm-toolchains`
+}
+
+// One version, which the native library and the jars check against each other.
+val zondaVersion = file("Cargo.toml").readLines().first { it.startsWith("version = ") }.split('"')[1]
+val distFolder = layout.buildDirectory.dir("dist")
+
+allprojects {
+    group = "dev.zonda"
+    version = zondaVersion
+}
+
+subprojects {
+    plugins.withType<JavaPlugin> {
+        dependencies {
+            "testImplementation"(rootProject.libs.junit)
+            "testRuntimeOnly"(rootProject.libs.junit.launcher)
+        }
+        tasks.withType<JavaCompile>().configureEach {
+            options.release = 17
+            options.encoding = "UTF-8"
+            options.compilerArgs.addAll(listOf("-Xlint:all", "-Werror"))
+        }
+        tasks.withType<Javadoc>().configureEach {
+            (options as StandardJavadocDocletOptions).apply {
+                encoding = "UTF-8"
+                addBooleanOption("Xdoclint:all,-missing", true)
+                addBooleanOption("Werror", true)
+            }
+        }
+        tasks.withType<Test>().configureEach {
+            useJUnitPlatform()
+            maxHeapSize = "6g"
+            systemProperties(providers.systemPropertiesPrefixedBy("zonda.").get())
+            // The devices are an input that Gradle cannot see.
+            outputs.upToDateWhen { false }
+            testLogging {
+                events("failed", "skipped")
+                exceptionFormat = org.gradle.api.tasks.testing.logging.TestExceptionFormat.FULL
+            }
+            addTestListener(TestCount(logger))
+        }
+    }
+    plugins.withType<MavenPublishPlugin> {
+        configure<PublishingExtension> {
+            repositories.maven(distFolder.map { it.dir("repo") }) { name = "dist" }
+            publications.withType<MavenPublication>().configureEach {
+                pom.name = provider { artifactId }
+                pom.description = provider { project.description }
+                pom.licenses {
+                    license {
+                        name = "Apache-2.0"
+                        url = "https://www.apache.org/licenses/LICENSE-2.0"
+                    }
+                }
+            }
+        }
+        // The POM is what names the native jars, and Gradle would prefer its own metadata to it.
+        tasks.withType<GenerateModuleMetadata>().configureEach { enabled = false }
+    }
+}
+
+class TestCount(private val logger: Logger) : TestListener {
+    override fun afterSuite(suite: TestDescriptor, result: TestResult) {
+        if (suite.parent == null) {
+            with(result) {
+                logger.lifecycle("$successfulTestCount passed, $failedTestCount failed, $skippedTestCount skipped")
+            }
+        }
+    }
+
+    override fun beforeSuite(suite: TestDescriptor) {}
+
+    override fun beforeTest(test: TestDescriptor) {}
+
+    override fun afterTest(test: TestDescriptor, result: TestResult) {}
+}
+
+// Formatting and linting
+
+val javaSources = fileTree(rootDir) {
+    include("java/**/*.java", "tests/**/*.java", "samples/**/*.java")
+    exclude("**/build/**")
+}
+val formatter: Configuration by configurations.creating
+dependencies { formatter(libs.formatter) }
+
+fun javaFormat(name: String, vararg flags: String) = tasks.register<JavaExec>(name) {
+    classpath = formatter
+    mainClass = "com.palantir.javaformat.java.Main"
+    val compilerPackages = listOf("api", "code", "file", "main", "parser", "tree", "util")
+    jvmArgs(compilerPackages.map { "--add-exports=jdk.compiler/com.sun.tools.javac.$it=ALL-UNNAMED" })
+    jvmArgs("-XX:TieredStopAtLevel=1")
+    args("--palantir", "--skip-reflowing-long-strings", *flags)
+    argumentProviders.add { javaSources.map { it.relativeTo(rootDir).path } }
+}
+
+fun cargo(name: String, vararg arguments: String) = tasks.register<Exec>(name) { commandLine("cargo", *arguments) }
+
+checkstyle {
+    toolVersion = libs.versions.checkstyle.get()
+    configFile = file("gradle/checkstyle.xml")
+    configDirectory = file("gradle")
+}
+
+val lintJava by tasks.registering(Checkstyle::class) {
+    source(javaSources, provider { tasks.getByPath(":zonda:generateTensors") })
+    exclude("**/module-info.java")
+    classpath = files()
+}
+
+val formatTasks = listOf(javaFormat("formatJava", "--replace"), cargo("formatRust", "fmt", "--all"))
+tasks.register("format") {
+    group = "build"
+    description = "Formats the Java and the Rust."
+    dependsOn(formatTasks)
+}
+
+val lintTasks = listOf(
+    lintJava,
+    javaFormat("checkJavaFormat", "--dry-run", "--set-exit-if-changed"),
+    cargo("checkRustFormat", "fmt", "--all", "--check"),
+    cargo("clippy", "clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"),
+)
+val lint by tasks.registering {
+    group = "verification"
+    description = "Runs the linters and the format checks."
+    dependsOn(lintTasks)
+}
+
+val cargoTest = cargo("cargoTest", "test", "--locked", "--workspace")
+
+// Artifacts
+
+val distRepository by tasks.registering {
+    dependsOn(":zonda:publishAllPublicationsToDistRepository", ":zonda-natives:publishAllPublicationsToDistRepository")
+}
+
+tasks.register<Sync>("dist") {
+    group = "build"
+    description = "Puts the jars and a Maven repository in build/dist."
+    dependsOn(distRepository)
+    for (jars in listOf(":zonda:jar", ":zonda-natives:jars", ":zonda-cli:jar")) {
+        from(provider { tasks.getByPath(jars) })
+    }
+    into(distFolder)
+    preserve { include("repo/**", "driver/**") }
+}
+
+// Samples are builds of their own, which see Zonda only through the Maven repository.
+
+abstract class Sample : GradleBuild() {
+    @Option(option = "args", description = "The sample's arguments.")
+    fun passArguments(arguments: String) {
+        tasks = listOf("run", "--args=$arguments")
+    }
+}
+
+fun sample(name: String, folder: File, task: String) = tasks.register<Sample>(name) {
+    dependsOn(distRepository)
+    dir = folder
+    buildName = name
+    tasks = listOf(task)
+    startParameter.projectProperties = mapOf("zondaRepository" to distFolder.get().dir("repo").asFile.path)
+}
+
+sample("run", file("samples/compress-picture"), "run").configure {
+    group = "application"
+    description = "Runs the first sample on the best device."
+}
+
+val samples = file("samples").listFiles().orEmpty().filter { it.resolve("settings.gradle.kts").isFile }.sorted()
+val sampleChecks = samples.map { folder ->
+    sample("run-${folder.name}", folder, "run")
+    sample("check-${folder.name}", folder, "check")
+}
+
+tasks.check { dependsOn(lint, cargoTest, sampleChecks) }

@@ -1,0 +1,231 @@
+package dev.zonda;
+
+import dev.zonda.internal.Native;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A GPU, or the CPU's vector units, that runs Java lambdas in parallel.
+ *
+ * <pre>{@code
+ * Device.current().forEach(n, i -> y[i] = a * x[i] + y[i]);
+ * }</pre>
+ *
+ * <p>Each call returns when its work is done. Captured arrays then hold the results, and elements that the kernel did
+ * not write are untouched. What a kernel throws is thrown here. A kernel that cannot be compiled gives a {@link
+ * KernelCompileException}; none is ever run as plain Java. A device may be used from any thread.
+ */
+public final class Device {
+    private final int handle;
+    private final int options;
+    private final String id;
+    private final String name;
+    private final long[] properties;
+
+    Device(int handle) {
+        this.handle = handle;
+        options = 0;
+        id = Native.deviceId(handle);
+        name = Native.deviceName(handle);
+        properties = Native.deviceProperties(handle);
+    }
+
+    private Device(Device plain, int options) {
+        handle = plain.handle;
+        this.options = options;
+        id = plain.id;
+        name = plain.name;
+        properties = plain.properties;
+    }
+
+    /**
+     * This thread's device: the one that {@link #use} chose, else the one that the system property {@code
+     * zonda.device} or the variable {@code ZONDA_DEVICE} names, else the fastest.
+     */
+    public static Device current() {
+        return Devices.current();
+    }
+
+    /** Every device of this machine, the fastest first. There is always {@code cpu:0}. */
+    public static List<Device> all() {
+        return Devices.all();
+    }
+
+    /**
+     * The device with an id such as {@code cpu:0}, {@code level-zero:0}, {@code cuda:1} or {@code opencl:0}. No index
+     * means 0.
+     *
+     * @throws IllegalArgumentException if there is none
+     */
+    public static Device byId(String id) {
+        return Devices.byId(Objects.requireNonNull(id, "id"));
+    }
+
+    /** The id that {@link #byId} takes, with its index. */
+    public String id() {
+        return id;
+    }
+
+    /** The name that the hardware gives itself. */
+    public String name() {
+        return name;
+    }
+
+    /** Whether kernels may compute with {@code double}. */
+    public boolean supportsDouble() {
+        return properties[0] != 0;
+    }
+
+    /** The most work-items in one group of a {@link Grid}. */
+    public int maxGroupSize() {
+        return (int) properties[1];
+    }
+
+    /** The most local memory that one group may have. */
+    public int localMemoryBytes() {
+        return (int) properties[2];
+    }
+
+    /** How much memory the device has in all. */
+    public long memoryBytes() {
+        return properties[3];
+    }
+
+    /** Whether the device is the machine's own processor, under whichever driver. */
+    public boolean isCpu() {
+        return properties[4] != 0;
+    }
+
+    /** The same device and memory, with these options added for the kernels that are run through the result. */
+    public Device with(KernelOption... added) {
+        int all = options;
+        for (KernelOption option : added) {
+            all |= 1 << option.ordinal();
+        }
+        return new Device(this, all);
+    }
+
+    /** Runs a block with this device as {@link #current()} on this thread. */
+    public void use(Runnable block) {
+        Device outer = Devices.CHOSEN.get();
+        Devices.CHOSEN.set(this);
+        try {
+            block.run();
+        } finally {
+            if (outer == null) {
+                Devices.CHOSEN.remove();
+            } else {
+                Devices.CHOSEN.set(outer);
+            }
+        }
+    }
+
+    /** Runs the kernel for each index from 0 up to {@code count}, in any order. */
+    public void forEach(int count, Kernel1D kernel) {
+        run(Launch.of(count, kernel));
+    }
+
+    /** Runs the kernel for each row and column, in any order. */
+    public void forEach(int rows, int columns, Kernel2D kernel) {
+        run(Launch.of(rows, columns, kernel));
+    }
+
+    /** Runs the kernel for each plane, row and column, in any order. */
+    public void forEach(int planes, int rows, int columns, Kernel3D kernel) {
+        run(Launch.of(planes, rows, columns, kernel));
+    }
+
+    /** As {@link #forEach(int, Kernel1D)}, for a count that may exceed an {@code int}. */
+    public void forEachLong(long count, KernelLong kernel) {
+        run(Launch.ofLong(count, kernel));
+    }
+
+    /** Runs the kernel for each work-item of the grid. */
+    public void launch(Grid grid, GroupKernel kernel) {
+        run(Launch.of(grid, kernel));
+    }
+
+    /** As {@link #reduceFloat}, for ints. */
+    public int reduceInt(int count, int identity, IntElement element, IntCombiner combiner) {
+        return (int) run(Launch.reduceInt(count, identity, element, combiner));
+    }
+
+    /** As {@link #reduceFloat}, for longs. */
+    public long reduceLong(int count, long identity, LongElement element, LongCombiner combiner) {
+        return run(Launch.reduceLong(count, identity, element, combiner));
+    }
+
+    /**
+     * Combines the elements at each index from 0 up to {@code count}. They are regrouped and reordered, in the same way
+     * each time on one device.
+     *
+     * @param identity what leaves any value unchanged when combined with it; the result for a count of 0
+     */
+    public float reduceFloat(int count, float identity, FloatElement element, FloatCombiner combiner) {
+        return Float.intBitsToFloat((int) run(Launch.reduceFloat(count, identity, element, combiner)));
+    }
+
+    /** As {@link #reduceFloat}, for doubles. */
+    public double reduceDouble(int count, double identity, DoubleElement element, DoubleCombiner combiner) {
+        return Double.longBitsToDouble(run(Launch.reduceDouble(count, identity, element, combiner)));
+    }
+
+    /** Compiles a kernel without running it, and shows the code. */
+    public Inspection inspect(Kernel1D kernel) {
+        return inspect(Launch.of(1, kernel));
+    }
+
+    /** Compiles a kernel without running it, and shows the code. */
+    public Inspection inspect(Kernel2D kernel) {
+        return inspect(Launch.of(1, 1, kernel));
+    }
+
+    /** Compiles a kernel without running it, and shows the code. */
+    public Inspection inspect(Kernel3D kernel) {
+        return inspect(Launch.of(1, 1, 1, kernel));
+    }
+
+    /** Compiles a kernel for {@link #forEachLong} without running it, and shows the code. */
+    public Inspection inspectLong(KernelLong kernel) {
+        return inspect(Launch.ofLong(1, kernel));
+    }
+
+    /** Compiles a kernel for this grid without running it, and shows the code. */
+    public Inspection inspect(Grid grid, GroupKernel kernel) {
+        return inspect(Launch.of(grid, kernel));
+    }
+
+    /** Equal to the same device with the same options. */
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Device device && handle == device.handle && options == device.options;
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * handle + options;
+    }
+
+    @Override
+    public String toString() {
+        return id + " (" + name + ")";
+    }
+
+    int handle() {
+        return handle;
+    }
+
+    int options() {
+        return options;
+    }
+
+    /** Gives the bits of a reduction's result. */
+    long run(Launch it) {
+        return Native.launch(
+                handle, options, it.shape(), it.kernel(), it.combiner(), it.x(), it.y(), it.z(), it.identity());
+    }
+
+    private Inspection inspect(Launch it) {
+        return new Inspection(Native.inspect(handle, options, it.shape(), it.kernel(), it.x(), it.y(), it.z()));
+    }
+}

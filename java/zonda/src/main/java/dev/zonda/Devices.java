@@ -1,0 +1,59 @@
+package dev.zonda;
+
+import dev.zonda.internal.Native;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The one {@link Device} for each of the native library's, and which of them is current. */
+final class Devices {
+    static final ThreadLocal<Device> CHOSEN = new ThreadLocal<>();
+
+    private static final Map<Integer, Device> KNOWN = new ConcurrentHashMap<>();
+    private static volatile Device fastest;
+
+    private Devices() {}
+
+    static Device current() {
+        Device chosen = CHOSEN.get();
+        if (chosen != null) {
+            return chosen;
+        }
+        String id = System.getProperty("zonda.device", "");
+        if (id.isBlank()) {
+            id = System.getenv().getOrDefault("ZONDA_DEVICE", "");
+        }
+        if (!id.isBlank()) {
+            return byId(id);
+        }
+        if (fastest == null) {
+            Native.load();
+            fastest = of(Native.fastestDevice());
+        }
+        return fastest;
+    }
+
+    static Device byId(String id) {
+        Native.load();
+        return of(Native.deviceById(id));
+    }
+
+    static List<Device> all() {
+        Native.load();
+        List<Device> all = new ArrayList<>();
+        for (int handle : Native.allDevices()) {
+            all.add(of(handle));
+        }
+        return List.copyOf(all);
+    }
+
+    private static Device of(int handle) {
+        Device known = KNOWN.get(handle);
+        if (known == null) {
+            KNOWN.putIfAbsent(handle, new Device(handle));
+            known = KNOWN.get(handle);
+        }
+        return known;
+    }
+}

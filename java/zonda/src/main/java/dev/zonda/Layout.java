@@ -1,0 +1,178 @@
+package dev.zonda;
+
+import dev.zonda.internal.Specialized;
+import java.util.Arrays;
+import java.util.Objects;
+
+/** Where a tensor's elements lie in its storage. The {@code locate} methods also run in kernels. */
+final class Layout {
+    /** A kernel gets this many axes as plain numbers, and reads any more from arrays. */
+    private static final int INLINE_AXES = 4;
+
+    final long[] shape;
+    final long[] strides;
+    final long offset;
+    final long size;
+
+    @Specialized
+    final int rank;
+
+    /** Whether flat index i is at offset + i. */
+    @Specialized
+    final boolean contiguous;
+
+    /** Whether the last axis has a stride of 1. */
+    @Specialized
+    private final boolean packedRows;
+
+    @Specialized
+    private final boolean atStart;
+
+    /** Whether every index and position fits an int. */
+    @Specialized
+    private final boolean narrow;
+
+    // Counted from the last axis.
+    private final long extent0;
+    private final long extent1;
+    private final long extent2;
+    private final long stride0;
+    private final long stride1;
+    private final long stride2;
+    private final long stride3;
+
+    Layout(long[] shape, long[] strides, long offset) {
+        this.shape = shape;
+        this.strides = strides;
+        this.offset = offset;
+        size = sizeOf(shape);
+        rank = shape.length;
+        long[] packed = rowMajorStrides(shape);
+        boolean inOrder = true;
+        long last = offset;
+        boolean smallAxes = true;
+        for (int axis = 0; axis < rank; axis++) {
+            inOrder &= shape[axis] == 1 || strides[axis] == packed[axis];
+            last += Math.max(0, (shape[axis] - 1) * strides[axis]);
+            smallAxes &= shape[axis] <= Integer.MAX_VALUE;
+        }
+        contiguous = inOrder || size == 0;
+        atStart = offset == 0;
+        narrow = smallAxes && Math.max(size, last) <= Integer.MAX_VALUE;
+        extent0 = fromEnd(shape, 0);
+        extent1 = fromEnd(shape, 1);
+        extent2 = fromEnd(shape, 2);
+        stride0 = fromEnd(strides, 0);
+        stride1 = fromEnd(strides, 1);
+        stride2 = fromEnd(strides, 2);
+        stride3 = fromEnd(strides, 3);
+        packedRows = stride0 == 1;
+    }
+
+    static Layout rowMajor(long[] shape) {
+        return new Layout(shape.clone(), rowMajorStrides(shape), 0);
+    }
+
+    static long sizeOf(long[] shape) {
+        if (Arrays.stream(shape).anyMatch(extent -> extent < 0)) {
+            throw new IllegalArgumentException("A shape cannot be negative: " + Arrays.toString(shape));
+        }
+        // Leaves room to count bytes in a long.
+        if (Arrays.stream(shape).mapToDouble(extent -> Math.max(1, extent)).reduce(1, (a, b) -> a * b) > 0x1p59) {
+            throw new IllegalArgumentException("The shape " + Arrays.toString(shape) + " has too many elements");
+        }
+        return Arrays.stream(shape).reduce(1, (a, b) -> a * b);
+    }
+
+    static long[] rowMajorStrides(long[] shape) {
+        long[] strides = new long[shape.length];
+        long stride = 1;
+        for (int axis = shape.length - 1; axis >= 0; axis--) {
+            strides[axis] = stride;
+            stride *= Math.max(1, shape[axis]);
+        }
+        return strides;
+    }
+
+    private static long fromEnd(long[] values, int index) {
+        return index < values.length ? values[values.length - 1 - index] : 1;
+    }
+
+    long locate(int index) {
+        if (!narrow) {
+            return locate((long) index);
+        }
+        Objects.checkIndex(index, (int) size);
+        if (contiguous) {
+            return (int) start() + index;
+        }
+        if (rank > INLINE_AXES) {
+            return unravel(index);
+        }
+        int rest1 = rank > 1 ? index / (int) extent0 : 0;
+        int rest2 = rank > 2 ? rest1 / (int) extent1 : 0;
+        int rest3 = rank > 3 ? rest2 / (int) extent2 : 0;
+        return (int) start()
+                + (index - rest1 * (int) extent0) * (int) columnStride()
+                + (rest1 - rest2 * (int) extent1) * (int) stride1
+                + (rest2 - rest3 * (int) extent2) * (int) stride2
+                + rest3 * (int) stride3;
+    }
+
+    long locate(long index) {
+        Objects.checkIndex(index, size);
+        return contiguous ? start() + index : unravel(index);
+    }
+
+    long locate(int row, int column) {
+        if (rank != 2) {
+            throw new IllegalArgumentException("Two indices need a tensor with two axes");
+        }
+        check(row, extent1);
+        check(column, extent0);
+        return position(0, row, column);
+    }
+
+    long locate(int plane, int row, int column) {
+        if (rank != 3) {
+            throw new IllegalArgumentException("Three indices need a tensor with three axes");
+        }
+        check(plane, extent2);
+        check(row, extent1);
+        check(column, extent0);
+        return position(plane, row, column);
+    }
+
+    private void check(int index, long extent) {
+        if (narrow) {
+            Objects.checkIndex(index, (int) extent);
+        } else {
+            Objects.checkIndex(index, extent);
+        }
+    }
+
+    private long position(int plane, int row, int column) {
+        if (narrow) {
+            return (int) start() + plane * (int) stride2 + row * (int) stride1 + column * (int) columnStride();
+        }
+        return start() + plane * stride2 + row * stride1 + column * columnStride();
+    }
+
+    private long unravel(long index) {
+        long position = start();
+        long rest = index;
+        for (int axis = rank - 1; axis >= 0; axis--) {
+            position += rest % shape[axis] * strides[axis];
+            rest /= shape[axis];
+        }
+        return position;
+    }
+
+    private long start() {
+        return atStart ? 0 : offset;
+    }
+
+    private long columnStride() {
+        return packedRows ? 1 : stride0;
+    }
+}
