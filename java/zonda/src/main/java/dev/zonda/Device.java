@@ -46,7 +46,7 @@ public final class Device {
         return Devices.current();
     }
 
-    /** Every device of this machine, the fastest first. There is always {@code cpu:0}. */
+    /** Every device of this machine, the default one first. There is always {@code cpu:0}. */
     public static List<Device> all() {
         return Devices.all();
     }

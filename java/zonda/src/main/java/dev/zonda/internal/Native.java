@@ -58,9 +58,8 @@ public final class Native {
 
     static native void clear(long storage);
 
-    static native void upload(long storage, long byteOffset, Object array, int length, int elementBytes);
-
-    static native void download(long storage, long byteOffset, Object array, int length, int elementBytes);
+    static native void transfer(
+            long storage, long byteOffset, Object array, int length, int elementBytes, boolean toDevice);
 
     static native float halfToFloat(short bits);
 

@@ -47,13 +47,13 @@ public final class Storage {
 
     /** Copies a whole primitive array to the elements from {@code index} on. */
     public void upload(long index, Object array, int length) {
-        Native.upload(handle, index * type.bytes(), array, length, type.bytes());
+        Native.transfer(handle, index * type.bytes(), array, length, type.bytes(), true);
         Reference.reachabilityFence(this);
     }
 
     /** Fills a primitive array from the elements from {@code index} on. */
     public void download(long index, Object array, int length) {
-        Native.download(handle, index * type.bytes(), array, length, type.bytes());
+        Native.transfer(handle, index * type.bytes(), array, length, type.bytes(), false);
         Reference.reachabilityFence(this);
     }
 

@@ -1,0 +1,140 @@
+//! The exports that compile and run Java kernels.
+
+use jni::objects::{JClass, JObject, JObjectArray};
+use jni::sys::{jint, jlong};
+use jni::{Env, EnvUnowned, jni_mangle};
+use smallvec::SmallVec;
+use zonda_ir::Type;
+use zonda_jit::{Compiled, Extent, Form, Options, Target};
+use zonda_runtime::{Buffer, Device, HostArray, Launch, Memory, RawMemory};
+
+use crate::arrays::{JavaArray, new_bytes};
+use crate::boundary::{Error, Result, boundary};
+use crate::capture::{self, Prepared, Source};
+use crate::devices;
+use crate::tensors::STORAGES;
+
+/// Reads what `dev.zonda.Launch` and `dev.zonda.Device` have packed.
+pub fn target(device: &Device, options: jint, shape: jlong) -> Result<Target> {
+    let form = match shape as u8 {
+        dimensions @ 1..=3 => Form::ForEach(dimensions),
+        4 => Form::ForEachLong,
+        5 => {
+            let size = [8, 24, 40].map(|shift| u32::from((shape >> shift) as u16));
+            device.require_group_size(size)?;
+            Form::Groups(size)
+        }
+        form @ 6..=9 => Form::Reduce([Type::I32, Type::I64, Type::F32, Type::F64][usize::from(form - 6)]),
+        form => return Err(Error::argument(format!("There is no form of launch {form}"))),
+    };
+    let options = Options { fast_math: options & 1 != 0, unchecked: options & 2 != 0 };
+    Ok(Target { profile: device.compiler_profile(), form, options })
+}
+
+/// What a [`Source`] needs to become the runtime's [`Memory`].
+pub enum HostMemory<'a> {
+    Array(JavaArray<'a>),
+    Native(RawMemory),
+    None,
+}
+
+impl<'a> HostMemory<'a> {
+    pub fn of(env: &Env<'_>, source: &'a Source<'a>) -> HostMemory<'a> {
+        match *source {
+            Source::Array { ref array, element_bytes, length } => {
+                // SAFETY: the capture has looked at the array, in this native call.
+                HostMemory::Array(unsafe { JavaArray::new(env, array, length, element_bytes) })
+            }
+            // SAFETY: the roots, which are arguments of this native call, keep the memory.
+            Source::Native { address, bytes } => HostMemory::Native(unsafe { RawMemory::new(address, bytes, 1) }),
+            Source::Storage(_) | Source::Table { .. } => HostMemory::None,
+        }
+    }
+
+    pub fn memory(&'a self, source: &'a Source<'a>) -> Result<Memory<'a>> {
+        let host = |array: &'a dyn HostArray| Ok(Memory::Host(array));
+        match (self, source) {
+            (HostMemory::Array(array), _) => host(array),
+            (HostMemory::Native(memory), _) => host(memory),
+            (_, Source::Storage(handle)) => Ok(Memory::Storage(STORAGES.get(*handle)?)),
+            (_, Source::Table { bytes, addresses }) => Ok(Memory::Table { bytes, addresses }),
+            _ => unreachable!("the memory was made from another source"),
+        }
+    }
+}
+
+/// Throws a kernel's fault as the exception that the JVM would have thrown.
+pub fn rethrow<T>(env: &mut Env<'_>, compiled: &Compiled, outcome: zonda_runtime::Result<T>) -> Result<T> {
+    if let Err(zonda_runtime::Error::Fault(report)) = &outcome {
+        let exception = capture::fault_exception(env, compiled, report)?;
+        env.throw(exception)?;
+    }
+    Ok(outcome?)
+}
+
+fn run(env: &mut Env<'_>, device: &'static Device, prepared: &Prepared<'_>, extent: Extent, identity: u64) -> Result<u64> {
+    let hosts: SmallVec<[_; 4]> = prepared.buffers.iter().map(|buffer| HostMemory::of(env, &buffer.source)).collect();
+    let mut buffers = SmallVec::<[_; 4]>::new();
+    for (buffer, host) in prepared.buffers.iter().zip(&hosts) {
+        buffers.push(Buffer { memory: host.memory(&buffer.source)?, access: buffer.access.clone() });
+    }
+    let Prepared { compiled, scalars, bindings, .. } = prepared;
+    let outcome = device.launch(Launch { compiled, extent, scalars, bindings, identity }, &buffers);
+    if matches!(outcome, Ok(_) | Err(zonda_runtime::Error::Fault(_))) {
+        prepared.print_log(env)?;
+    }
+    rethrow(env, compiled, outcome)
+}
+
+#[jni_mangle("dev.zonda.internal.Native")]
+pub fn launch<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    device: jint,
+    options: jint,
+    shape: jlong,
+    kernel: JObject<'local>,
+    combiner: JObject<'local>,
+    x: jlong,
+    y: jint,
+    z: jint,
+    identity: jlong,
+) -> jlong {
+    boundary(env, |env| {
+        let (device, extent) = (devices::device(device)?, [x as u64, y as u64, z as u64]);
+        let roots = &[&kernel, &combiner][..if combiner.is_null() { 1 } else { 2 }];
+        let prepared = capture::prepare(env, &target(device, options, shape)?, roots, extent)?;
+        Ok(run(env, device, &prepared, extent, identity as u64)? as jlong)
+    })
+}
+
+#[jni_mangle("dev.zonda.internal.Native")]
+pub fn inspect<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    device: jint,
+    options: jint,
+    shape: jlong,
+    kernel: JObject<'local>,
+    x: jlong,
+    y: jint,
+    z: jint,
+) -> JObjectArray<'local> {
+    boundary(env, |env| {
+        let (device, extent) = (devices::device(device)?, [x as u64, y as u64, z as u64]);
+        let compiled = capture::prepare(env, &target(device, options, shape)?, &[&kernel], extent)?.compiled;
+        let code = device.device_code(&compiled)?.unwrap_or_default();
+        let spirv = new_bytes(env, bytemuck::cast_slice(&compiled.spirv))?;
+        let stages = JObjectArray::<JObject>::new(env, 4, &spirv)?;
+        for (index, text) in (1..).zip([compiled.module.to_string(), zonda_spirv::disassemble(&compiled.spirv), code]) {
+            let text = env.new_string(text)?;
+            stages.set_element(env, index, &text)?;
+        }
+        Ok(stages)
+    })
+}
+
+#[jni_mangle("dev.zonda.internal.Native")]
+pub fn compilations<'local>(_env: EnvUnowned<'local>, _: JClass<'local>) -> jlong {
+    capture::compilations() as jlong
+}

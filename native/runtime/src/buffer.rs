@@ -1,0 +1,158 @@
+//! The memory that a launch uses, and how it gets to the device and back.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use zonda_jit::Access;
+
+use crate::staging::WriteBack;
+use crate::work::Work;
+use crate::{Device, HostArray, RawMemory, Result, Storage, host};
+
+pub struct Buffer<'a> {
+    pub memory: Memory<'a>,
+    pub access: Access,
+}
+
+pub enum Memory<'a> {
+    Host(&'a dyn HostArray),
+    Storage(Arc<Storage>),
+    /// Bytes that are only read. At each offset in `addresses` goes the address of that buffer, which is no table.
+    Table { bytes: &'a [u8], addresses: &'a [(usize, u32)] },
+}
+
+/// The device's address for each buffer.
+pub(crate) type Addresses = SmallVec<[u64; 8]>;
+
+impl<'a> Buffer<'a> {
+    pub(crate) fn host_array(&self) -> Option<&'a dyn HostArray> {
+        match self.memory {
+            Memory::Host(array) => Some(array),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        match &self.memory {
+            Memory::Host(array) => array.bytes(),
+            Memory::Storage(storage) => storage.bytes(),
+            Memory::Table { bytes, .. } => bytes.len() as u64,
+        }
+    }
+
+    pub(crate) fn require_on(&self, device: &Device) -> Result<()> {
+        match &self.memory {
+            Memory::Storage(storage) => device.require_own(storage.device(), "A tensor"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The whole elements of the array that `range` touches.
+fn clamp(array: &dyn HostArray, range: &Range<u64>) -> Range<u64> {
+    let element = array.element_bytes() as u64;
+    let end = range.end.min(array.bytes()).next_multiple_of(element);
+    if range.start < range.end.min(end) { range.start / element * element..end } else { 0..0 }
+}
+
+/// A host array's copy on the device, and what must come back from it.
+pub(crate) struct Staged<'a> {
+    base: *mut u8,
+    array: &'a dyn HostArray,
+    written: Range<u64>,
+    write_back: WriteBack,
+}
+
+impl<'a> Work<'a> {
+    /// Copies to `base` what `access` needs of the array: what is read, and what may or may not be written.
+    ///
+    /// # Safety
+    /// `base` is device memory of the array's size, which outlives the work.
+    pub(crate) unsafe fn stage_in(
+        &mut self,
+        base: *mut u8,
+        array: &'a dyn HostArray,
+        access: &Access,
+    ) -> Result<Staged<'a>> {
+        let (read, written) = (clamp(array, &access.read), clamp(array, &access.written));
+        if access.written_fully || written.is_empty() {
+            // SAFETY: the range is within the array's size.
+            unsafe { self.upload(base, array, read) }?;
+            return Ok(Staged { base, array, written, write_back: WriteBack::All });
+        }
+        // Another thread may own the elements that the kernel leaves alone, so it is compared with what it was given.
+        let length = (written.end - written.start) as usize;
+        let mut given = Vec::<u8>::with_capacity(length);
+        host::read(array, written.start, &mut given.spare_capacity_mut()[..length])?;
+        // SAFETY: the vector has just been filled, and only its own bytes are read through `copy`. All three ranges
+        // are within the array's size.
+        unsafe {
+            given.set_len(length);
+            let copy = RawMemory::new(given.as_ptr() as usize, length as u64, 1);
+            self.upload(base.add(written.start as usize), &copy, 0..length as u64)?;
+            self.upload(base, array, read.start..read.end.min(written.start))?;
+            self.upload(base, array, read.start.max(written.end)..read.end)?;
+        }
+        let write_back = WriteBack::Changes(Rc::new(given), written.start);
+        Ok(Staged { base, array, written, write_back })
+    }
+
+    pub(crate) fn stage_out(&mut self, staged: Staged<'a>) -> Result<()> {
+        // SAFETY: whoever staged it vouched for the memory.
+        unsafe { self.download(staged.base, staged.array, staged.written, staged.write_back) }
+    }
+
+    /// Gives each buffer an address: a host array's comes from `place`, and a table is filled in and copied.
+    pub(crate) fn place(
+        &mut self,
+        buffers: &[Buffer<'a>],
+        mut place: impl FnMut(&mut Self, usize, &'a dyn HostArray) -> Result<*mut u8>,
+    ) -> Result<Addresses> {
+        let mut placed = Addresses::new();
+        for (index, buffer) in buffers.iter().enumerate() {
+            placed.push(match &buffer.memory {
+                Memory::Host(array) => place(self, index, *array)?,
+                Memory::Storage(storage) => storage.address(0, 0)?,
+                Memory::Table { bytes, .. } => self.scratch(bytes.len() as u64)?,
+            } as u64);
+        }
+        for (buffer, &base) in buffers.iter().zip(&placed) {
+            if let Memory::Table { bytes, addresses } = buffer.memory {
+                let mut table = bytes.to_vec();
+                for &(offset, target) in addresses {
+                    table[offset..offset + 8].copy_from_slice(&placed[target as usize].to_le_bytes());
+                }
+                // SAFETY: the scratch memory has the table's size.
+                unsafe { self.upload_bytes(base as *mut u8, &table) }?;
+            }
+        }
+        Ok(placed)
+    }
+
+    /// # Safety
+    /// As for [`Work::upload`].
+    pub(crate) unsafe fn upload_bytes(&mut self, base: *mut u8, bytes: &[u8]) -> Result<()> {
+        let length = bytes.len() as u64;
+        // SAFETY: the slice is only read, and only during the call.
+        unsafe { self.upload(base, &RawMemory::new(bytes.as_ptr() as usize, length, 1), 0..length) }
+    }
+
+    /// Runs `run` on device copies of the host arrays, and brings back what it wrote.
+    pub(crate) fn on_copies(
+        &mut self,
+        buffers: &[Buffer<'a>],
+        run: impl FnOnce(&mut Self, &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let mut staged = Vec::new();
+        let addresses = self.place(buffers, |work, index, array| {
+            let base = work.scratch(array.bytes())?;
+            // SAFETY: the scratch memory has the array's size.
+            staged.push(unsafe { work.stage_in(base, array, &buffers[index].access) }?);
+            Ok(base)
+        })?;
+        run(self, &addresses)?;
+        staged.into_iter().try_for_each(|staged| self.stage_out(staged))
+    }
+}

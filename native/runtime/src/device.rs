@@ -1,0 +1,83 @@
+//! A device, and what the runtime keeps for it. Devices last as long as the process.
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use zonda_ze::{self as ze, Context};
+
+use crate::Result;
+use crate::lane::Lane;
+use crate::pool::Pool;
+use crate::program::Programs;
+
+pub struct Device {
+    id: String,
+    number: usize,
+    level_zero: ze::Device,
+    profile: ze::Profile,
+    /// Made on first use, since listing a GPU should not take memory on it.
+    context: OnceCell<Context>,
+    pub(crate) pool: Pool,
+    pub(crate) programs: Programs,
+    #[expect(clippy::vec_box, reason = "a lane is large, and moves in and out on every launch")]
+    pub(crate) idle_lanes: Mutex<Vec<Box<Lane>>>,
+}
+
+impl Device {
+    pub(crate) fn new(id: String, number: usize, level_zero: ze::Device) -> ze::Result<Device> {
+        let profile = level_zero.profile()?;
+        let (context, pool, programs, idle_lanes) = Default::default();
+        Ok(Device { id, number, level_zero, profile, context, pool, programs, idle_lanes })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Tells it from the process's other devices.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    pub fn level_zero(&self) -> &ze::Device {
+        &self.level_zero
+    }
+
+    pub fn profile(&self) -> &ze::Profile {
+        &self.profile
+    }
+
+    /// The context that holds all of its tensors.
+    pub fn context(&self) -> Result<&Context> {
+        Ok(self.context.get_or_try_init(|| Context::new(&self.level_zero))?)
+    }
+
+    /// Whether its memory is the host's own, so that nothing need be staged.
+    pub(crate) fn shares_memory(&self) -> bool {
+        self.profile.is_cpu && self.profile.system_pointers
+    }
+
+    pub fn compiler_profile(&self) -> zonda_jit::Profile {
+        let profile = &self.profile;
+        let sizes = profile.sub_group_sizes.iter().copied();
+        zonda_jit::Profile {
+            cpu: profile.is_cpu,
+            fp64: profile.fp64,
+            fp16: profile.fp16,
+            int64_atomics: profile.int64_atomics,
+            float_atomic_add: profile.float_atomic_add && (profile.double_atomic_add || !profile.fp64),
+            // Intel's GPUs offer several. Sixteen fills their units without running short of registers.
+            sub_group_size: sizes.min_by_key(|size| size.abs_diff(16)),
+            max_group_size: profile.max_group_size,
+            local_memory_bytes: profile.local_memory_bytes,
+            compute_units: profile.compute_units,
+        }
+    }
+
+    /// Refuses something that belongs to another device.
+    pub(crate) fn require_own(&self, owner: &Device, what: &str) -> Result<()> {
+        if self.number == owner.number {
+            return Ok(());
+        }
+        Err(crate::Error::Argument(format!("{what} is on {}, and cannot be used on {}", owner.id, self.id)))
+    }
+}

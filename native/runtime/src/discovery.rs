@@ -1,0 +1,90 @@
+//! Finds devices. Each family's drivers start only when one of its devices may be wanted.
+
+use std::sync::OnceLock;
+
+use zonda_ze::Driver;
+
+use crate::{Device, Error, Result};
+
+/// Device ids are a family's name and an index.
+pub const FAMILIES: [&str; 4] = ["level-zero", "cuda", "cpu", "opencl"];
+/// Listing OpenCL's devices starts its CPU runtimes, which are slow to load and take over the JVM's signals.
+const DEFAULT_FAMILIES: usize = 3;
+const MAX_FAMILY_SIZE: usize = 1 << 16;
+
+#[derive(Default)]
+pub struct Family {
+    pub drivers: Vec<Driver>,
+    pub devices: Vec<Device>,
+    /// Why a driver or a device of this family is left out.
+    pub errors: Vec<zonda_ze::Error>,
+}
+
+impl Family {
+    /// `number` is an index into [`FAMILIES`].
+    pub fn get(number: usize) -> &'static Family {
+        static FOUND: [OnceLock<Family>; FAMILIES.len()] = [const { OnceLock::new() }; FAMILIES.len()];
+        FOUND[number].get_or_init(|| Family::find(number))
+    }
+
+    fn find(number: usize) -> Family {
+        let name = FAMILIES[number];
+        let mut family = Family::default();
+        family.drivers = if name == "level-zero" {
+            zonda_ze::loader::drivers().to_vec()
+        } else {
+            let built_in = family.keep(Driver::all(zonda_driver::table())).into_iter().flatten();
+            built_in.filter(|driver| driver.engine() == Some(name)).collect()
+        };
+        for driver in family.drivers.clone() {
+            for found in family.keep(driver.devices()).into_iter().flatten() {
+                let index = family.devices.len();
+                let device = family.keep(Device::new(format!("{name}:{index}"), number * MAX_FAMILY_SIZE + index, found));
+                family.devices.extend(device);
+            }
+        }
+        family
+    }
+
+    /// One broken driver must not take the other devices away.
+    fn keep<T>(&mut self, result: zonda_ze::Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(error)).ok()
+    }
+}
+
+fn devices_of(families: std::ops::Range<usize>) -> Vec<&'static Device> {
+    let mut devices: Vec<_> = families.flat_map(|number| &Family::get(number).devices).collect();
+    devices.sort_by_key(|device| {
+        let profile = device.profile();
+        let speed = if profile.is_cpu { 0 } else { u64::from(profile.lanes) * u64::from(profile.clock_mhz.max(1)) };
+        std::cmp::Reverse((!profile.is_cpu && !profile.integrated, speed, device.id() == "cpu:0"))
+    });
+    devices
+}
+
+/// The default device comes first.
+pub fn all() -> Vec<&'static Device> {
+    [devices_of(0..DEFAULT_FAMILIES), devices_of(DEFAULT_FAMILIES..FAMILIES.len())].concat()
+}
+
+/// The largest GPU, a discrete one before an integrated one; or else the CPU.
+pub fn fastest() -> Result<&'static Device> {
+    devices_of(0..DEFAULT_FAMILIES).first().copied().map_or_else(|| by_id("cpu"), Ok)
+}
+
+pub fn by_id(id: &str) -> Result<&'static Device> {
+    let (name, index) = id.split_once(':').unwrap_or((id, "0"));
+    let family = FAMILIES.iter().position(|known| known.eq_ignore_ascii_case(name.trim())).map(Family::get);
+    let device = family.zip(index.trim().parse::<usize>().ok()).and_then(|(family, index)| family.devices.get(index));
+    device.ok_or_else(|| {
+        let present: Vec<_> = all().iter().map(|device| device.id()).collect();
+        Error::Argument(format!("There is no device {id:?}. This machine has: {}", present.join(", ")))
+    })
+}
+
+/// The device that has this [`Device::number`].
+pub fn by_number(number: usize) -> Result<&'static Device> {
+    let family = Some(number / MAX_FAMILY_SIZE).filter(|&family| family < FAMILIES.len()).map(Family::get);
+    let device = family.and_then(|family| family.devices.get(number % MAX_FAMILY_SIZE));
+    device.ok_or_else(|| Error::Argument(format!("There is no device numbered {number}")))
+}

@@ -1,0 +1,23 @@
+//! What can go wrong, sorted by what the caller should make of it.
+
+use thiserror::Error;
+use zonda_jit::FaultReport;
+
+#[derive(Debug, Error)]
+pub enum Error {
+    /// The caller's mistake.
+    #[error("{0}")]
+    Argument(String),
+    #[error("{device} cannot allocate {bytes} bytes: it has {total}, of which Zonda is using {used}")]
+    OutOfMemory { device: String, bytes: u64, used: u64, total: u64 },
+    #[error(transparent)]
+    Driver(#[from] zonda_ze::Error),
+    /// A kernel threw.
+    #[error("a kernel faulted")]
+    Fault(FaultReport),
+    /// A [`HostArray`](crate::HostArray) could not be reached. Its owner knows why.
+    #[error("cannot reach an array's memory")]
+    HostArray,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

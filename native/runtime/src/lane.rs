@@ -1,0 +1,86 @@
+//! A command list, with the small memory that work on it needs. Each running call has one to itself.
+
+use zonda_jit::FaultReport;
+use zonda_ze::{CommandList, MemoryKind, Mode, Order};
+
+use crate::pool::Block;
+use crate::staging::Staging;
+use crate::{Device, Result};
+
+const MAX_IDLE_LANES: usize = 16;
+
+/// Host memory that kernels write, so that reading it costs no copy.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Mailbox {
+    pub fault: FaultReport,
+    pub result: u64,
+}
+
+pub(crate) struct Lane {
+    /// Dropping it waits for its work, so it comes before the memory.
+    pub list: CommandList,
+    pub staging: Option<Staging>,
+    /// The word that faulting work-items race for. Not every device has atomics on host memory.
+    claim: Block,
+    mailbox: Block,
+}
+
+impl Lane {
+    pub fn new(device: &'static Device) -> Result<Box<Lane>> {
+        let mode = if device.shares_memory() { Mode::Synchronous } else { Mode::Asynchronous };
+        let mut lane = Lane {
+            list: CommandList::immediate(device.context()?, device.level_zero(), mode, true)?,
+            staging: None,
+            claim: device.allocate(MemoryKind::Device, size_of::<u32>() as u64)?,
+            mailbox: device.allocate(MemoryKind::Host, size_of::<Mailbox>() as u64)?,
+        };
+        lane.clear_fault()?;
+        Ok(Box::new(lane))
+    }
+
+    pub fn take(device: &'static Device) -> Result<Box<Lane>> {
+        let idle = device.idle_lanes.lock().pop();
+        idle.map_or_else(|| Lane::new(device), Ok)
+    }
+
+    /// The lane has no work left.
+    pub fn put_back(self: Box<Lane>, device: &Device) {
+        let mut idle = device.idle_lanes.lock();
+        if idle.len() < MAX_IDLE_LANES {
+            idle.push(self);
+        }
+    }
+
+    pub fn claim_address(&self) -> u64 {
+        self.claim.as_ptr() as u64
+    }
+
+    pub fn report_address(&self) -> u64 {
+        self.mailbox.as_ptr() as u64
+    }
+
+    pub fn result_address(&self) -> u64 {
+        self.report_address() + std::mem::offset_of!(Mailbox, result) as u64
+    }
+
+    /// What the kernels that are done have left.
+    pub fn mailbox(&self) -> Mailbox {
+        // SAFETY: the block holds a mailbox, in memory that the host can read.
+        unsafe { self.mailbox.as_ptr().cast::<Mailbox>().read_volatile() }
+    }
+
+    pub fn fault(&self) -> Option<FaultReport> {
+        Some(self.mailbox().fault).filter(|report| report.site != 0)
+    }
+
+    /// No kernel is running on the lane.
+    pub fn clear_fault(&mut self) -> Result<()> {
+        // SAFETY: both blocks are large enough, and outlive the list's work.
+        unsafe {
+            self.mailbox.as_ptr().cast::<Mailbox>().write_volatile(Mailbox::default());
+            self.list.fill(self.claim.as_ptr(), &[0; 4], size_of::<u32>(), Order::NONE)?;
+        }
+        Ok(self.list.synchronize()?)
+    }
+}

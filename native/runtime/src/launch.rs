@@ -1,0 +1,178 @@
+//! Runs one compiled Java kernel.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use smallvec::SmallVec;
+use zonda_jit::{Compiled, Extent, Form, Parameter};
+use zonda_ze::sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE;
+use zonda_ze::{CommandList, Order};
+
+use crate::pin::Pins;
+use crate::program::Program;
+use crate::work::Work;
+use crate::{Buffer, Device, Error, Memory, Result};
+
+/// A kernel, and the values for its [`Parameter`]s.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub compiled: &'a Arc<Compiled>,
+    pub extent: Extent,
+    pub scalars: &'a [u64],
+    /// Indices of buffers.
+    pub bindings: &'a [u32],
+    pub identity: u64,
+}
+
+/// The addresses that a launch needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Places<'a> {
+    pub buffers: &'a [u64],
+    /// Whether the kernel finds buffers through a table.
+    pub indirect: bool,
+    pub claim: u64,
+    pub report: u64,
+    pub partials: u64,
+    pub result: u64,
+}
+
+impl Device {
+    /// Gives the bits of a reduction's result.
+    pub fn launch(&'static self, launch: Launch<'_>, buffers: &[Buffer<'_>]) -> Result<u64> {
+        buffers.iter().try_for_each(|buffer| buffer.require_on(self))?;
+        if launch.extent.contains(&0) {
+            return Ok(launch.identity);
+        }
+        let program = launch.program(self, buffers)?;
+        Work::evaluate(self, |work| launch.run(work, &program, buffers, None))
+    }
+
+    /// A group size is checked before its kernel is compiled, since the compiler builds on it.
+    pub fn require_group_size(&self, size: [u32; 3]) -> Result<()> {
+        let (id, profile) = (self.id(), self.profile());
+        let (limit, extents) = (profile.max_group_size, profile.max_group_extent);
+        if items_in(size) > limit.into() || size.iter().zip(extents).any(|(&size, limit)| size > limit) {
+            let allowed = format!("{id} allows {limit} work-items in all, and {extents:?} along the axes");
+            return Err(Error::Argument(format!("A group of {size:?} is too large: {allowed}")));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn items_in(group: [u32; 3]) -> u64 {
+    group.iter().fold(1, |items: u64, &size| items.saturating_mul(size.into()))
+}
+
+impl Program {
+    pub(crate) fn require_group_size(&self, size: [u32; 3]) -> Result<()> {
+        if items_in(size) > self.group_limit.into() {
+            let limit = self.group_limit;
+            return Err(Error::Argument(format!("A group of {size:?} is too large: this kernel allows {limit}")));
+        }
+        Ok(())
+    }
+}
+
+impl Launch<'_> {
+    pub(crate) fn program(&self, device: &Device, buffers: &[Buffer<'_>]) -> Result<Arc<Program>> {
+        let program = device.program(self.compiled, buffers.iter().any(|buffer| device.is_large(buffer.bytes())))?;
+        if let Form::Groups(size) = self.compiled.target.form {
+            program.require_group_size(size)?;
+        }
+        Ok(program)
+    }
+
+    /// The length of the axis that can be sliced.
+    pub(crate) fn steps(&self) -> u64 {
+        self.extent[self.compiled.target.form.outer_axis()]
+    }
+
+    fn items_per_step(&self) -> u64 {
+        let form = self.compiled.target.form;
+        let group = if let Form::Groups(size) = form { items_in(size) } else { 1 };
+        let inner = (0..3).filter(|&axis| axis != form.outer_axis());
+        inner.fold(group, |items, axis| items.saturating_mul(self.extent[axis]))
+    }
+
+    /// A reduction's result goes to `result`, or else to the lane's mailbox.
+    pub(crate) fn run<'a>(
+        &self,
+        work: &mut Work<'a>,
+        program: &Program,
+        buffers: &[Buffer<'a>],
+        result: Option<u64>,
+    ) -> Result<()> {
+        let reduces = matches!(self.compiled.target.form, Form::Reduce(_));
+        let places = Places {
+            buffers: &[],
+            indirect: buffers.iter().any(|buffer| matches!(buffer.memory, Memory::Table { .. })),
+            claim: work.lane.claim_address(),
+            report: work.lane.report_address(),
+            partials: if reduces { work.scratch(self.compiled.partials_bytes())? as u64 } else { 0 },
+            result: result.unwrap_or(work.lane.result_address()),
+        };
+        let (steps, items_per_step) = (self.steps(), self.items_per_step());
+        let paced = work.device.shares_memory();
+        let run_slice = |work: &mut Work<'a>, buffers: &[u64], slice: Range<u64>| {
+            let (began, items) = (paced.then(Instant::now), (slice.end - slice.start).saturating_mul(items_per_step));
+            // SAFETY: the caller holds the program and the buffers until the work is finished.
+            unsafe { self.append(work.list(), program, Places { buffers, ..places }, slice) }?;
+            began.inspect(|began| program.pace.record(items, began.elapsed()));
+            Ok(())
+        };
+
+        let arrays: SmallVec<[_; 4]> = buffers.iter().filter_map(Buffer::host_array).collect();
+        // The grouping of a reduction must not depend on timing, so it is one slice.
+        let short = || reduces || program.pace.allows_pinning(steps, items_per_step);
+        if !paced || arrays.is_empty() || !arrays.iter().all(|array| array.is_pinnable()) || !short() {
+            return work.on_copies(buffers, |work, addresses| run_slice(work, addresses, 0..steps));
+        }
+        let mut start = 0;
+        while start < steps && work.lane.fault().is_none() {
+            let end = if reduces { steps } else { steps.min(start + program.pace.steps(items_per_step)) };
+            let pins = Pins::take(&arrays)?;
+            let mut pinned = (0..arrays.len()).map(|index| pins.address(index));
+            let addresses = work.place(buffers, |_, _, _| pinned.next().ok_or(Error::HostArray))?;
+            run_slice(work, &addresses, start..end)?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The program, and the memory at each of the places, outlive the work.
+    pub(crate) unsafe fn append(
+        &self,
+        list: &mut CommandList,
+        program: &Program,
+        places: Places<'_>,
+        slice: Range<u64>,
+    ) -> Result<()> {
+        let kernels = program.kernels()?;
+        for dispatch in self.compiled.dispatches(self.extent, slice, program.group_limit) {
+            let mut arguments = kernels[dispatch.entry].lock();
+            let declared = &self.compiled.module.kernels[dispatch.entry].arguments;
+            for ((index, parameter), declared) in (0..).zip(&self.compiled.parameters[dispatch.entry]).zip(declared) {
+                let bits = match *parameter {
+                    Parameter::Scalar(index) => self.scalars[index as usize],
+                    Parameter::Address(binding) => places.buffers[self.bindings[binding as usize] as usize],
+                    Parameter::Constant(index) => dispatch.constants[index as usize],
+                    Parameter::FaultClaim => places.claim,
+                    Parameter::FaultReport => places.report,
+                    Parameter::Identity => self.identity,
+                    Parameter::Partials => places.partials,
+                    Parameter::Result => places.result,
+                };
+                arguments.set_bytes(index, &bits.to_le_bytes()[..declared.kind.size() as usize])?;
+            }
+            if places.indirect {
+                arguments.set_indirect_access(ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE)?;
+            }
+            arguments.set_group_size(dispatch.group_size)?;
+            // SAFETY: the caller vouches for the memory, and the program keeps the kernels.
+            unsafe { list.launch(&arguments, dispatch.groups, Order::NONE) }?;
+        }
+        Ok(())
+    }
+}

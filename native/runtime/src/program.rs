@@ -1,0 +1,103 @@
+//! Compiled kernels as a device's driver has built them.
+
+use std::ops::Deref;
+use std::sync::{Arc, Weak};
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+use zonda_jit::Compiled;
+use zonda_ze::{Kernel, Module};
+
+use crate::pace::Pace;
+use crate::{Device, Result, dump};
+
+/// Intel's compiler rounds these loosely unless it is asked.
+const EXACT_OPTION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+/// Without it, Intel's compiler addresses a buffer with 32 bits.
+const LARGE_OPTION: &str = "-ze-opt-greater-than-4GB-buffer-required";
+const LARGE_BUFFER: u64 = u32::MAX as u64;
+
+/// A module, and instances of some of its kernels.
+pub(crate) struct Program {
+    pub module: Module,
+    names: Vec<String>,
+    /// Each set belongs to one launch at a time, since arguments live in the kernel.
+    idle: Mutex<Vec<Vec<Kernel>>>,
+    /// The largest group that all of the kernels allow.
+    pub group_limit: u32,
+    pub pace: Pace,
+}
+
+pub(crate) struct Kernels<'p> {
+    program: &'p Program,
+    kernels: Vec<Kernel>,
+}
+
+impl Device {
+    pub(crate) fn build(&self, spirv: &[u8], large_buffers: bool) -> Result<Module> {
+        let options = if large_buffers { format!("{EXACT_OPTION} {LARGE_OPTION}") } else { EXACT_OPTION.to_owned() };
+        Ok(Module::from_spirv(self.context()?, self.level_zero(), spirv, &options, &[])?)
+    }
+
+    /// Only a driver that limits its allocations builds differently for large ones.
+    pub(crate) fn is_large(&self, bytes: u64) -> bool {
+        bytes > LARGE_BUFFER && self.level_zero().driver().engine().is_none()
+    }
+
+    /// The program lasts as long as `compiled` does.
+    pub(crate) fn program(&self, compiled: &Arc<Compiled>, large_buffers: bool) -> Result<Arc<Program>> {
+        let key = (Arc::as_ptr(compiled) as usize, large_buffers);
+        if let Some((_, program)) = self.programs.0.read().get(&key) {
+            return Ok(program.clone());
+        }
+        let built = self.build(bytemuck::cast_slice(&compiled.spirv), large_buffers);
+        dump::write(self, compiled, built.as_ref().ok());
+        let names = compiled.module.kernels.iter().map(|kernel| kernel.name.clone()).collect();
+        let program = Arc::new(Program::new(self, built?, names)?);
+        let mut programs = self.programs.0.write();
+        programs.retain(|_, (owner, _)| owner.strong_count() > 0);
+        Ok(programs.entry(key).or_insert((Arc::downgrade(compiled), program)).1.clone())
+    }
+
+    /// Builds the kernel, and gives the code that the driver made, if it shows it.
+    pub fn device_code(&self, compiled: &Arc<Compiled>) -> Result<Option<String>> {
+        Ok(self.program(compiled, false)?.module.text()?)
+    }
+}
+
+/// A key's address cannot be reused while the weak reference keeps its allocation.
+type Entry = (Weak<Compiled>, Arc<Program>);
+
+#[derive(Default)]
+pub(crate) struct Programs(RwLock<FxHashMap<(usize, bool), Entry>>);
+
+impl Program {
+    pub fn new(device: &Device, module: Module, names: Vec<String>) -> Result<Program> {
+        let (group_limit, pace) = (device.profile().max_group_size, Pace::new(device.profile().compute_units));
+        let mut program = Program { module, names, idle: Mutex::default(), group_limit, pace };
+        let limits = program.kernels()?.iter().map(Kernel::max_group_size).collect::<zonda_ze::Result<Vec<_>>>()?;
+        program.group_limit = limits.into_iter().fold(group_limit, u32::min);
+        Ok(program)
+    }
+
+    /// They go back to the program when dropped, and so outlive any work that the program does.
+    pub fn kernels(&self) -> Result<Kernels<'_>> {
+        let idle = self.idle.lock().pop();
+        let kernels = idle.map_or_else(|| self.names.iter().map(|name| self.module.kernel(name)).collect(), Ok)?;
+        Ok(Kernels { program: self, kernels })
+    }
+}
+
+impl Deref for Kernels<'_> {
+    type Target = [Kernel];
+
+    fn deref(&self) -> &[Kernel] {
+        &self.kernels
+    }
+}
+
+impl Drop for Kernels<'_> {
+    fn drop(&mut self) {
+        self.program.idle.lock().push(std::mem::take(&mut self.kernels));
+    }
+}
