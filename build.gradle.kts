@@ -1,6 +1,7 @@
 plugins {
     base
     checkstyle
+    `jvm-ecosystem`
     `jvm-toolchains`
 }
 
@@ -85,7 +86,10 @@ val javaSources = fileTree(rootDir) {
     include("java/**/*.java", "tests/**/*.java", "samples/**/*.java")
     exclude("**/build/**")
 }
-val formatter: Configuration by configurations.creating
+val formatter: Configuration by configurations.creating {
+    attributes.attribute(TargetJvmEnvironment.TARGET_JVM_ENVIRONMENT_ATTRIBUTE, objects.named("standard-jvm"))
+    attributes.attribute(Usage.USAGE_ATTRIBUTE, objects.named(Usage.JAVA_RUNTIME))
+}
 dependencies { formatter(libs.formatter) }
 
 fun javaFormat(name: String, vararg flags: String) = tasks.register<JavaExec>(name) {

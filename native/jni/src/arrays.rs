@@ -5,9 +5,9 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::OnceLock;
 
+use jni::Env;
 use jni::objects::{JByteArray, JObject, JPrimitiveArray, Reference, TypeArray};
 use jni::sys::{self, JNINativeInterface__1_2, jsize};
-use jni::Env;
 use zonda_runtime::{Error, HostArray};
 
 use crate::boundary::Result;
@@ -76,7 +76,8 @@ impl<'a> JavaArray<'a> {
     fn is_first_of_size(&self) -> zonda_runtime::Result<bool> {
         static CLASSES: [OnceLock<usize>; 4] = [const { OnceLock::new() }; 4];
         let index = self.element_bytes.trailing_zeros() as usize;
-        let (name, class) = [c"[B", c"[S", c"[I", c"[J"].into_iter().zip(&CLASSES).nth(index).ok_or(Error::HostArray)?;
+        let (name, class) =
+            [c"[B", c"[S", c"[I", c"[J"].into_iter().zip(&CLASSES).nth(index).ok_or(Error::HostArray)?;
         let functions = self.functions();
         // SAFETY: the environment is this thread's, and the JVM's own array classes are always there.
         Ok(*self.is_first_of_size.get_or_init(|| unsafe {
@@ -134,7 +135,8 @@ impl HostArray for JavaArray<'_> {
 
     fn pin(&self) -> zonda_runtime::Result<*mut u8> {
         // SAFETY: the reference is to a live primitive array.
-        let address = unsafe { (self.functions().GetPrimitiveArrayCritical)(self.env, self.array.as_raw(), ptr::null_mut()) };
+        let address =
+            unsafe { (self.functions().GetPrimitiveArrayCritical)(self.env, self.array.as_raw(), ptr::null_mut()) };
         if address.is_null() { Err(Error::HostArray) } else { Ok(address.cast()) }
     }
 

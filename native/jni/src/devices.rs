@@ -56,6 +56,9 @@ pub fn device_properties<'local>(env: EnvUnowned<'local>, _: JClass<'local>, han
     boundary(env, |env| {
         let it = device(handle)?.profile();
         let memory = it.memory_bytes as i64;
-        new_array(env, &[it.fp64.into(), it.max_group_size.into(), it.local_memory_bytes.into(), memory, it.is_cpu.into()])
+        new_array(
+            env,
+            &[it.fp64.into(), it.max_group_size.into(), it.local_memory_bytes.into(), memory, it.is_cpu.into()],
+        )
     })
 }

@@ -2,8 +2,6 @@
 
 mod arrays;
 mod boundary;
-mod capture;
 mod devices;
 mod handles;
-mod kernels;
 mod tensors;

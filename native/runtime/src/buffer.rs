@@ -20,7 +20,10 @@ pub enum Memory<'a> {
     Host(&'a dyn HostArray),
     Storage(Arc<Storage>),
     /// Bytes that are only read. At each offset in `addresses` goes the address of that buffer, which is no table.
-    Table { bytes: &'a [u8], addresses: &'a [(usize, u32)] },
+    Table {
+        bytes: &'a [u8],
+        addresses: &'a [(usize, u32)],
+    },
 }
 
 /// The device's address for each buffer.

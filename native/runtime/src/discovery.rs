@@ -39,7 +39,8 @@ impl Family {
         for driver in family.drivers.clone() {
             for found in family.keep(driver.devices()).into_iter().flatten() {
                 let index = family.devices.len();
-                let device = family.keep(Device::new(format!("{name}:{index}"), number * MAX_FAMILY_SIZE + index, found));
+                let device =
+                    family.keep(Device::new(format!("{name}:{index}"), number * MAX_FAMILY_SIZE + index, found));
                 family.devices.extend(device);
             }
         }

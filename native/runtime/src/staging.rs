@@ -134,7 +134,8 @@ impl<'a> Work<'a> {
 
     /// Puts the pieces in one half, or in both, into their arrays. Their copies are done.
     pub(crate) fn deliver(&mut self, half: Option<usize>) -> Result<()> {
-        let due: Vec<_> = self.arrivals.extract_if(.., |arrival| half.is_none_or(|half| half == arrival.half)).collect();
+        let due: Vec<_> =
+            self.arrivals.extract_if(.., |arrival| half.is_none_or(|half| half == arrival.half)).collect();
         due.iter().try_for_each(|arrival| self.write_back(arrival))
     }
 

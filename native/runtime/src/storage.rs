@@ -38,7 +38,9 @@ impl Storage {
         // Blocks are whole words, and drivers fill words faster than bytes.
         let bytes = self.bytes.max(1).next_multiple_of(4) as usize;
         // SAFETY: the range is within the block, which outlives the work.
-        Work::run(self.device(), |work| Ok(unsafe { work.list().fill(self.block.as_ptr(), &[0; 4], bytes, Order::NONE) }?))
+        Work::run(self.device(), |work| {
+            Ok(unsafe { work.list().fill(self.block.as_ptr(), &[0; 4], bytes, Order::NONE) }?)
+        })
     }
 
     pub fn upload(&self, offset: u64, array: &dyn HostArray) -> Result<()> {

@@ -1,6 +1,27 @@
-//! IR to PTX.
+//! IR to PTX. Registers, scheduling and reconvergence are left to NVIDIA's driver.
 
+mod arithmetic;
+mod function;
+mod legalize;
+mod memory;
+mod widen;
+
+use std::fmt::Write;
+
+use zonda_engine::LOCAL_ALIGN;
+use zonda_ir::{Argument, Kernel, MathFunction, Module, passes};
+
+use self::function::Function;
+
+/// The oldest PTX that knows all of these targets; drivers have read it since 2020.
+const VERSION: &str = "7.0";
+const TARGETS: [u32; 3] = [80, 70, 60];
+/// The local memory that a launch adds, into which local pointer arguments are offsets.
+const LAUNCH_LOCAL: &str = "launch_local";
+
+#[derive(Clone, Copy)]
 pub struct Target {
+    /// The GPU's compute capability: 90 for 9.0.
     pub sm: u32,
 }
 
@@ -11,11 +32,42 @@ pub struct Program {
 
 pub struct Entry {
     pub name: String,
+    /// What the kernel is called in the PTX.
     pub symbol: String,
-    pub arguments: Vec<zonda_ir::Argument>,
+    pub arguments: Vec<Argument>,
     pub group_size: Option<[u32; 3]>,
 }
 
-pub fn compile(_: zonda_ir::Module, _: Target) -> Result<Program, String> {
-    Err("there is no PTX generator yet".to_owned())
+#[derive(Debug, thiserror::Error)]
+#[error("kernel {kernel:?} requires sub-groups of {size}, and NVIDIA's have 32")]
+pub struct SubGroupError {
+    kernel: String,
+    size: u32,
+}
+
+pub fn compile(module: Module, target: Target) -> Result<Program, SubGroupError> {
+    let sm = TARGETS.into_iter().find(|&sm| sm <= target.sm).unwrap_or(target.sm);
+    let mut text = format!(".version {VERSION}\n.target sm_{sm}\n.address_size 64\n\n");
+    let _ = writeln!(text, ".extern .shared .align {LOCAL_ALIGN} .b8 {LAUNCH_LOCAL}[];");
+    let mut kernels = Vec::new();
+    for (index, mut kernel) in module.kernels.into_iter().enumerate() {
+        if let Some(size) = kernel.sub_group_size.filter(|&size| size != 32) {
+            return Err(SubGroupError { kernel: kernel.name, size });
+        }
+        prepare(&mut kernel);
+        let readable = kernel.name.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+        let symbol = format!("k{index}_{}", String::from_iter(readable));
+        text += &Function::write(&kernel, &symbol);
+        kernels.push(Entry { name: kernel.name, symbol, arguments: kernel.arguments, group_size: kernel.group_size });
+    }
+    Ok(Program { text, kernels })
+}
+
+fn prepare(kernel: &mut Kernel) {
+    use MathFunction::*;
+    let kept = &[NativeCos, NativeDivide, NativeExp2, NativeLog2, NativeRsqrt, NativeSin, NativeSqrt];
+    passes::optimize(kernel);
+    zonda_math::expand(kernel, zonda_math::Target { fast_fma: true, kept });
+    legalize::run(kernel);
+    passes::optimize(kernel);
 }

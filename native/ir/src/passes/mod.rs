@@ -7,6 +7,7 @@ mod numbering;
 mod params;
 mod promote;
 mod replacements;
+mod rewrite;
 mod spaces;
 
 pub use branches::simplify_branches;
@@ -16,6 +17,7 @@ pub use numbering::number_values;
 pub use params::remove_redundant_params;
 pub use promote::promote_variables;
 pub use replacements::Replacements;
+pub use rewrite::rewrite;
 pub use spaces::resolve_generic_pointers;
 
 use crate::Kernel;

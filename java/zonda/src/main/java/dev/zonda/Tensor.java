@@ -110,8 +110,8 @@ public abstract sealed class Tensor implements AutoCloseable
     final boolean copiesDirectly(int arrayLength) {
         requireOpen();
         if (arrayLength != layout.size) {
-            throw new IllegalArgumentException("The array has " + arrayLength + " elements, and " + this + " has "
-                    + layout.size);
+            throw new IllegalArgumentException(
+                    "The array has " + arrayLength + " elements, and " + this + " has " + layout.size);
         }
         return layout.contiguous && storage.type() != ElementType.HALF;
     }

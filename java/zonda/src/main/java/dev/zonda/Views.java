@@ -55,7 +55,8 @@ final class Views {
     static Layout select(Layout layout, int along, long index) {
         int axis = axis(layout, along);
         long offset = layout.offset + Objects.checkIndex(index, layout.shape[axis]) * layout.strides[axis];
-        return keep(layout, IntStream.range(0, layout.rank).filter(a -> a != axis).toArray(), offset);
+        return keep(
+                layout, IntStream.range(0, layout.rank).filter(a -> a != axis).toArray(), offset);
     }
 
     static Layout reshape(Layout layout, long[] wanted) {

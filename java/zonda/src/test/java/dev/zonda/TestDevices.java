@@ -10,6 +10,8 @@ public final class TestDevices {
     /** Every device present, or those that {@code -Dzonda.test.devices=cpu,cuda:1} names. */
     public static List<Device> all() {
         String ids = System.getProperty("zonda.test.devices", "");
-        return ids.isEmpty() ? Device.all() : Arrays.stream(ids.split(",")).map(Device::byId).toList();
+        return ids.isEmpty()
+                ? Device.all()
+                : Arrays.stream(ids.split(",")).map(Device::byId).toList();
     }
 }

@@ -44,7 +44,8 @@ public final class NativeLibrary {
             throw new ZondaException("Cannot load " + library + " by way of java.io.tmpdir: " + e, e);
         }
         if (!Native.version().equals(version())) {
-            throw new ZondaException("Zonda " + version() + " cannot use version " + Native.version() + " of " + library);
+            throw new ZondaException(
+                    "Zonda " + version() + " cannot use version " + Native.version() + " of " + library);
         }
     }
 
