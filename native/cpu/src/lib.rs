@@ -1,1 +1,21 @@
 //! The engine that runs SPIR-V on the processor's vector units.
+//!
+//! A kernel is [prepared](prepare) within the IR, [vectorised](vectorize) across work-items into a
+//! [low-level form](lir), and handed to a code generator. A launch is cut into [boxes](tiling), which the
+//! [threads](pool) share.
+
+mod abi;
+mod code;
+mod cranelift;
+mod device;
+mod isa;
+mod kernel;
+mod lir;
+mod pool;
+mod prepare;
+mod tiling;
+mod vectorize;
+
+pub use device::discover;
+pub use isa::Generator;
+pub use kernel::{CpuKernel, Options};

@@ -16,7 +16,7 @@ const ENGINES_SETTING: &str = "zonda.driver.engines";
 
 static ALL: LazyLock<Vec<Arc<Driver>>> = LazyLock::new(|| {
     let driver = |name, discover| Arc::new(Driver { name, discover, started: OnceLock::new() });
-    vec![driver(c"cpu", Discovery::default as fn() -> Discovery), driver(c"cuda", zonda_cuda::discover)]
+    vec![driver(c"cpu", zonda_cpu::discover as fn() -> Discovery), driver(c"cuda", zonda_cuda::discover)]
 });
 
 static SERVES_LOADER: OnceLock<()> = OnceLock::new();

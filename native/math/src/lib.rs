@@ -33,39 +33,41 @@ pub struct Target<'a> {
     pub kept: &'a [MathFunction],
 }
 
-/// Replaces each [`Op::Math`] that the target does not keep by plain instructions.
+/// Replaces each [`Op::Math`] that the target does not keep by plain instructions. Gives the blocks where the paths
+/// for rare arguments begin.
 ///
 /// The replacements depend on each of their roundings. So where the kernel allows contraction, its multiplications and
 /// additions are fused here, beforehand, and [`Kernel::contract`] is then cleared.
-pub fn expand(kernel: &mut Kernel, target: Target) {
+pub fn expand(kernel: &mut Kernel, target: Target) -> Vec<Block> {
     if std::mem::take(&mut kernel.contract) && target.fast_fma {
         contract::fuse(kernel);
     }
     let mut replacements = Replacements::default();
-    for block in kernel.block_ids() {
-        expand_block(kernel, block, target, &mut replacements);
-    }
+    let rare = kernel.block_ids().flat_map(|block| expand_block(kernel, block, target, &mut replacements)).collect();
     replacements.apply(kernel);
+    rare
 }
 
-fn expand_block(kernel: &mut Kernel, block: Block, target: Target, replacements: &mut Replacements) {
+fn expand_block(kernel: &mut Kernel, block: Block, target: Target, replacements: &mut Replacements) -> Vec<Block> {
     let insts = std::mem::take(&mut kernel[block].insts);
     let terminator = std::mem::take(&mut kernel[block].terminator);
-    let mut current = block;
+    let (mut current, mut rare) = (block, Vec::new());
     for value in insts {
         match kernel[value].op.clone() {
             Op::Math(function, operands) if !target.kept.contains(&function) => {
                 let location = kernel[value].location;
                 let builder = RefCell::new(Builder { kernel, block: current, location });
-                let context = Context { builder, fast_fma: target.fast_fma };
+                let context = Context { builder, fast_fma: target.fast_fma, rare: RefCell::default() };
                 let (first, last) = (context.num(operands[0]), context.num(operands[operands.len() - 1]));
                 replacements.add(value, build(function, first, last).value);
                 current = context.builder.borrow().block;
+                rare.extend(context.rare.take());
             }
             _ => kernel[current].insts.push(value),
         }
     }
     kernel[current].terminator = terminator;
+    rare
 }
 
 /// A function of one operand ignores `y`.

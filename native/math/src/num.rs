@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::ops;
 
-use zonda_ir::{BinaryOp, Builder, Conversion, Edge, Predicate, Type, UnaryOp, Value};
+use zonda_ir::{BinaryOp, Block, Builder, Conversion, Edge, Predicate, Type, UnaryOp, Value};
 
 pub(crate) struct Context<'a> {
     pub builder: RefCell<Builder<'a>>,
     pub fast_fma: bool,
+    pub rare: RefCell<Vec<Block>>,
 }
 
 impl<'a> Context<'a> {
@@ -277,6 +278,7 @@ impl<'a> Num<'a> {
         let usual = usual.map(|num| num.value);
         let mut builder = self.context.builder.borrow_mut();
         let taken = builder.kernel.add_block();
+        self.context.rare.borrow_mut().push(taken);
         let (join, results) = builder.block_taking(&usual);
         builder.branch(self.value, taken, Edge::new(join, &usual));
         builder.block = taken;

@@ -27,7 +27,8 @@ impl Cfg {
         Cfg::from_successors(Block(self.block_count() as u32), successors)
     }
 
-    fn from_successors(entry: Block, successors: Vec<Neighbours>) -> Cfg {
+    /// Any graph, given by the successors of each block.
+    pub fn from_successors(entry: Block, successors: Vec<Neighbours>) -> Cfg {
         let mut order = Vec::new();
         let mut seen = vec![false; successors.len()];
         seen[entry.index()] = true;

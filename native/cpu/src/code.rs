@@ -1,0 +1,70 @@
+//! Executable memory.
+
+use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{FuncId, Module, default_libcall_names};
+use parking_lot::Mutex;
+
+use crate::abi::Entry;
+
+/// Kernels run on the stacks of the JVM's threads.
+pub(crate) const MAX_STACK_BYTES: u32 = 64 << 10;
+
+pub(crate) struct Code {
+    pub entry: Entry,
+    _memory: Mutex<Owner>,
+}
+
+struct Owner(Option<JITModule>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        if let Some(module) = self.0.take() {
+            // SAFETY: the code is run only through a `Code`, which owns this.
+            unsafe { module.free_memory() }
+        }
+    }
+}
+
+/// What Cranelift calls on processors that lack an instruction for it.
+macro_rules! library {
+    ($($name:literal: $method:ident($first:ident $(, $rest:ident)*),)*) => {
+        [$(
+            (concat!($name, "f"), {
+                extern "C" fn single($first: f32 $(, $rest: f32)*) -> f32 { $first.$method($($rest),*) }
+                single as *const u8
+            }),
+            ($name, {
+                extern "C" fn double($first: f64 $(, $rest: f64)*) -> f64 { $first.$method($($rest),*) }
+                double as *const u8
+            }),
+        )*]
+    };
+}
+
+impl Code {
+    /// `define` gives the module's one function its code, which has the signature of an [`Entry`].
+    pub fn define(
+        define: impl FnOnce(&mut JITModule, FuncId, Signature) -> Result<(), String>,
+    ) -> Result<Code, String> {
+        let mut builder = JITBuilder::with_isa(crate::cranelift::host()?, default_libcall_names());
+        builder.symbols(library! {
+            "fma": mul_add(a, b, c),
+            "floor": floor(a),
+            "ceil": ceil(a),
+            "trunc": trunc(a),
+            "nearbyint": round_ties_even(a),
+        });
+        let mut owner = Owner(None);
+        let module = owner.0.insert(JITModule::new(builder));
+        let mut signature = module.make_signature();
+        signature.params.push(AbiParam::new(types::I64));
+        signature.returns.push(AbiParam::new(types::I32));
+        let id = module.declare_anonymous_function(&signature).map_err(|error| error.to_string())?;
+        define(module, id, signature)?;
+        module.finalize_definitions().map_err(|error| error.to_string())?;
+        // SAFETY: the function has this signature, in the host's own calling convention.
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
+        Ok(Code { entry, _memory: Mutex::new(owner) })
+    }
+}

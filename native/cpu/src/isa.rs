@@ -1,0 +1,73 @@
+//! The code generators, and what each can do in one instruction.
+
+#[derive(Clone, Copy, Debug, strum::Display, Eq, PartialEq)]
+#[strum(serialize_all = "lowercase")]
+pub enum Generator {
+    /// 128-bit vectors, on any processor that Cranelift knows.
+    Cranelift,
+    Avx2,
+    Avx512,
+}
+
+impl Generator {
+    /// The 32-bit lanes of one register.
+    pub fn lanes(self) -> u32 {
+        match self {
+            Generator::Cranelift => 4,
+            Generator::Avx2 => 8,
+            Generator::Avx512 => 16,
+        }
+    }
+
+    /// Whether it can load or store only some of the consecutive elements of this size.
+    pub(crate) fn masks_accesses(self, bytes: u8) -> bool {
+        self == Generator::Avx512 || (self == Generator::Avx2 && bytes >= 4)
+    }
+
+    /// Whether it has a gather or a scatter for elements of this size.
+    pub(crate) fn scatters(self, bytes: u8, store: bool) -> bool {
+        match self {
+            Generator::Cranelift => true,
+            Generator::Avx2 => bytes >= 4 && !store,
+            Generator::Avx512 => bytes >= 4,
+        }
+    }
+
+    pub(crate) fn shifts_lanes_apart(self) -> bool {
+        self != Generator::Cranelift
+    }
+
+    pub(crate) fn converts_long_vectors(self) -> bool {
+        self == Generator::Avx512
+    }
+
+    /// Otherwise a float that does not fit an integer gives the lowest integer.
+    pub(crate) fn saturates(self) -> bool {
+        self == Generator::Cranelift
+    }
+}
+
+pub(crate) fn has_fma() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
+}
+
+impl Generator {
+    /// The generators that this processor can run, best first.
+    pub fn available() -> Vec<Generator> {
+        vec![Generator::Cranelift]
+    }
+
+    /// The best, unless the setting `zonda.cpu.codegen` names another.
+    pub(crate) fn chosen() -> Result<Generator, String> {
+        crate::cranelift::host()?;
+        let available = Generator::available();
+        let Some(name) = zonda_vendor::settings::get("zonda.cpu.codegen") else { return Ok(available[0]) };
+        available.iter().copied().find(|generator| generator.to_string() == name).ok_or_else(|| {
+            let names: Vec<_> = available.iter().map(Generator::to_string).collect();
+            format!("ZONDA_CPU_CODEGEN is {name:?}, but this processor has only: {}", names.join(", "))
+        })
+    }
+}

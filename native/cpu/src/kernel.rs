@@ -1,0 +1,209 @@
+//! A compiled kernel, and its launch.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
+
+use zonda_engine::{Error, Kernel, KernelInfo, Launch, NativeStream, Result};
+
+use crate::abi::{ARGUMENTS_OFFSET, Context, MAX_WIDTH, status};
+use crate::code::Code;
+use crate::isa::Generator;
+use crate::pool::{self, Pace, Share};
+use crate::prepare::Prepared;
+use crate::tiling::Tiling;
+use crate::vectorize::{Layout, Memory, Variant, vectorize};
+
+pub(crate) const MAX_GROUP_SIZE: u32 = 1024;
+pub(crate) const MAX_ARGUMENT_BYTES: u32 = 4096;
+pub(crate) const SUB_GROUP_SIZES: [u32; 3] = [8, 16, 32];
+
+/// A thread keeps this much scratch memory between launches.
+const KEPT_SCRATCH_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// One of [`Generator::available`].
+    pub generator: Generator,
+    /// The most work-items in a vector, as a power of two up to 64. By default it is chosen for each kernel.
+    pub width: Option<u32>,
+}
+
+pub struct CpuKernel {
+    info: KernelInfo,
+    prepared: Prepared,
+    layout: Layout,
+    generator: Generator,
+    narrowest: u32,
+    widest: u32,
+    /// By the logarithm of the width, and whether flat. All but one are compiled when a launch first needs them.
+    variants: [[OnceLock<Result<Compiled>>; 2]; MAX_WIDTH.ilog2() as usize + 1],
+    pace: Pace,
+}
+
+struct Compiled {
+    code: Code,
+    frame_bytes: u32,
+}
+
+impl CpuKernel {
+    /// Compiles a verified kernel.
+    pub fn new(kernel: zonda_ir::Kernel, options: Options) -> Result<CpuKernel> {
+        let name = kernel.name.clone();
+        let refuse = |reason: String| Error::Build(format!("kernel `{name}`: {reason}"));
+        let generator = options.generator;
+        if !Generator::available().contains(&generator) {
+            return Err(refuse(format!("this processor cannot run {generator} code")));
+        }
+        let sub_group_size = kernel.sub_group_size.unwrap_or(generator.lanes().max(SUB_GROUP_SIZES[0]));
+        if !SUB_GROUP_SIZES.contains(&sub_group_size) {
+            return Err(refuse(format!("it needs sub-groups of {sub_group_size}; the sizes are {SUB_GROUP_SIZES:?}")));
+        }
+        if kernel.arguments.iter().map(|it| u64::from(it.kind.size())).sum::<u64>() > MAX_ARGUMENT_BYTES.into() {
+            return Err(refuse(format!("its arguments take more than {MAX_ARGUMENT_BYTES} bytes")));
+        }
+        let prepared = Prepared::new(kernel).map_err(refuse)?;
+        let layout = Layout::new(&prepared.kernel, sub_group_size).map_err(refuse)?;
+        let info = KernelInfo {
+            name: name.clone(),
+            arguments: layout.arguments.clone(),
+            required_group_size: prepared.kernel.group_size,
+            max_group_size: MAX_GROUP_SIZE,
+            sub_group_size,
+            local_memory_bytes: layout.local_bytes,
+            private_memory_bytes: layout.private_bytes,
+            spill_bytes: 0,
+        };
+        let narrowest = generator.lanes().max(if prepared.has_sub_groups { sub_group_size } else { 0 });
+        let widest = options.width.unwrap_or(2 * generator.lanes()).next_power_of_two().clamp(narrowest, MAX_WIDTH);
+        let (variants, pace) = Default::default();
+        let mut kernel = CpuKernel { info, prepared, layout, generator, narrowest, widest, variants, pace };
+        // A narrower vector needs less stack.
+        while let Err(error) = kernel.compiled(kernel.likely_variant()) {
+            if kernel.widest == narrowest {
+                return Err(error);
+            }
+            kernel.widest /= 2;
+        }
+        Ok(kernel)
+    }
+
+    /// The low-level form and the assembly, as a wide launch runs them.
+    pub fn text(&self) -> String {
+        let variant = self.likely_variant();
+        let mut text = format!("; {:?}: {}, {} lanes\n", self.info.name, self.generator, variant.width);
+        if let Err(error) = self.compile(variant, Some(&mut text)) {
+            text.push_str(&error.to_string());
+        }
+        text
+    }
+
+    fn likely_variant(&self) -> Variant {
+        let size = self.info.required_group_size.filter(|_| self.prepared.sees_groups);
+        self.variant_for(size.map_or([u64::MAX, 1, 1], |size| size.map(u64::from)))
+    }
+
+    /// The best way to fill vectors from boxes of this extent.
+    fn variant_for(&self, [columns, rows, planes]: [u64; 3]) -> Variant {
+        if rows == 1 && planes == 1 {
+            return Variant { width: self.widest, flat: false };
+        }
+        let splits_sub_groups = self.prepared.has_sub_groups && columns % u64::from(self.info.sub_group_size) != 0;
+        let flat = splits_sub_groups || columns * 4 <= self.narrowest.into();
+        let filled =
+            |&width: &u32| width == self.narrowest || columns * 4 >= columns.next_multiple_of(width.into()) * 3;
+        let width = std::iter::successors(Some(self.widest), |width| Some(width / 2)).find(filled);
+        Variant { width: width.unwrap_or(self.narrowest), flat }
+    }
+
+    fn compiled(&self, variant: Variant) -> Result<&Compiled> {
+        let slot = &self.variants[variant.width.ilog2() as usize][usize::from(variant.flat)];
+        slot.get_or_init(|| self.compile(variant, None)).as_ref().map_err(Clone::clone)
+    }
+
+    fn compile(&self, variant: Variant, mut text: Option<&mut String>) -> Result<Compiled> {
+        let (function, frame_bytes) = vectorize(&self.prepared, &self.layout, self.generator, variant);
+        if let Some(text) = &mut text {
+            let _ = writeln!(text, "{function}");
+        }
+        let code = crate::cranelift::generate(&function, text);
+        let code = code.map_err(|reason| Error::Build(format!("kernel `{}`: {reason}", self.info.name)))?;
+        Ok(Compiled { code, frame_bytes })
+    }
+
+    /// Runs boxes until there are none left.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn work(&self, launch: &Launch<'_>, tiling: &Tiling, variant: Variant, share: &mut Share) -> Result<()> {
+        thread_local!(static SCRATCH: RefCell<Memory> = RefCell::default());
+        let compiled = self.compiled(variant)?;
+        let [columns, rows, planes] = launch.group_size;
+        let frames = match (self.prepared.has_barriers, variant.flat) {
+            (false, _) => 1,
+            (true, false) => columns.div_ceil(variant.width) * rows * planes,
+            (true, true) => (columns * rows * planes).div_ceil(variant.width),
+        };
+        let frames_end = self.layout.frames_offset as usize + frames as usize * compiled.frame_bytes as usize;
+        let bytes = frames_end + launch.local_bytes as usize;
+        SCRATCH.with_borrow_mut(|kept| {
+            let mut large = Memory::default();
+            let scratch = if bytes > KEPT_SCRATCH_BYTES { &mut large } else { kept }.reserve(bytes);
+            let scratch = scratch.ok_or(Error::OutOfHostMemory)?;
+            let arguments = &launch.arguments[..self.info.argument_bytes()];
+            // SAFETY: the layout has room for the arguments at this offset.
+            unsafe { scratch.add(ARGUMENTS_OFFSET as usize).copy_from(arguments.as_ptr(), arguments.len()) };
+            let mut context = Context {
+                cancel: launch.cancel.as_ptr() as u64,
+                local_arguments: scratch as u64 + frames_end as u64,
+                group_size: launch.group_size,
+                group_count: launch.group_count,
+                ..Context::default()
+            };
+            while let Some(mut units) = share.take() {
+                while !units.is_empty() {
+                    if launch.cancel.load(Ordering::Relaxed) {
+                        return Err(Error::Cancelled);
+                    }
+                    tiling.next_box(&mut units, &mut context);
+                    // SAFETY: the scratch memory is aligned, and laid out as the code expects. The caller vouches for
+                    // the memory that the kernel touches.
+                    let status = unsafe {
+                        scratch.cast::<Context>().write(context);
+                        (compiled.code.entry)(scratch)
+                    };
+                    match status {
+                        status::DONE => {}
+                        status::CANCELLED => return Err(Error::Cancelled),
+                        _ => {
+                            let name = &self.info.name;
+                            return Err(Error::Failed(format!("only part of a group reached a barrier in `{name}`")));
+                        }
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Kernel for CpuKernel {
+    fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    unsafe fn launch(&self, _stream: NativeStream, launch: &Launch<'_>) -> Result<()> {
+        let size = launch.group_size.map(u64::from);
+        let range = [0, 1, 2].map(|axis| size[axis] * u64::from(launch.group_count[axis]));
+        let variant = self.variant_for(if self.prepared.sees_groups { size } else { range });
+        let tiling = match self.prepared.sees_groups {
+            true => Tiling::groups(range, launch.group_size),
+            false => Tiling::free(range, variant),
+        };
+        let tiling = tiling.ok_or_else(|| Error::Unsupported("a launch of 2^63 work-items or more".to_owned()))?;
+        // SAFETY: the caller's promise holds on every thread, until all have finished.
+        let work = |share: &mut Share| unsafe { self.work(launch, &tiling, variant, share) };
+        pool::run(tiling.units, tiling.unit_items(), &self.pace, self.prepared.has_loops, &work)
+    }
+}

@@ -1,0 +1,63 @@
+//! Rewrites a kernel, within the IR, into what the vectoriser takes.
+
+mod ids;
+mod loops;
+mod narrow;
+
+use zonda_ir::analysis::{Cfg, Dominators, Loops};
+use zonda_ir::{ArgumentKind, Block, Builtin, Kernel, Op, Scope, Space, passes};
+
+use crate::isa::has_fma;
+
+/// A kernel with no math functions and no arithmetic on narrow types.
+pub(crate) struct Prepared {
+    pub kernel: Kernel,
+    /// The blocks where seldom-taken paths begin.
+    pub rare: Vec<Block>,
+    pub has_barriers: bool,
+    pub has_sub_groups: bool,
+    /// Whether work-items can tell which group they are in.
+    pub sees_groups: bool,
+    pub has_loops: bool,
+}
+
+impl Prepared {
+    pub fn new(mut kernel: Kernel) -> Result<Prepared, String> {
+        passes::optimize(&mut kernel);
+        let rare = zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
+        narrow::widen(&mut kernel);
+        passes::simplify(&mut kernel);
+
+        let cfg = Cfg::new(&kernel);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        if !loops.reducible {
+            return Err("a loop can be entered in two places (irreducible control flow)".to_owned());
+        }
+        let insts = cfg.order().iter().flat_map(|&block| kernel[block].insts.iter().copied());
+        let values: Vec<_> = insts.chain(kernel.used_leaves(&cfg)).collect();
+        let has = |test: &dyn Fn(&Op) -> bool| values.iter().any(|&value| test(&kernel[value].op));
+        let has_barriers = has(&|op| matches!(op, Op::Barrier(Scope::Group | Scope::Device)));
+        let has_sub_groups = has(&|op| {
+            matches!(op, Op::Shuffle { .. } | Op::Barrier(Scope::SubGroup) | Op::Builtin(Builtin::SubGroupLane, _))
+                || matches!(op, Op::Builtin(Builtin::SubGroupSize, _))
+        });
+        let sees_groups = has_barriers
+            || has_sub_groups
+            || has(&|op| matches!(op, Op::Builtin(Builtin::LocalId | Builtin::GroupId, _)))
+            || values.iter().any(|&value| kernel.ty(value).space() == Some(Space::Local));
+        let has_loops = !loops.all.is_empty();
+        Ok(Prepared { kernel, rare, has_barriers, has_sub_groups, sees_groups, has_loops })
+    }
+
+    /// The kernel for one way of filling vectors. Its only built-in is `LocalId`, which is the position in the box; its
+    /// last argument is the [`Context`](crate::abi::Context); its loops are as [`loops::close`] leaves them.
+    pub fn specialize(&self, flat: bool, sub_group_size: u32) -> Kernel {
+        let mut kernel = self.kernel.clone();
+        let kind = ArgumentKind::Bytes { size: size_of::<crate::abi::Context>() as u32, align: 8 };
+        kernel.arguments.push(zonda_ir::Argument { name: "context".to_owned(), kind });
+        ids::lower(&mut kernel, flat, sub_group_size);
+        loops::close(&mut kernel);
+        debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
+        kernel
+    }
+}

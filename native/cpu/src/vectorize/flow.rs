@@ -1,0 +1,239 @@
+//! Control flow: sends lanes along edges, and picks the next block to run.
+
+use zonda_ir::{BinaryOp, Block, Edge, Kernel, Predicate, Terminator, Type};
+
+use super::guards::Guards;
+use super::schedule::Waiting;
+use super::shapes::Shape;
+use super::{Emitter, lane_type};
+use crate::abi::field;
+use crate::lir::{Access, Ty, Var};
+
+impl Emitter<'_> {
+    /// Runs the kernel for the lanes in `launched`, and goes on to `finished`.
+    pub(super) fn body(&mut self) {
+        let (kernel, schedule) = (self.kernel, self.schedule);
+        self.values = vec![None; kernel.value_count()];
+        self.masks = kernel.block_ids().map(|_| self.b.var(Ty::MASK)).collect();
+        self.starts = kernel.block_ids().map(|block| self.b.add_block(schedule[block].cold)).collect();
+        for &block in &schedule.order {
+            for &value in kernel[block].params.iter().chain(&kernel[block].insts) {
+                let ty = Ty { lane: lane_type(kernel.ty(value)), vector: self.shapes.of(value) == Shape::Varying };
+                self.values[value.index()] = Some(self.b.var(ty));
+            }
+            for var in self.brought(block).into_iter().filter(|_| schedule[block].deferred) {
+                let home = self.reserve(self.b.ty(var));
+                self.homes.insert(var, home);
+            }
+        }
+
+        self.b.assign(self.masks[Kernel::ENTRY.index()], self.launched);
+        self.b.jump(self.starts[Kernel::ENTRY.index()]);
+        for &block in &schedule.order {
+            if let Some(waiting) = &schedule[block].waiting {
+                self.block(block, waiting);
+            }
+        }
+    }
+
+    /// Makes room in the frame, and gives its offset.
+    pub(super) fn reserve(&mut self, ty: Ty) -> u32 {
+        let bytes = self.b.saved_bytes(ty);
+        let offset = self.frame_bytes.next_multiple_of(bytes.min(64));
+        self.frame_bytes = offset + bytes;
+        offset
+    }
+
+    /// The mask and the parameters of a block.
+    fn brought(&self, block: Block) -> Vec<Var> {
+        let params = self.kernel[block].params.iter().map(|&param| self.variable(param));
+        std::iter::once(self.masks[block.index()]).chain(params).collect()
+    }
+
+    fn read(&mut self, var: Var) -> Var {
+        self.homes.get(&var).map_or(var, |&home| self.b.restore(self.frame, home, self.b.ty(var)))
+    }
+
+    fn write(&mut self, var: Var, value: Var) {
+        match self.homes.get(&var) {
+            Some(&home) => {
+                let value = if self.b.ty(var).vector { self.b.splat(value) } else { value };
+                self.b.save(self.frame, home, value);
+            }
+            None => self.b.assign(var, value),
+        }
+    }
+
+    fn block(&mut self, block: Block, waiting: &Waiting) {
+        let (kernel, schedule) = (self.kernel, self.schedule);
+        self.b.block = self.starts[block.index()];
+        self.mask = self.masks[block.index()];
+        for var in self.brought(block).into_iter().filter(|_| schedule[block].deferred) {
+            let value = self.read(var);
+            self.b.assign(var, value);
+        }
+        if let Some(end) = schedule[block].end {
+            // Paths that skip a block would otherwise seem to carry its values over from the last turn.
+            for &inner in &schedule.order[schedule[block].place..end] {
+                let results = kernel[inner].insts.iter().map(|&inst| self.variable(inst));
+                let stale: Vec<_> = results.chain(self.brought(inner).into_iter().filter(|_| inner != block)).collect();
+                stale.into_iter().for_each(|var| self.b.clear(var));
+            }
+        }
+        kernel[block].insts.iter().for_each(|&inst| self.instruction(inst));
+
+        match &kernel[block].terminator {
+            Terminator::Return => self.dispatch(waiting.clone()),
+            Terminator::Jump(edge) => {
+                if schedule[edge.target].end.is_some() && schedule[edge.target].place <= schedule[block].place {
+                    self.poll_cancellation();
+                }
+                self.follow(edge, waiting);
+            }
+            Terminator::Branch(condition, edges) if self.shapes.is_uniform(*condition) => {
+                let condition = self.scalar(*condition);
+                for (side, edge) in self.b.branch(condition).into_iter().zip(edges) {
+                    self.b.block = side;
+                    self.b.function[side].cold |= schedule[edge.target].cold;
+                    self.follow(edge, waiting);
+                }
+            }
+            Terminator::Branch(condition, edges) => self.diverge(*condition, edges, waiting),
+        }
+    }
+
+    fn poll_cancellation(&mut self) {
+        let flag = self.b.field(Type::I64, field!(cancel));
+        let flag = self.b.load(Access { volatile: true, ..Access::at(flag, 0, 1) }, Ty::scalar(Type::I32));
+        let cancelled = self.b.compare_imm(Predicate::Ne, flag, 0);
+        self.b.leave_if(cancelled, true, self.failures[0]);
+    }
+
+    /// Sends all the running lanes along an edge.
+    fn follow(&mut self, edge: &Edge, waiting: &Waiting) {
+        self.pass_arguments(edge, waiting);
+        self.send_all(edge.target, waiting);
+    }
+
+    fn send_all(&mut self, target: Block, waiting: &Waiting) {
+        let mut waiting = waiting.clone();
+        self.send(self.mask, target, true, &mut waiting);
+        self.dispatch(waiting);
+    }
+
+    /// Gives the arguments to all running lanes. Those that do not take the edge get others before they arrive.
+    fn pass_arguments(&mut self, edge: &Edge, waiting: &Waiting) {
+        let merges = waiting.contains_key(&self.schedule[edge.target].place);
+        for (&param, &arg) in self.kernel[edge.target].params.iter().zip(&edge.args) {
+            let var = self.variable(param);
+            let mut value = if self.b.ty(var).vector { self.operand(arg) } else { self.scalar(arg) };
+            if merges {
+                let others = self.read(var);
+                value = self.b.select(self.mask, value, others);
+            }
+            self.write(var, value);
+        }
+    }
+
+    fn send(&mut self, lanes: Var, target: Block, surely: bool, waiting: &mut Waiting) {
+        let (facts, mask) = (&self.schedule[target], self.masks[target.index()]);
+        let lanes = match facts.same_lanes {
+            Some(earlier) => self.masks[earlier.index()],
+            None if waiting.contains_key(&facts.place) => {
+                let others = self.read(mask);
+                self.b.binary(BinaryOp::Or, others, lanes)
+            }
+            None => lanes,
+        };
+        self.write(mask, lanes);
+        self.schedule.arrive(waiting, target, surely);
+    }
+
+    fn diverge(&mut self, condition: zonda_ir::Value, edges: &[Edge; 2], waiting: &Waiting) {
+        let schedule = self.schedule;
+        let [(first_side, first), (_, second)] = schedule.ranked(edges);
+        let (first_is_cold, second_is_cold) = (schedule[first.target].cold, schedule[second.target].cold);
+        let second_is_rare = !first_is_cold && (second_is_cold || schedule[second.target].returns);
+        let was_cold = self.b.is_cold();
+        if !second_is_rare {
+            self.pass_arguments(second, waiting);
+        }
+
+        // Where one side is the rule, scalar tests can often show that every lane takes it.
+        let usual = if second_is_rare { Some(first_side) } else { first_is_cold.then_some(!first_side) };
+        if let Some(side) = usual.filter(|&side| !was_cold && self.shapes.is_decidable(condition, side)) {
+            let (mut guards, otherwise) = (Guards::default(), self.b.add_block(true));
+            self.guard_condition(condition, side, &mut guards);
+            guards.conditions.iter().for_each(|&condition| self.b.leave_if(condition, false, otherwise));
+            if second_is_rare {
+                self.follow(first, waiting)
+            } else {
+                self.send_all(second.target, waiting)
+            }
+            self.b.block = otherwise;
+        }
+
+        let holds = self.recompute(condition);
+        let fails = self.b.not(holds);
+        let sides = if first_side { [holds, fails] } else { [fails, holds] };
+        let [to_first, to_second] = sides.map(|side| self.b.binary(BinaryOp::And, self.mask, side));
+        if second_is_rare && !schedule[second.target].returns {
+            let (any, split) = (self.b.any(to_second), self.b.add_block(true));
+            self.b.leave_if(any, true, split);
+            self.follow(first, waiting);
+            self.b.block = split;
+            self.pass_arguments(second, waiting);
+        }
+        let any = self.b.any(to_first);
+        let [some, none] = self.b.branch(any);
+        self.b.block = none;
+        self.send_all(second.target, waiting);
+
+        self.b.block = some;
+        self.b.function[some].cold |= first_is_cold;
+        self.pass_arguments(first, waiting);
+        let mut waiting = waiting.clone();
+        self.send(to_first, first.target, true, &mut waiting);
+        self.send(to_second, second.target, false, &mut waiting);
+        self.dispatch(waiting);
+    }
+
+    /// Goes to the first block that lanes wait at.
+    fn dispatch(&mut self, mut waiting: Waiting) {
+        loop {
+            let key = (waiting.clone(), self.b.is_cold());
+            let Some((place, surely)) = waiting.pop_first() else { return self.b.jump(self.finished) };
+            let block = self.schedule.order[place];
+            if surely {
+                return self.start(block, &waiting);
+            }
+            if let Some(&known) = self.dispatches.get(&key) {
+                return self.b.jump(known);
+            }
+            let test = self.b.add_next();
+            self.dispatches.insert(key, test);
+            self.b.enter(test);
+            let lanes = self.read(self.masks[block.index()]);
+            let any = self.b.any(lanes);
+            let [some, none] = self.b.branch(any);
+            self.b.block = some;
+            self.b.function[some].cold |= self.schedule[block].cold;
+            self.start(block, &waiting);
+            self.b.block = none;
+        }
+    }
+
+    /// Goes to `block`, which may expect lanes to be waiting in more places than they are on this path.
+    fn start(&mut self, block: Block, waiting: &Waiting) {
+        let schedule = self.schedule;
+        let expected = schedule[block].waiting.as_ref().expect("the schedule has followed every path");
+        for empty in expected.keys().filter(|place| !waiting.contains_key(place)).map(|&place| schedule.order[place]) {
+            let vars = self.brought(empty);
+            for &var in if schedule[empty].deferred { &vars[..1] } else { &vars } {
+                let zero = self.b.function.bits(self.b.ty(var), 0);
+                self.write(var, zero);
+            }
+        }
+        self.b.jump(self.starts[block.index()]);
+    }
+}

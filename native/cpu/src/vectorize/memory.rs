@@ -1,0 +1,194 @@
+//! Chooses between one scalar access, a run of consecutive elements, and a gather or scatter.
+
+use zonda_ir::{AtomicOp, BinaryOp, Conversion, Op, Space, Type, Value};
+
+use super::guards::Guards;
+use super::layout::{Place, root_variable};
+use super::{Emitter, lane_type};
+use crate::lir::{self, Access, Ty, Var};
+
+/// A pointer as a root, indices with their strides, and a constant.
+struct Terms {
+    root: Value,
+    indices: Vec<(Value, u32)>,
+    constant: i64,
+}
+
+impl Emitter<'_> {
+    fn terms(&self, pointer: Value) -> Terms {
+        let mut terms = Terms { root: pointer, indices: Vec::new(), constant: 0 };
+        while let Op::Offset { base, index, stride } = self.kernel[terms.root].op {
+            match self.kernel.as_const(index).map(|bits| self.kernel.ty(index).signed(bits)) {
+                Some(count) => terms.constant = terms.constant.wrapping_add(count.wrapping_mul(stride.into())),
+                None => terms.indices.insert(0, (index, stride)),
+            }
+            terms.root = base;
+        }
+        terms
+    }
+
+    /// The access through `pointer`, whose parts `get` gives as scalars or vectors.
+    fn access(&mut self, pointer: Value, bytes: u32, get: fn(&mut Self, Value) -> Var) -> Access {
+        let terms = self.terms(pointer);
+        let (mut base, mut constant) = match self.kernel[terms.root].op {
+            Op::Address(variable) if let Place::Local(offset) = self.layout.places[variable.index()] => {
+                (self.b.scratch(), terms.constant.wrapping_add(offset.into()))
+            }
+            _ => (get(self, terms.root), terms.constant),
+        };
+        if !(-1 << 30..1 << 30).contains(&constant) {
+            base = self.b.binary_imm(BinaryOp::Add, base, std::mem::take(&mut constant));
+        }
+        let mut indices: Vec<_> = terms.indices.iter().map(|&(index, stride)| (get(self, index), stride)).collect();
+        // The last index goes into the instruction. Where there are vectors, it has to be the only one.
+        indices.sort_by_key(|&(index, _)| self.b.ty(index).vector);
+        let last = indices.pop();
+        let base = indices.into_iter().fold(base, |base, (index, stride)| self.offset(base, index, stride));
+        let access = Access { offset: constant as i32, mask: Some(self.mask), ..Access::at(base, 0, bytes) };
+        if self.b.ty(base).vector {
+            let index = Some(last.map_or(base, |(index, stride)| self.offset(base, index, stride)));
+            return Access { base: self.b.int(Type::I64, 0), index, ..access };
+        }
+        let Some((mut index, stride)) = last else { return access };
+        let scale = 1 << stride.trailing_zeros().min(3);
+        if stride != scale || !self.b.ty(index).vector {
+            let wide = self.b.convert(Conversion::SExt, index, Type::I64);
+            index = self.b.binary_imm(BinaryOp::Mul, wide, (stride / scale).into());
+        }
+        Access { index: Some(index), scale: scale as u8, ..access }
+    }
+
+    /// The access, if the pointer leads into a private variable whose lanes are interleaved.
+    fn interleaved(&mut self, pointer: Value, bytes: u32) -> Option<Access> {
+        let variable = root_variable(self.kernel, pointer)?;
+        let Place::Private { offset, interleaved: true, .. } = self.layout.places[variable.index()] else {
+            return None;
+        };
+        let (terms, width) = (self.terms(pointer), i64::from(self.b.width()));
+        let mut index = self.b.int(Type::I32, terms.constant.wrapping_add(offset.into()).wrapping_mul(width));
+        for (count, stride) in terms.indices {
+            let count = self.operand(count);
+            let count = self.b.convert(Conversion::Trunc, count, Type::I32);
+            let step = self.b.binary_imm(BinaryOp::Mul, count, i64::from(stride) * width);
+            index = self.b.binary(BinaryOp::Add, step, index);
+        }
+        let index = if self.b.ty(index).vector {
+            let lanes = self.b.steps(Type::I32, bytes.into());
+            self.b.binary(BinaryOp::Add, index, lanes)
+        } else {
+            self.b.convert(Conversion::SExt, index, Type::I64)
+        };
+        Some(Access { index: Some(index), mask: Some(self.mask), ..Access::at(self.frame, 0, bytes) })
+    }
+
+    /// Calls `perform` with each way that the access may turn out, and whether that way is one element for all lanes.
+    /// That is never so unless `may_share`.
+    fn with_access(
+        &mut self,
+        pointer: Value,
+        bytes: u32,
+        may_share: bool,
+        perform: impl Fn(&mut Self, Access, bool) -> Var,
+    ) -> Var {
+        if let Some(access) = self.interleaved(pointer, bytes) {
+            return perform(self, access, false);
+        }
+        let apart = |this: &mut Self| {
+            let mut access = this.access(pointer, bytes, Self::operand);
+            if this.shapes.is_uniform(pointer) {
+                let (base, zero) = (this.b.address(access), this.b.int(Type::I32, 0));
+                access = Access { base, index: Some(this.b.splat(zero)), offset: 0, ..access };
+            }
+            perform(this, access, false)
+        };
+        let shared = may_share && self.shapes.is_level(pointer);
+        if !shared && self.shapes.stride(pointer) != Some(bytes.into()) {
+            return apart(self);
+        }
+        let mut guards = Guards::default();
+        self.guard(pointer, &mut guards);
+        let otherwise = self.b.add_block(true);
+        guards.conditions.iter().for_each(|&condition| self.b.leave_if(condition, false, otherwise));
+        let access = self.access(pointer, bytes, Self::scalar);
+        let value = perform(self, access, shared);
+        if guards.conditions.is_empty() {
+            return value;
+        }
+        let (result, join) = (self.b.var(Ty::vector(self.b.ty(value).lane)), self.b.add_next());
+        self.b.assign(result, value);
+        self.b.jump(join);
+        self.b.block = otherwise;
+        let value = apart(self);
+        self.b.assign(result, value);
+        self.b.enter(join);
+        result
+    }
+
+    pub(super) fn load(&mut self, pointer: Value, ty: Type, volatile: bool) -> Var {
+        self.with_access(pointer, ty.bytes(), true, |this, access, shared| {
+            this.b.load(Access { volatile, ..access }, Ty { lane: lane_type(ty), vector: !shared })
+        })
+    }
+
+    pub(super) fn store(&mut self, pointer: Value, value: Value, volatile: bool) {
+        self.with_access(
+            pointer,
+            self.kernel.ty(value).bytes(),
+            self.shapes.is_uniform(value),
+            |this, access, shared| {
+                let value = if shared { this.scalar(value) } else { this.vector(value) };
+                this.b.store(Access { volatile, ..access }, value);
+                this.b.nothing()
+            },
+        );
+    }
+
+    /// Runs `perform` for each lane, with its address and its operands.
+    fn each_address(
+        &mut self,
+        pointer: Value,
+        operands: [Value; 2],
+        perform: impl FnOnce(&mut lir::Builder, [Var; 3]) -> Var,
+    ) -> Var {
+        let access = self.access(pointer, 0, Self::operand);
+        let index = access.index.unwrap_or_else(|| self.b.int(Type::I64, 0));
+        let [first, second] = operands.map(|operand| self.operand(operand));
+        self.b.each_lane(Some(self.mask), [index, first, second], |b, [index, first, second], _| {
+            let address = b.address(Access { index: Some(index), ..access });
+            perform(b, [address, first, second])
+        })
+    }
+
+    pub(super) fn atomic(&mut self, op: AtomicOp, pointer: Value, value: Value, is_used: bool) -> Var {
+        let shared = self.kernel.ty(pointer) != Type::Ptr(Space::Local);
+        let lane = self.kernel.ty(value);
+        if is_used || !self.shapes.is_uniform(pointer) || matches!(op, AtomicOp::Exchange | AtomicOp::FAdd) {
+            let olds = self.each_address(pointer, [value; 2], |b, [address, value, _]| {
+                let old = b.atomic(op, address, value, shared);
+                if is_used { old } else { b.nothing() }
+            });
+            return if is_used { olds } else { self.b.int(lane, 0) };
+        }
+        // The lanes agree among themselves first, and take one lock.
+        let neutral = match op {
+            AtomicOp::And | AtomicOp::UMin => lane.mask(),
+            AtomicOp::SMin => lane.mask() >> 1,
+            AtomicOp::SMax => !(lane.mask() >> 1),
+            _ => 0,
+        };
+        let (neutral, value, address) = (self.b.int(lane, neutral as i64), self.operand(value), self.scalar(pointer));
+        let total = self.b.var_from(neutral);
+        self.b.each_lane(Some(self.mask), [value], |b, [value], _| {
+            let combined = b.combine(op, total, value);
+            b.assign(total, combined);
+            b.nothing()
+        });
+        self.b.atomic(op, address, total, shared)
+    }
+
+    pub(super) fn compare_swap(&mut self, pointer: Value, expected: Value, new: Value) -> Var {
+        self.each_address(pointer, [expected, new], |b, [address, expected, new]| {
+            b.emit(lir::Op::CompareSwap(address, expected, new), b.ty(new))
+        })
+    }
+}

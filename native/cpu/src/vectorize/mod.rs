@@ -1,0 +1,127 @@
+//! Turns a kernel for one work-item into a function that runs a box of them, a vector at a time.
+//!
+//! The blocks are put in an order in which each loop is contiguous, and the function always runs the first block that
+//! some lane waits at ([`schedule`]). A block runs only when it has a lane, so its scalar work needs no test. Values
+//! that are equal or evenly spaced across the lanes stay scalars ([`shapes`]).
+
+mod flow;
+mod guards;
+mod layout;
+mod memory;
+mod range;
+mod schedule;
+mod shapes;
+mod values;
+
+use rustc_hash::FxHashMap;
+use zonda_ir::{Block, Kernel, Predicate, Type};
+
+use crate::isa::Generator;
+use crate::lir::{Builder, Function, Ty, Var};
+use crate::prepare::Prepared;
+pub(crate) use layout::{Layout, MAX_LOCAL_BYTES, Memory};
+use schedule::{Schedule, Waiting};
+use shapes::Shapes;
+
+/// How work-items fill vectors.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) struct Variant {
+    /// A power of two, from the generator's lanes to [`MAX_WIDTH`](crate::abi::MAX_WIDTH).
+    pub width: u32,
+    /// Whether a vector runs on from the end of one row into the next.
+    pub flat: bool,
+}
+
+/// Gives the function, and the bytes of one frame.
+pub(crate) fn vectorize(
+    prepared: &Prepared,
+    layout: &Layout,
+    generator: Generator,
+    variant: Variant,
+) -> (Function, u32) {
+    let kernel = &prepared.specialize(variant.flat, layout.sub_group_size);
+    let mut schedule = Schedule::new(kernel, &prepared.rare);
+    let shapes = Shapes::new(kernel, layout, variant.width, &mut schedule);
+    let mut b = Builder::new(generator, variant.width);
+    let mut emitter = Emitter {
+        position: [(); 3].map(|()| b.var(Ty::scalar(Type::I32))),
+        frame: b.var(Ty::scalar(Type::I64)),
+        launched: b.var(Ty::MASK),
+        mask: b.var(Ty::MASK),
+        b,
+        kernel,
+        layout,
+        schedule: &schedule,
+        shapes: &shapes,
+        frame_bytes: layout.private_bytes * variant.width,
+        values: Vec::new(),
+        masks: Vec::new(),
+        starts: Vec::new(),
+        homes: FxHashMap::default(),
+        dispatches: FxHashMap::default(),
+        barriers: Vec::new(),
+        finished: Function::ENTRY,
+        failures: [Function::ENTRY; 2],
+    };
+    emitter.function(prepared.has_barriers, variant.flat);
+    let mut function = emitter.b.function;
+    function.finish();
+    (function, emitter.frame_bytes)
+}
+
+struct Emitter<'a> {
+    b: Builder,
+    kernel: &'a Kernel,
+    layout: &'a Layout,
+    schedule: &'a Schedule,
+    shapes: &'a Shapes<'a>,
+
+    /// Where lane 0 is in the box.
+    position: [Var; 3],
+    /// The address of this vector's frame.
+    frame: Var,
+    frame_bytes: u32,
+    /// The lanes that are inside the box.
+    launched: Var,
+    /// The lanes that run the current block.
+    mask: Var,
+
+    /// For each value of the kernel: its vector, or lane 0 if its shape is linear.
+    values: Vec<Option<Var>>,
+    /// For each block of the kernel, the lanes that wait at it.
+    masks: Vec<Var>,
+    /// For each block of the kernel, where its code starts.
+    starts: Vec<Block>,
+    /// The variables that live in the frame, and their offsets.
+    homes: FxHashMap<Var, u32>,
+    /// The code that picks the next block, for each state that needs it.
+    dispatches: FxHashMap<(Waiting, bool), Block>,
+    /// The block before each barrier, and the one after it.
+    barriers: Vec<[Block; 2]>,
+    /// Where to go when every lane has returned.
+    finished: Block,
+    /// Where to go when the launch is cancelled, and when only some reach a barrier.
+    failures: [Block; 2],
+}
+
+/// The integer comparison that holds exactly where this one does not.
+pub(crate) fn negate<T>(predicate: Predicate, a: T, b: T) -> Option<(Predicate, T, T)> {
+    Some(match predicate {
+        Predicate::Eq => (Predicate::Ne, a, b),
+        Predicate::Ne => (Predicate::Eq, a, b),
+        Predicate::SLt => (Predicate::SLe, b, a),
+        Predicate::SLe => (Predicate::SLt, b, a),
+        Predicate::ULt => (Predicate::ULe, b, a),
+        Predicate::ULe => (Predicate::ULt, b, a),
+        _ => return None,
+    })
+}
+
+/// The lane type that holds a value of the IR. The bits above a narrow value are unspecified.
+fn lane_type(ty: Type) -> Type {
+    match ty {
+        Type::I8 | Type::I16 | Type::F16 => Type::I32,
+        Type::Ptr(_) => Type::I64,
+        _ => ty,
+    }
+}

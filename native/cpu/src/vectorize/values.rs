@@ -1,0 +1,151 @@
+//! The kernel's values, as scalars and as vectors.
+
+use zonda_ir::{ArgumentKind, BinaryOp, Conversion, Op, Scope, Space, Type, Value};
+
+use super::layout::Place;
+use super::shapes::Shape;
+use super::{Emitter, lane_type};
+use crate::abi::{ARGUMENTS_OFFSET, field};
+use crate::lir::{self, Access, Ty, Var};
+
+impl Emitter<'_> {
+    /// The variable that holds an instruction's result or a parameter.
+    pub(super) fn variable(&self, value: Value) -> Var {
+        self.values[value.index()].expect("every value of a scheduled block has a variable")
+    }
+
+    /// Lane 0 of a value that is linear, or guarded and taken to be linear.
+    pub(super) fn scalar(&mut self, value: Value) -> Var {
+        let lane = lane_type(self.kernel.ty(value));
+        match self.kernel[value].op {
+            Op::Const(bits) => self.b.int(lane, bits as i64),
+            Op::Builtin(_, axis) => self.b.convert(Conversion::ZExt, self.position[usize::from(axis)], lane),
+            Op::Argument { index, offset } => {
+                // The last argument is the context, at the start of scratch memory.
+                let start = self.layout.arguments.get(index as usize).map_or(0, |it| ARGUMENTS_OFFSET + it.offset);
+                let given = self.b.field(lane, start + offset);
+                if self.kernel.arguments[index as usize].kind != ArgumentKind::Scalar(Type::Ptr(Space::Local)) {
+                    return given;
+                }
+                let base = self.b.field(lane, field!(local_arguments));
+                self.b.binary(BinaryOp::Add, base, given)
+            }
+            Op::Address(variable) => match self.layout.places[variable.index()] {
+                Place::Constant(ref memory) => self.b.int(lane, memory.address() as i64),
+                Place::Local(offset) => {
+                    let scratch = self.b.scratch();
+                    self.b.binary_imm(BinaryOp::Add, scratch, offset.into())
+                }
+                Place::Private { offset, .. } => {
+                    self.b.binary_imm(BinaryOp::Add, self.frame, (offset * self.b.width()).into())
+                }
+                Place::Unused => unreachable!("the layout holds every variable in use"),
+            },
+            _ => self.variable(value),
+        }
+    }
+
+    /// The value in every lane: a scalar if it is uniform, else a vector.
+    pub(super) fn operand(&mut self, value: Value) -> Var {
+        match self.shapes.of(value) {
+            Shape::UNIFORM => self.scalar(value),
+            Shape::Linear(stride) => {
+                let first = self.scalar(value);
+                let steps = self.b.steps(self.b.ty(first).lane, stride);
+                self.b.binary(BinaryOp::Add, first, steps)
+            }
+            Shape::Guarded { .. } => self.compute(value, Self::recompute),
+            Shape::Varying => self.variable(value),
+        }
+    }
+
+    pub(super) fn vector(&mut self, value: Value) -> Var {
+        let operand = self.operand(value);
+        self.b.splat(operand)
+    }
+
+    /// As `operand`, but cold code makes its own mask of a condition on linear values, so that hot code need not.
+    pub(super) fn recompute(&mut self, condition: Value) -> Var {
+        let is_mask = self.kernel.ty(condition) == Type::Bool && !self.shapes.is_uniform(condition);
+        if is_mask && self.b.is_cold() && [true, false].iter().any(|&side| self.shapes.is_decidable(condition, side)) {
+            return self.compute(condition, Self::recompute);
+        }
+        self.operand(condition)
+    }
+
+    /// A pure instruction, on the operands that `get` gives.
+    fn compute(&mut self, value: Value, get: fn(&mut Self, Value) -> Var) -> Var {
+        let op = &self.kernel[value].op;
+        let operands: smallvec::SmallVec<[Var; 3]> = op.operands().into_iter().map(|it| get(self, it)).collect();
+        match (op, &operands[..]) {
+            (&Op::Unary(op, _), &[a]) => self.b.unary(op, a),
+            (&Op::Binary(op, ..), &[a, b]) => self.b.binary(op, a, b),
+            (Op::Fma(..), &[a, b, c]) => self.b.fma(a, b, c),
+            (&Op::Compare(predicate, ..), &[a, b]) => self.b.compare(predicate, a, b),
+            (Op::Select(..), &[condition, a, b]) => self.b.select(condition, a, b),
+            (&Op::Convert(conversion, from), &[a]) => {
+                let unused = 32 - i64::from(self.kernel.ty(from).bits());
+                let a = match conversion {
+                    Conversion::ZExt if unused > 0 => self.b.binary_imm(BinaryOp::And, a, 0xffff_ffff >> unused),
+                    Conversion::SExt if unused > 0 => {
+                        let raised = self.b.binary_imm(BinaryOp::Shl, a, unused);
+                        self.b.binary_imm(BinaryOp::AShr, raised, unused)
+                    }
+                    _ => a,
+                };
+                self.b.convert(conversion, a, lane_type(self.kernel.ty(value)))
+            }
+            (&Op::Offset { stride, .. }, &[base, index]) => self.offset(base, index, stride),
+            _ => unreachable!("{op:?} is not left for the vectoriser to compute"),
+        }
+    }
+
+    pub(super) fn offset(&mut self, base: Var, index: Var, stride: u32) -> Var {
+        let index = self.b.convert(Conversion::SExt, index, Type::I64);
+        let bytes = self.b.binary_imm(BinaryOp::Mul, index, stride.into());
+        self.b.binary(BinaryOp::Add, base, bytes)
+    }
+
+    pub(super) fn instruction(&mut self, value: Value) {
+        let result = match self.kernel[value].op {
+            Op::Load { pointer, volatile, .. } => self.load(pointer, self.kernel.ty(value), volatile),
+            Op::Store { pointer, value, volatile, .. } => return self.store(pointer, value, volatile),
+            Op::Atomic { op, pointer, value: operand } => self.atomic(op, pointer, operand, self.is_used(value)),
+            Op::CompareSwap { pointer, expected, new } => self.compare_swap(pointer, expected, new),
+            Op::Fence(Scope::Device) => return self.b.effect(lir::Op::Fence),
+            // One thread runs a whole group, and a sub-group's lanes run together.
+            Op::Fence(_) | Op::Barrier(Scope::SubGroup) => return,
+            Op::Barrier(_) => return self.barrier(),
+            Op::Shuffle { value, lane } => self.shuffle(value, lane),
+            _ => match self.shapes.of(value) {
+                Shape::Varying => self.compute(value, Self::operand),
+                Shape::Guarded { .. } if let Some(usual) = self.usual_operand(value) => self.scalar(usual),
+                _ => self.compute(value, Self::scalar),
+            },
+        };
+        self.b.assign(self.variable(value), result);
+    }
+
+    fn is_used(&self, value: Value) -> bool {
+        self.schedule.order.iter().map(|&block| &self.kernel[block]).any(|block| {
+            block.terminator.operands().any(|operand| operand == value)
+                || block.insts.iter().any(|&inst| self.kernel[inst].op.operands().contains(&value))
+        })
+    }
+
+    fn shuffle(&mut self, value: Value, lane: Value) -> Var {
+        let (value, lane) = (self.operand(value), self.operand(lane));
+        let ty = self.b.ty(value);
+        if !ty.vector {
+            return value;
+        }
+        let size = i64::from(self.layout.sub_group_size);
+        let lanes = self.b.steps(Type::I32, 1);
+        let (first, within) =
+            (self.b.binary_imm(BinaryOp::And, lanes, -size), self.b.binary_imm(BinaryOp::And, lane, size - 1));
+        let index = Some(self.b.binary(BinaryOp::Or, first, within));
+        let slot = self.b.slot(0, ty.lane);
+        self.b.store(slot, value);
+        self.b.load(Access { index, ..slot }, Ty::vector(ty.lane))
+    }
+}

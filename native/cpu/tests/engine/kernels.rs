@@ -1,0 +1,145 @@
+//! Kernels of kinds that the random ones do not cover, and the shape of their code.
+
+use std::sync::atomic::AtomicBool;
+
+use zonda_cpu::CpuKernel;
+
+use crate::{Grid, Input, all_options, compare, launch, parse};
+
+pub const SAXPY: &str = r#"
+kernel "saxpy"(%x: ptr.global, %y: ptr.global, %a: f32, %n: i32) {
+  %i = global_id i32 0
+b0:
+  %inside = ult bool %i, %n
+  branch %inside, b1, b2
+b1:
+  %px = offset ptr.global %x, %i, 4
+  %py = offset ptr.global %y, %i, 4
+  %vx = load f32 %px
+  %vy = load f32 %py
+  %product = fmul f32 %a, %vx
+  %sum = fadd f32 %product, %vy
+  store %py, %sum
+  jump b2
+b2:
+  return
+}"#;
+
+pub fn saxpy_inputs(count: u32, n: u32) -> Vec<Input> {
+    let floats = || Input::words((0..count).map(|at| (at as f32).to_bits()));
+    vec![floats(), floats(), Input::Number(1.5f32.to_bits().into()), Input::Number(n.into())]
+}
+
+#[test]
+fn a_guarded_tail_is_left_alone() {
+    for n in [0, 1, 15, 64, 65, 191] {
+        compare(&parse(SAXPY), Grid::line(64, 3), &saxpy_inputs(192, n), &all_options());
+    }
+}
+
+#[test]
+fn consecutive_elements_are_loaded_as_vectors() {
+    for options in all_options() {
+        let text = CpuKernel::new(parse(SAXPY), options).unwrap().text();
+        assert!(text.contains(&format!("f32x{} = fmul", options.width.unwrap())), "{text}");
+        assert!(!text.contains("= gather") && !text.contains("  scatter"), "{text}");
+    }
+}
+
+#[test]
+fn a_tree_reduction_has_barriers_in_a_loop() {
+    let kernel = parse(
+        r#"
+kernel "sum"(%in: ptr.global, %out: ptr.global) {
+  %tile = local 1024 align 4
+  %l = local_id i32 0
+  %i = global_id i32 0
+  %g = group_id i32 0
+  %size = group_size i32 0
+b0:
+  %p = offset ptr.global %in, %i, 4
+  %x = load i32 %p
+  %own = offset ptr.local %tile, %l, 4
+  store %own, %x
+  jump b1(%size)
+b1(%span: i32):
+  barrier group
+  %half = lshr i32 %span, 1:i32
+  %more = ne bool %half, 0:i32
+  branch %more, b2, b5
+b2:
+  %active = slt bool %l, %half
+  branch %active, b3, b4
+b3:
+  %other = offset ptr.local %own, %half, 4
+  %a = load i32 %own
+  %b = load i32 %other
+  %sum = add i32 %a, %b
+  store %own, %sum
+  jump b4
+b4:
+  jump b1(%half)
+b5:
+  %total = load i32 %tile
+  %q = offset ptr.global %out, %g, 4
+  store %q, %total
+  return
+}"#,
+    );
+    for size in [1, 8, 256] {
+        compare(&kernel, Grid::line(size, 3), &[Input::words(0..768), Input::words([0; 3])], &all_options());
+    }
+}
+
+#[test]
+fn atomics_give_each_work_item_its_own_ticket() {
+    let kernel = parse(
+        r#"
+kernel "tickets"(%counters: ptr.global, %taken: ptr.global) {
+b0:
+  %ticket = atomic.add i32 %counters, 1:i32
+  %p = offset ptr.global %taken, %ticket, 4
+  %before = atomic.exchange i32 %p, 7:i32
+  %q = offset ptr.global %counters, 1:i32, 4
+  %old = atomic.fadd f32 %q, 1.0:f32
+  fence device
+  return
+}"#,
+    );
+    for options in all_options() {
+        let mut inputs = [Input::words([0; 2]), Input::words(vec![0; 50_000])];
+        let compiled = CpuKernel::new(kernel.clone(), options).unwrap();
+        launch(&compiled, Grid::line(100, 500), &mut inputs, &AtomicBool::new(false)).unwrap();
+        assert!(inputs == [Input::words([50_000, 50_000f32.to_bits()]), Input::words(vec![7; 50_000])], "{options:?}");
+    }
+}
+
+#[test]
+fn math_functions_take_their_rare_paths_lane_by_lane() {
+    for ty in ["f32", "f64"] {
+        let mut kernel = parse(&format!(
+            r#"
+kernel "math"(%in: ptr.global, %out: ptr.global) {{
+  %i = global_id i32 0
+b0:
+  %p = offset ptr.global %in, %i, 4
+  %bits = load i32 %p
+  %whole = stof {ty} %bits
+  %x = fmul {ty} %whole, %whole
+  %sine = math.sin {ty} %x
+  %log = math.log {ty} %x
+  %rest = math.fmod {ty} %x, 7.25:{ty}
+  %power = math.pow {ty} %x, %sine
+  %a = fadd {ty} %sine, %log
+  %b = fadd {ty} %rest, %power
+  %sum = fadd {ty} %a, %b
+  %q = offset ptr.global %out, %i, 8
+  store %q, %sum
+  return
+}}"#
+        ));
+        zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: true, kept: &[] });
+        let inputs = [Input::words((0..100).map(|at| at << (at % 25))), Input::words([0; 200])];
+        compare(&kernel, Grid::line(100, 1), &inputs, &all_options());
+    }
+}
