@@ -87,6 +87,8 @@ impl Schedule {
             for &block in &order {
                 let mut above = std::iter::successors(dominators.parent(block), |&above| dominators.parent(above));
                 let level = above.find(|&above| loops.innermost(above) == loops.innermost(block));
+                // A fault's path may run once for each turn of a loop, with the lanes that left in that turn.
+                let level = level.filter(|above| faults[above.index()] || !faults[block.index()]);
                 facts[block.index()].same_lanes = level.filter(|&above| {
                     post_dominators.dominates(block, above)
                         && cfg.predecessors(block).iter().all(|&from| !cfg.is_back_edge(from, block))
