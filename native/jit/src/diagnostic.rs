@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::FaultReport;
+use crate::{ClassId, FaultReport};
 
 /// One line of a Java stack trace.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
@@ -56,6 +56,8 @@ impl std::error::Error for Refusal {}
 pub struct FaultSite {
     /// The exception's class, with dots.
     pub class: String,
+    /// Which class of that name, where it is not the JDK's or Zonda's.
+    pub loaded: Option<ClassId>,
     pub message: Message,
     /// The innermost call first.
     pub stack: Vec<StackFrame>,

@@ -132,6 +132,10 @@ fn reduce(profile: &Profile, range: Range<u64>, limit: u64) -> Dispatches {
         constants[constant::CHUNK] = chunk;
         Dispatch { entry, groups: [groups as u32, 1, 1], group_size: [size as u32, 1, 1], constants }
     };
-    let last = if profile.cpu { dispatch(1, 1, 1, 0..groups * size) } else { dispatch(1, 1, size, 0..groups) };
-    smallvec![dispatch(0, groups, size, range), last]
+    let first = dispatch(0, groups, size, range);
+    match profile.cpu {
+        false => smallvec![first, dispatch(1, 1, size, 0..groups)],
+        true if groups <= 2 => smallvec![first, dispatch(1, 1, 1, 0..groups * size)],
+        true => smallvec![first, dispatch(1, 1, size, 0..groups * size), dispatch(1, 1, 1, 0..size)],
+    }
 }

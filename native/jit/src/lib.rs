@@ -1,13 +1,33 @@
 //! Compiles Java bytecode to SPIR-V.
+//!
+//! [`Program::translate`] inlines a kernel's code for the classes of what it captures, and says in [`Captures`] what
+//! each launch must read from the heap. [`Program::compile`] then gives the SPIR-V for launches with certain
+//! [`Facts`]. The crate knows nothing of JNI or of Level Zero.
 
 #![forbid(unsafe_code)]
 
+mod bits;
+mod captures;
+mod class;
 mod diagnostic;
 mod dispatch;
+mod heap;
+mod launch;
+mod limits;
+mod linker;
+mod program;
+mod shape;
 mod signature;
 mod target;
+mod translate;
 
+pub use bits::Bits;
+pub use captures::{Aspect, Binding, Captures, Datum, LOG_WORDS, Memory, Node, NodeId, Path, Print, Printed, Table};
+pub use class::{Class, Invocation, Lambda, Member, Name, Primitive};
 pub use diagnostic::{FaultSite, Message, Refusal, StackFrame};
 pub use dispatch::{Dispatch, Dispatches};
+pub use heap::{ClassId, Heap, Sighting};
+pub use launch::Forecast;
+pub use program::{Facts, Program};
 pub use signature::{Access, Compiled, FaultReport, Parameter};
 pub use target::{Extent, Form, Options, Profile, Target};

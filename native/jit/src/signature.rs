@@ -6,7 +6,7 @@ use zonda_ir::Module;
 
 use crate::{FaultSite, Target};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Compiled {
     /// The Java method, for people to read.
     pub name: String,
@@ -18,6 +18,8 @@ pub struct Compiled {
     /// as the low bytes of its `u64`.
     pub parameters: Vec<Vec<Parameter>>,
     pub fault_sites: Vec<FaultSite>,
+    /// The scalars that are primitives reached through a field that is not final.
+    pub changeable_scalars: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]

@@ -1,0 +1,165 @@
+//! The part of the Java heap that a kernel reads, and how it reaches the device.
+//!
+//! It is a tree of nodes, found as the compiler meets each field. Outside arrays of objects a node is one value, and
+//! what the kernel needs of it is a scalar argument. Below such an array it is one value for each element, and what
+//! the kernel needs is a column of a table.
+
+use crate::{ClassId, Member, Name, Primitive, Sighting};
+
+/// An index into [`Captures::nodes`]. A node comes after its parent.
+pub type NodeId = usize;
+
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub enum Path {
+    Root(usize),
+    /// The class declares the field.
+    Static(ClassId, Member),
+    /// A field, of those of a node's objects that have it.
+    Field(NodeId, ClassId, Member),
+    /// All elements of a node's arrays of objects, one array after another. It starts a table.
+    Elements(NodeId),
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub path: Path,
+    /// The kernel holds for launches that have no other class here, and no null unless this has.
+    pub seen: Sighting,
+    /// Whether it is the same for as long as the JVM runs.
+    pub constant: bool,
+    /// Whether the way to it goes through a field that is not final.
+    pub changeable: bool,
+    /// An index into [`Captures::tables`].
+    pub table: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct Datum {
+    pub node: NodeId,
+    pub aspect: Aspect,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Aspect {
+    /// A primitive's bits; an `int`'s, for the types that are narrower.
+    Value(Primitive),
+    /// An array's length.
+    Length,
+    /// An index into the node's classes, or -1 for null.
+    Class,
+    /// A number that two objects of a launch share only if they are the same one.
+    Identity,
+    /// In a table: the row of an array's first element, in the table of its elements.
+    FirstRow,
+    /// In a table: the address of a buffer.
+    Address(Memory),
+    /// Of the node that starts a table: the rows that each column has room for. It is a multiple of 8, and not 0.
+    Capacity,
+    /// Of native memory: how many bytes into its buffer it starts, as a `long`.
+    Offset,
+    /// Of native memory: the low three bits of its address.
+    Misalignment,
+}
+
+impl Aspect {
+    pub fn is_value(self) -> bool {
+        matches!(self, Aspect::Value(_))
+    }
+
+    pub fn primitive(self) -> Primitive {
+        match self {
+            Aspect::Value(primitive) if primitive.stored().bytes() >= 4 => primitive,
+            Aspect::Address(_) | Aspect::Offset => Primitive::Long,
+            _ => Primitive::Int,
+        }
+    }
+}
+
+/// What kind of object holds a buffer's bytes.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Memory {
+    Array(Primitive),
+    Storage,
+    /// A direct buffer or a memory segment.
+    Native,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Binding {
+    Object(NodeId, Memory),
+    Table(usize),
+    /// [`LOG_WORDS`] zeroed `long`s. The low half of the first counts the words that prints have asked for, and the
+    /// prints follow: each is one more than an index into [`Captures::prints`], then a word for each number.
+    Log,
+}
+
+pub const LOG_WORDS: u32 = 1 << 17;
+
+/// Its columns lie one after another, each with [`Aspect::Capacity`] values.
+#[derive(Debug)]
+pub struct Table {
+    pub elements: NodeId,
+    pub columns: Vec<Datum>,
+}
+
+/// One call of `printf`.
+#[derive(Clone, Debug)]
+pub struct Print {
+    pub format: Name,
+    pub arguments: Vec<Printed>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Printed {
+    Number(Primitive),
+    Text(Name),
+    Null,
+}
+
+#[derive(Debug, Default)]
+pub struct Captures {
+    pub nodes: Vec<Node>,
+    pub tables: Vec<Table>,
+    /// What `Parameter::Scalar` numbers. `None` where the kernel turned out not to need it.
+    pub scalars: Vec<Option<Datum>>,
+    /// What `Parameter::Address` numbers.
+    pub bindings: Vec<Binding>,
+    /// The kernel holds only for launches with these values.
+    pub assumed: Vec<(Datum, u64)>,
+    pub prints: Vec<Print>,
+}
+
+impl Path {
+    pub fn parent(&self) -> Option<NodeId> {
+        match *self {
+            Path::Field(parent, ..) | Path::Elements(parent) => Some(parent),
+            Path::Root(_) | Path::Static(..) => None,
+        }
+    }
+
+    pub fn field(&self) -> Option<(ClassId, &Member)> {
+        match self {
+            Path::Static(class, field) | Path::Field(_, class, field) => Some((*class, field)),
+            Path::Root(_) | Path::Elements(_) => None,
+        }
+    }
+}
+
+impl Captures {
+    /// A name for people to read.
+    pub(crate) fn name(&self, node: NodeId) -> String {
+        match &self.nodes[node].path {
+            Path::Root(_) => "kernel".into(),
+            Path::Static(_, field) | Path::Field(_, _, field) => field.name.to_string(),
+            Path::Elements(parent) => self.name(*parent),
+        }
+    }
+}
+
+/// The index of `item`, which is appended unless it is there.
+pub(crate) fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}

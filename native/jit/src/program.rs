@@ -1,0 +1,121 @@
+//! The compiler's two steps: from bytecode to a program, and from that to the SPIR-V for one kind of launch.
+
+use zonda_ir::{ArgumentKind, Module, passes};
+
+use crate::launch::{Forecast, Forecaster};
+use crate::translate::{Entry, Session};
+use crate::{
+    Access, Bits, Captures, Compiled, Extent, FaultSite, Heap, Parameter, Refusal, StackFrame, Target, limits, shape,
+};
+
+/// A kernel, translated for the classes of what it captures.
+pub struct Program {
+    pub captures: Captures,
+    name: String,
+    target: Target,
+    entries: Vec<Entry>,
+    fault_sites: Vec<FaultSite>,
+    forecaster: Forecaster,
+    used_bindings: Bits,
+}
+
+/// What is known of a launch, and makes its code faster.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub struct Facts {
+    /// From [`Forecast::proved`].
+    pub proved: Bits,
+    /// The bindings whose buffer is written, and is also reached in another way.
+    pub shared: Bits,
+}
+
+impl Facts {
+    /// Whether code that was compiled for `other` is right for a launch with these facts.
+    pub fn imply(&self, other: &Facts) -> bool {
+        other.proved.is_subset(&self.proved) && self.shared.is_subset(&other.shared)
+    }
+
+    /// What both imply.
+    pub fn common(&self, other: &Facts) -> Facts {
+        Facts { proved: self.proved.intersection(&other.proved), shared: self.shared.union(&other.shared) }
+    }
+
+    /// Larger for facts that make faster code.
+    pub fn strength(&self) -> i64 {
+        i64::from(self.proved.count()) - i64::from(self.shared.count())
+    }
+}
+
+impl Program {
+    /// Translates the heap's roots. It is pure: all that it knows of the JVM comes from `heap`.
+    pub fn translate(target: Target, heap: &mut dyn Heap) -> Result<Program, Refusal> {
+        let mut session = Session::new(target, heap);
+        let mut entries = session.entries()?;
+        for entry in &mut entries {
+            passes::optimize(&mut entry.kernel);
+            shape::parameters::prune(entry);
+            let located = |refusal| Refusal { stack: Vec::from_iter(session.start.clone()), ..refusal };
+            limits::check_memory(&entry.kernel, &target).map_err(located)?;
+            if !target.profile.fp64 {
+                limits::check_no_doubles(&entry.kernel, &session.stacks)?;
+            }
+        }
+        let Session { mut captures, fault_sites, start, .. } = session;
+        for (scalar, index) in captures.scalars.iter_mut().zip(0..) {
+            scalar.take_if(|_| !entries.iter().any(|entry| entry.parameters.contains(&Parameter::Scalar(index))));
+        }
+        let name =
+            start.map_or_else(|| "kernel".into(), |StackFrame { class, method, .. }| format!("{class}.{method}"));
+        let forecaster = Forecaster::new(&entries, captures.bindings.len());
+        let mut used_bindings = Bits::default();
+        for parameter in entries.iter().flat_map(|entry| &entry.parameters) {
+            if let Parameter::Address(binding) = *parameter {
+                used_bindings.insert(binding as usize);
+            }
+        }
+        Ok(Program { captures, name, target, entries, fault_sites, forecaster, used_bindings })
+    }
+
+    pub fn forecast(&self, scalars: &[u64], extent: Extent) -> Forecast {
+        self.forecaster.forecast(scalars, extent)
+    }
+
+    /// Whether any entry point takes the address of this binding.
+    pub fn uses_binding(&self, binding: usize) -> bool {
+        self.used_bindings.contains(binding)
+    }
+
+    /// What is done with the buffers whose addresses are in the table that has this binding.
+    pub fn indirect_access(&self, binding: usize) -> &Access {
+        &self.forecaster.indirect[binding]
+    }
+
+    pub fn compile(&self, facts: &Facts) -> Result<Compiled, Refusal> {
+        let (mut module, mut parameters) = (Module::default(), Vec::new());
+        for mut entry in self.entries.iter().cloned() {
+            for (argument, parameter) in entry.kernel.arguments.iter_mut().zip(&entry.parameters) {
+                if matches!(*parameter, Parameter::Address(binding) if !facts.shared.contains(binding as usize)) {
+                    argument.kind = ArgumentKind::Restrict;
+                }
+            }
+            shape::faults::lower(&mut entry);
+            shape::parameters::prune(&mut entry);
+            module.kernels.push(entry.kernel);
+            parameters.push(entry.parameters);
+        }
+        let spirv = zonda_spirv::write(&module).map_err(|error| {
+            Refusal::new(format!("Zonda's compiler failed on {}: {error}", self.name), "please report this as a bug")
+        })?;
+        let changeable = (0..).zip(&self.captures.scalars).filter(|(_, scalar)| {
+            scalar.is_some_and(|datum| datum.aspect.is_value() && self.captures.nodes[datum.node].changeable)
+        });
+        Ok(Compiled {
+            name: self.name.clone(),
+            target: self.target,
+            module,
+            spirv,
+            parameters,
+            fault_sites: self.fault_sites.clone(),
+            changeable_scalars: changeable.map(|(index, _)| index).collect(),
+        })
+    }
+}

@@ -1,0 +1,4 @@
+//! Rewrites of a translated kernel, on its way to SPIR-V.
+
+pub mod faults;
+pub mod parameters;

@@ -1,0 +1,64 @@
+//! What `WorkItem` is made of.
+
+use zonda_ir::{BinaryOp, Builtin, Op, Scope, Space, Type, Value};
+
+use crate::dispatch::constant;
+use crate::translate::value::{Java, Referent};
+use crate::translate::{Result, Translator, invalid, refuse};
+use crate::{Form, Primitive};
+
+impl Translator<'_, '_> {
+    pub(super) fn group(&mut self, name: &str, arguments: &[Java]) -> Result<Java> {
+        let Form::Groups(size) = self.session.target.form else {
+            return refuse("a WorkItem can be used only in the kernel that it was given to", "use Device.launch");
+        };
+        let numbers = arguments.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
+        // A group that would end in part of a sub-group has sub-groups of one.
+        let items: u32 = size.iter().product();
+        let width = self.session.target.profile.sub_group_size.filter(|&width| items.is_multiple_of(width));
+        Ok(match (name, &numbers[..]) {
+            ("barrier", []) => {
+                self.ir().push(Op::Barrier(Scope::Group), Type::Void);
+                Java::Nothing
+            }
+            ("localInts", &[length]) => self.local_array(Primitive::Int, length)?,
+            ("localLongs", &[length]) => self.local_array(Primitive::Long, length)?,
+            ("localFloats", &[length]) => self.local_array(Primitive::Float, length)?,
+            ("localDoubles", &[length]) => self.local_array(Primitive::Double, length)?,
+            ("subGroupWidth", []) => self.int(width.unwrap_or(1) as i32).into(),
+            ("shuffle", &[value, _]) if width.is_none() => value.into(),
+            ("shuffle", &[value, lane]) => {
+                self.entry.kernel.sub_group_size = width;
+                let ty = self.ty(value);
+                self.ir().push(Op::Shuffle { value, lane }, ty).into()
+            }
+            (_, &[axis]) => match self.known(axis) {
+                Some(axis @ 0..3) => self.position(name, axis as u8, size[axis as usize])?.into(),
+                _ => return invalid(),
+            },
+            _ => return invalid(),
+        })
+    }
+
+    fn position(&mut self, name: &str, axis: u8, size: u32) -> Result<Value> {
+        Ok(match name {
+            "groupSize" => self.int(size as i32),
+            "groupCount" => self.dispatch_constant(constant::END + usize::from(axis), Type::I32),
+            "local" if size == 1 => self.int(0),
+            "local" => self.ir().builtin(Builtin::LocalId, axis, Type::I32),
+            "group" => {
+                let first = self.dispatch_constant(constant::START + usize::from(axis), Type::I32);
+                let offset = self.ir().builtin(Builtin::GroupId, axis, Type::I32);
+                self.ir().binary(BinaryOp::Add, first, offset)
+            }
+            _ => return invalid(),
+        })
+    }
+
+    fn local_array(&mut self, element: Primitive, length: Value) -> Result<Java> {
+        let count = self.constant_length(length)?;
+        crate::limits::check_local_memory(count as u64 * u64::from(element.stored().bytes()), &self.session.target)?;
+        let array = self.variable(Space::Local, element, count);
+        Ok(self.reference(Referent::Array(array)).into())
+    }
+}

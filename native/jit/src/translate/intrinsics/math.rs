@@ -1,0 +1,141 @@
+//! The methods of `Math` and of the boxes that have an instruction. The others are inlined from the JDK.
+
+use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
+
+use zonda_ir::{BinaryOp, Conversion, MathFunction, Predicate, Type, UnaryOp, Value};
+
+use crate::translate::Translator;
+
+const TRANSCENDENTAL: [(&str, MathFunction); 19] = [
+    ("acos", MathFunction::Acos),
+    ("asin", MathFunction::Asin),
+    ("atan", MathFunction::Atan),
+    ("atan2", MathFunction::Atan2),
+    ("cbrt", MathFunction::Cbrt),
+    ("cos", MathFunction::Cos),
+    ("cosh", MathFunction::Cosh),
+    ("exp", MathFunction::Exp),
+    ("expm1", MathFunction::Expm1),
+    ("hypot", MathFunction::Hypot),
+    ("IEEEremainder", MathFunction::Remainder),
+    ("log", MathFunction::Log),
+    ("log10", MathFunction::Log10),
+    ("log1p", MathFunction::Log1p),
+    ("pow", MathFunction::Pow),
+    ("sin", MathFunction::Sin),
+    ("sinh", MathFunction::Sinh),
+    ("tan", MathFunction::Tan),
+    ("tanh", MathFunction::Tanh),
+];
+
+impl Translator<'_, '_> {
+    pub(super) fn math(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
+        if let Some(&(_, function)) = TRANSCENDENTAL.iter().find(|entry| entry.0 == name) {
+            let result = self.transcend(function, operands);
+            self.transcendental = Some((result, function, operands.to_vec()));
+            return Some(result);
+        }
+        let ty = self.ty(*operands.first()?);
+        Some(match (name, operands) {
+            ("sqrt", &[a]) => self.square_root(a),
+            ("floor", &[a]) => self.ir().unary(UnaryOp::Floor, a),
+            ("ceil", &[a]) => self.ir().unary(UnaryOp::Ceil, a),
+            ("rint", &[a]) => self.ir().unary(UnaryOp::Rint, a),
+            ("abs", &[a]) if ty.is_float() => self.ir().unary(UnaryOp::FAbs, a),
+            ("abs", &[a]) => {
+                let negated = self.negate(a);
+                self.ir().binary(BinaryOp::SMax, a, negated)
+            }
+            ("min", &[a, b]) if ty.is_int() => self.ir().binary(BinaryOp::SMin, a, b),
+            ("max", &[a, b]) if ty.is_int() => self.ir().binary(BinaryOp::SMax, a, b),
+            ("min" | "max", &[a, b]) => self.extreme(name == "max", a, b),
+            ("fma", &[a, b, c]) => self.ir().fma(a, b, c),
+            ("scalb", &[a, b]) if ty == Type::F32 => self.ir().math(MathFunction::Ldexp, &[a, b]),
+            ("multiplyHigh", &[a, b]) => self.ir().binary(BinaryOp::SMulHi, a, b),
+            ("unsignedMultiplyHigh", &[a, b]) => self.ir().binary(BinaryOp::UMulHi, a, b),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn bits(&mut self, name: &str, value: Value) -> Option<Value> {
+        let mut ir = self.ir();
+        let count = match name {
+            "bitCount" => UnaryOp::Popcount,
+            "numberOfLeadingZeros" => UnaryOp::Clz,
+            "numberOfTrailingZeros" => UnaryOp::Ctz,
+            "floatToRawIntBits" => return Some(ir.convert(Conversion::Bitcast, value, Type::I32)),
+            "doubleToRawLongBits" => return Some(ir.convert(Conversion::Bitcast, value, Type::I64)),
+            "intBitsToFloat" => return Some(ir.convert(Conversion::Bitcast, value, Type::F32)),
+            "longBitsToDouble" => return Some(ir.convert(Conversion::Bitcast, value, Type::F64)),
+            _ => return None,
+        };
+        let count = ir.unary(count, value);
+        Some(ir.resize(count, Type::I32, false))
+    }
+
+    pub(in crate::translate) fn square_root(&mut self, value: Value) -> Value {
+        match self.approximates(value) {
+            true => self.ir().math(MathFunction::NativeSqrt, &[value]),
+            false => self.ir().unary(UnaryOp::Sqrt, value),
+        }
+    }
+
+    pub(in crate::translate) fn transcend(&mut self, function: MathFunction, operands: &[Value]) -> Value {
+        if self.approximates(operands[0])
+            && let Some(result) = self.approximate(function, operands[0])
+        {
+            return result;
+        }
+        let (ty, mut ir) = (self.ty(operands[0]), self.ir());
+        let (MathFunction::Pow, &[base, exponent]) = (function, operands) else { return ir.math(function, operands) };
+        if exponent == ir.float(ty, 2.0) {
+            return ir.binary(BinaryOp::FMul, base, base);
+        }
+        // In Java, 1 and -1 to a power that is infinite or NaN give NaN; in OpenCL they may give 1.
+        let [one, infinity, nan] = [1.0, f64::INFINITY, f64::NAN].map(|value| ir.float(ty, value));
+        let [size, reach] = [base, exponent].map(|value| ir.unary(UnaryOp::FAbs, value));
+        let (other, finite) = (ir.compare(Predicate::FNe, size, one), ir.compare(Predicate::FLt, reach, infinity));
+        let (usual, power) = (ir.binary(BinaryOp::Or, other, finite), ir.math(function, operands));
+        ir.select(usual, power, nan)
+    }
+
+    fn approximate(&mut self, function: MathFunction, value: Value) -> Option<Value> {
+        let (before, native, after) = match function {
+            MathFunction::Sin => (1.0, MathFunction::NativeSin, 1.0),
+            MathFunction::Cos => (1.0, MathFunction::NativeCos, 1.0),
+            MathFunction::Exp => (LOG2_E, MathFunction::NativeExp2, 1.0),
+            MathFunction::Log => (1.0, MathFunction::NativeLog2, LN_2),
+            MathFunction::Log10 => (1.0, MathFunction::NativeLog2, LOG10_2),
+            _ => return None,
+        };
+        let mut ir = self.ir();
+        let [before, after] = [before, after].map(|factor| ir.float(Type::F32, factor));
+        let scaled = ir.binary(BinaryOp::FMul, value, before);
+        let result = ir.math(native, &[scaled]);
+        Some(ir.binary(BinaryOp::FMul, result, after))
+    }
+
+    /// Java's maximum or minimum of floats: a NaN wins, and -0.0 is less than 0.0.
+    fn extreme(&mut self, greatest: bool, a: Value, b: Value) -> Value {
+        let (a, b) = if self.kernel().as_const(a).is_some() { (b, a) } else { (a, b) };
+        if self.approximates(a) {
+            return self.ir().binary(if greatest { BinaryOp::FMax } else { BinaryOp::FMin }, a, b);
+        }
+        let (ty, mut ir) = (self.ty(a), self.ir());
+        let (loser, winner) = if greatest { (a, b) } else { (b, a) };
+        let bound = ir.kernel.as_const(b).map(|bits| zonda_ir::eval::float_value(ty, bits));
+        if let Some(bound) = bound.filter(|bound| !bound.is_nan()) {
+            let wins_ties = bound.is_sign_positive() == greatest;
+            let b_wins = ir.compare(if wins_ties { Predicate::FLe } else { Predicate::FLt }, loser, winner);
+            return ir.select(b_wins, b, a);
+        }
+        let (b_wins, b_is_nan) = (ir.compare(Predicate::FLt, loser, winner), ir.compare(Predicate::FNe, b, b));
+        let b_wins = ir.binary(BinaryOp::Or, b_wins, b_is_nan);
+        let unequal = ir.select(b_wins, b, a);
+        let word = if ty == Type::F32 { Type::I32 } else { Type::I64 };
+        let [x, y] = [a, b].map(|value| ir.convert(Conversion::Bitcast, value, word));
+        let signed = ir.binary(if greatest { BinaryOp::And } else { BinaryOp::Or }, x, y);
+        let (tie, equal) = (ir.compare(Predicate::FEq, a, b), ir.convert(Conversion::Bitcast, signed, ty));
+        ir.select(tie, equal, unequal)
+    }
+}

@@ -1,0 +1,169 @@
+//! Tensors' storage, native memory and atomics.
+
+use zonda_ir::{AtomicOp, BinaryOp, Conversion, Op, Predicate, Space, Type, Value};
+
+use crate::class::code::Arithmetic;
+use crate::class::descriptor::parameters;
+use crate::translate::value::{Java, Referent};
+use crate::translate::{Result, Translator, invalid, refuse};
+use crate::{Aspect, Member, Memory, Primitive};
+
+/// What `Storage` can get and set, with each one's type in memory and in Java.
+const ELEMENTS: [(&str, Type, Primitive); 7] = [
+    ("Byte", Type::I8, Primitive::Byte),
+    ("Short", Type::I16, Primitive::Short),
+    ("Int", Type::I32, Primitive::Int),
+    ("Long", Type::I64, Primitive::Long),
+    ("Half", Type::F16, Primitive::Float),
+    ("Float", Type::F32, Primitive::Float),
+    ("Double", Type::F64, Primitive::Double),
+];
+
+impl Translator<'_, '_> {
+    fn storage_pointer(&mut self, storage: &Java, index: Value, ty: Type) -> Result<Value> {
+        let mut options = Vec::new();
+        for case in self.non_null(&storage.reference()?)?.cases() {
+            let Referent::Captured { node, row, .. } = case.referent else {
+                return refuse("a kernel cannot make a tensor", "make it before the launch");
+            };
+            options.push((case.when, self.address(node, Memory::Storage, row)?.into()));
+        }
+        let base = self.choose(options)?.number()?;
+        Ok(self.ir().offset(base, index, ty.bytes()))
+    }
+
+    pub(super) fn storage(&mut self, member: &Member, arguments: &[Java]) -> Result<Option<Java>> {
+        let element = member.name.strip_prefix("get").or(member.name.strip_prefix("set"));
+        let Some(&(_, ty, primitive)) = ELEMENTS.iter().find(|entry| Some(entry.0) == element) else { return Ok(None) };
+        let [storage, index, value @ ..] = arguments else { return Ok(None) };
+        let pointer = self.storage_pointer(storage, index.number()?, ty)?;
+        if let [value] = value {
+            let value = self.as_stored(value.number()?, primitive);
+            let value = self.ir().convert(Conversion::FResize, value, ty);
+            self.ir().store(pointer, value);
+            return Ok(Some(Java::Nothing));
+        }
+        let value = self.ir().load(ty, pointer);
+        let value = self.ir().convert(Conversion::FResize, value, primitive.stored());
+        Ok(Some(self.as_computed(value, primitive).into()))
+    }
+
+    /// `Intrinsics.load`, `store`, `misalignment` and the readers of fields, on a direct buffer or a memory segment.
+    pub(super) fn native_memory(&mut self, name: &str, arguments: &[Java]) -> Result<Option<Java>> {
+        let ("load" | "store" | "misalignment" | "field" | "objectField", [owner, rest @ ..]) = (name, arguments)
+        else {
+            return Ok(None);
+        };
+        let owner = self.non_null(&owner.reference()?)?;
+        let mut arm = |this: &mut Self, referent: &Referent| match (referent, rest) {
+            (_, [Java::Reference(field)]) => this.named_field(referent, field.only()),
+            (&Referent::Captured { node, row: None, .. }, _) => {
+                let numbers = rest.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
+                this.access_native(node, &numbers)
+            }
+            _ => refuse(
+                "a direct buffer or a memory segment cannot be made in a kernel, or taken from an array",
+                "make it before the launch, and keep it in a variable or a field",
+            ),
+        };
+        self.fork(owner.options(), &mut arm).map(Some)
+    }
+
+    fn named_field(&mut self, owner: &Referent, name: Option<&Referent>) -> Result<Java> {
+        let (class, Some(Referent::Text(name))) = (self.class_of(owner)?, name) else { return invalid() };
+        let layout = self.linker().layout(class)?;
+        let Some(field) = layout.iter().find(|field| field.field().name == *name) else {
+            let class = crate::class::dotted(&self.linker().class(class)?.name);
+            return refuse(format!("a kernel cannot use a {class}"), "use native memory, or an array");
+        };
+        let owner = self.reference(owner.clone());
+        Ok(match self.read_field(&owner, field)? {
+            Java::Number(value) => self.ir().resize(value, Type::I64, true).into(),
+            object => object,
+        })
+    }
+
+    /// The operands are a size, an index, its stride and any value to store; or none, to ask for the misalignment.
+    fn access_native(&mut self, node: usize, operands: &[Value]) -> Result<Java> {
+        let [size, index, stride, value @ ..] = operands else {
+            return Ok(self.assume(node, Aspect::Misalignment)?.into());
+        };
+        let Some(ty) = self.known(*size).and_then(|size| Type::int_of_width(size as u32 * 8)) else { return invalid() };
+        let Some(stride) = self.known(*stride) else { return invalid() };
+        let (buffer, offset) = (self.address(node, Memory::Native, None)?, self.datum(node, Aspect::Offset, None)?);
+        let mut ir = self.ir();
+        let start = ir.offset(buffer, offset, 1);
+        let pointer = ir.offset(start, *index, stride as u32);
+        if let &[value] = value {
+            let value = ir.resize(value, ty, true);
+            ir.store(pointer, value);
+            return Ok(Java::Nothing);
+        }
+        let value = ir.load(ty, pointer);
+        Ok(ir.resize(value, Type::I64, true).into())
+    }
+
+    /// The methods of `Atomics` that take an array or a `Storage`.
+    pub(super) fn atomics(&mut self, member: &Member, arguments: &[Java]) -> Result<Option<Java>> {
+        let (&[ref target, Java::Number(index), Java::Number(value)], Some(first)) =
+            (arguments, parameters(&member.descriptor).next())
+        else {
+            return Ok(None);
+        };
+        let op = match &*member.name {
+            "add" if self.ty(value).is_float() => AtomicOp::FAdd,
+            "add" => AtomicOp::Add,
+            "min" => AtomicOp::SMin,
+            "max" => AtomicOp::SMax,
+            _ => return Ok(None),
+        };
+        if first == "Ldev/zonda/internal/Storage;" {
+            let pointer = self.storage_pointer(target, index, self.ty(value))?;
+            return Ok(Some(self.atomic(op, pointer, value)?.into()));
+        }
+        if !first.starts_with('[') {
+            return Ok(None);
+        }
+        let array = self.checked(&target.reference()?, index)?;
+        let mut arm = |this: &mut Self, referent: &Referent| match referent {
+            Referent::Array(array) if this.ty(array.pointer) != Type::Ptr(Space::Private) => {
+                let pointer = this.element_pointer(array, index);
+                Ok(this.atomic(op, pointer, value)?.into())
+            }
+            _ => {
+                let old = this.read_element(referent, index)?;
+                let new = match op {
+                    AtomicOp::SMin => this.ir().binary(BinaryOp::SMin, old.number()?, value),
+                    AtomicOp::SMax => this.ir().binary(BinaryOp::SMax, old.number()?, value),
+                    _ => this.arithmetic(Arithmetic::Add, old.number()?, value)?,
+                };
+                this.write_element(referent, index, &new.into()).and(Ok(old))
+            }
+        };
+        self.fork(array.options(), &mut arm).map(Some)
+    }
+
+    fn atomic(&mut self, op: AtomicOp, pointer: Value, value: Value) -> Result<Value> {
+        let (ty, profile) = (self.ty(value), self.session.target.profile);
+        if ty.bits() == 64 && !profile.int64_atomics {
+            return refuse("this device has no atomics on long or double", "use int or float, or another device");
+        }
+        let mut ir = self.ir();
+        if op != AtomicOp::FAdd || profile.float_atomic_add {
+            return Ok(ir.atomic(op, pointer, value));
+        }
+        let word = if ty == Type::F32 { Type::I32 } else { Type::I64 };
+        let first = ir.push(Op::Load { pointer, align: word.bytes(), volatile: true }, word);
+        let (retry, expected) = ir.block_taking(&[first]);
+        ir.jump(retry, &[first]);
+        ir.block = retry;
+        let old = ir.convert(Conversion::Bitcast, expected[0], ty);
+        let sum = ir.binary(BinaryOp::FAdd, old, value);
+        let new = ir.convert(Conversion::Bitcast, sum, word);
+        let found = ir.compare_swap(pointer, expected[0], new);
+        let (won, done) = (ir.compare(Predicate::Eq, found, expected[0]), ir.kernel.add_block());
+        ir.branch(won, done, zonda_ir::Edge::new(retry, &[found]));
+        self.block = done;
+        Ok(old)
+    }
+}

@@ -1,0 +1,311 @@
+//! Turns bytecode into IR by running it: every call is inlined, and every object is taken apart into its fields.
+
+mod arrays;
+mod calls;
+mod captured;
+mod control;
+mod dynamic;
+mod entry;
+mod faults;
+mod instructions;
+mod intrinsics;
+mod join;
+mod loops;
+mod numbers;
+mod objects;
+mod references;
+mod value;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use zonda_ir::{Block, Builder, Kernel, Location, MathFunction, Type, Value};
+
+pub use self::faults::fault_in;
+use self::value::{Case, Java, ObjectId, Reference, Referent, State};
+use crate::class::{dotted, flow::Ending};
+use crate::linker::{Declared, Linker};
+use crate::{Captures, ClassId, FaultSite, Heap, NodeId, Parameter, Path, Refusal, StackFrame, Target};
+
+/// The most bytecode instructions that may be run for one kernel.
+const MAX_STEPS: usize = 400_000;
+/// The most IR values that may be made for one kernel.
+const MAX_VALUES: usize = 120_000;
+
+/// Why translation does not go on from here.
+enum Stop {
+    /// No path reaches this point.
+    Unreachable,
+    Refused(Box<Refusal>),
+    /// One of the [`Lessons`] has just been learnt.
+    Restart,
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Stop {
+        Stop::Refused(Box::new(refusal))
+    }
+}
+
+type Result<T> = std::result::Result<T, Stop>;
+
+fn refuse<T>(reason: impl Into<String>, hint: &str) -> Result<T> {
+    Err(Refusal::new(reason, hint).into())
+}
+
+fn invalid<T>() -> Result<T> {
+    refuse("the bytecode is not valid, or is not what the JVM has loaded", "restart the program after recompiling it")
+}
+
+/// An instruction: its class, its method and its index.
+type Place = (ClassId, usize, usize);
+
+/// The usual way to translate something is tried first. Where it fails, translation starts again with a note here.
+#[derive(Default)]
+struct Lessons {
+    /// Classes whose objects are compared with `==`.
+    identity: FxHashSet<ClassId>,
+    array_identity: bool,
+    /// Arrays that outlive a turn of the loop that makes them, and so cannot have one place in memory.
+    scalarized: FxHashSet<Place>,
+    /// Loops that are not unrolled.
+    rolled: FxHashSet<Place>,
+    /// Loops whose objects can be told apart only by unrolling.
+    unrolled: FxHashSet<Place>,
+    /// The kernel is too large with its loops unrolled.
+    compact: bool,
+}
+
+/// What the entry points of one kernel share.
+pub struct Session<'h> {
+    pub captures: Captures,
+    pub fault_sites: Vec<FaultSite>,
+    /// On a device without doubles: the calls that first led to each line.
+    pub stacks: FxHashMap<(String, u32), Vec<StackFrame>>,
+    /// Where the first root's code starts.
+    pub start: Option<StackFrame>,
+    target: Target,
+    linker: Linker<'h>,
+    nodes: FxHashMap<Path, NodeId>,
+    lessons: Lessons,
+}
+
+/// An entry point, and what each of its arguments is.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub kernel: Kernel,
+    pub parameters: Vec<Parameter>,
+}
+
+impl Entry {
+    pub fn parameter(&mut self, parameter: Parameter, ty: Type, name: impl FnOnce() -> String) -> Value {
+        if let Some(index) = self.parameters.iter().position(|&known| known == parameter) {
+            return self.kernel.leaf(zonda_ir::Op::Argument { index: index as u32, offset: 0 }, ty);
+        }
+        self.parameters.push(parameter);
+        self.kernel.add_argument(name(), ty)
+    }
+}
+
+impl<'h> Session<'h> {
+    pub fn new(target: Target, heap: &'h mut dyn Heap) -> Session<'h> {
+        let (captures, fault_sites, stacks, nodes, lessons) = Default::default();
+        Session { captures, fault_sites, stacks, start: None, target, linker: Linker::new(heap), nodes, lessons }
+    }
+
+    /// The entry points of the target's form, not yet optimised.
+    pub fn entries(&mut self) -> std::result::Result<Vec<Entry>, Refusal> {
+        entry::builders(self.target.form).iter().map(|&(name, build)| self.entry(name, build)).collect()
+    }
+
+    fn entry(&mut self, name: &str, build: entry::Build) -> std::result::Result<Entry, Refusal> {
+        loop {
+            let mut translator = Translator::new(self, name);
+            match build(&mut translator) {
+                Ok(()) | Err(Stop::Unreachable) => return Ok(translator.entry),
+                Err(Stop::Refused(refusal)) => return Err(*refusal),
+                Err(Stop::Restart) => {}
+            }
+        }
+    }
+}
+
+/// A method that is being inlined.
+struct Frame {
+    method: Declared,
+    /// The instruction that is running, and its line.
+    at: usize,
+    line: u32,
+    /// Objects from this one on were made by the method, or by what it called.
+    floor: ObjectId,
+    /// The classes of its arguments, hashed.
+    outline: u64,
+    /// Whether it throws what its running call returns.
+    throws_next: bool,
+}
+
+struct Translator<'s, 'h> {
+    session: &'s mut Session<'h>,
+    entry: Entry,
+    block: Block,
+    location: Option<Location>,
+    state: State,
+    frames: Vec<Frame>,
+    next_object: ObjectId,
+    steps: usize,
+    /// Where each array in private memory was made.
+    array_places: FxHashMap<ObjectId, Place>,
+    /// The latest three-way comparison, for the branch that follows it.
+    comparison: Option<numbers::Comparison>,
+    /// How far apart the operands of the latest branch were, if both were constants.
+    gap: Option<u64>,
+    /// The latest call of a transcendental function: its result, and what it was given.
+    transcendental: Option<(Value, MathFunction, Vec<Value>)>,
+}
+
+impl<'s, 'h> Translator<'s, 'h> {
+    fn new(session: &'s mut Session<'h>, name: &str) -> Self {
+        let mut kernel = Kernel::new(name);
+        kernel.contract = session.target.options.fast_math;
+        Translator {
+            session,
+            entry: Entry { kernel, parameters: Vec::new() },
+            block: Kernel::ENTRY,
+            location: None,
+            state: State::default(),
+            frames: Vec::new(),
+            next_object: 1,
+            steps: 0,
+            array_places: FxHashMap::default(),
+            comparison: None,
+            gap: None,
+            transcendental: None,
+        }
+    }
+
+    fn ir(&mut self) -> Builder<'_> {
+        Builder { kernel: &mut self.entry.kernel, block: self.block, location: self.location }
+    }
+
+    fn kernel(&self) -> &Kernel {
+        &self.entry.kernel
+    }
+
+    fn linker(&mut self) -> &mut Linker<'h> {
+        &mut self.session.linker
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.kernel().ty(value)
+    }
+
+    fn int(&mut self, value: i32) -> Value {
+        self.ir().int(Type::I32, value.into())
+    }
+
+    fn bool(&mut self, value: bool) -> Value {
+        self.ir().bool(value)
+    }
+
+    /// The value of an integer, if it is a constant.
+    fn known(&self, value: Value) -> Option<i64> {
+        self.kernel().as_const(value).map(|bits| self.ty(value).signed(bits))
+    }
+
+    fn reference(&mut self, referent: Referent) -> Reference {
+        let when = self.bool(true);
+        Reference::of(vec![Case { when, referent }], when)
+    }
+
+    fn new_object_id(&mut self) -> ObjectId {
+        self.next_object += 1;
+        self.next_object - 1
+    }
+
+    /// The class whose loader resolves the names in the running code.
+    fn context(&self) -> Option<ClassId> {
+        self.frames.last().map(|frame| frame.method.owner)
+    }
+
+    fn find_class(&mut self, name: &crate::Name) -> Result<ClassId> {
+        let from = self.context();
+        Ok(self.linker().find(from, name)?)
+    }
+
+    fn place(&self) -> Place {
+        self.frames.last().map_or((ClassId(0), 0, 0), |frame| (frame.method.owner, frame.method.index, frame.at))
+    }
+
+    fn floor(&self) -> ObjectId {
+        self.frames.last().map_or(0, |frame| frame.floor)
+    }
+
+    /// The inlined calls, innermost first, as the JVM would show them.
+    fn stack_trace(&self) -> Vec<StackFrame> {
+        let shown = self.frames.iter().rev().filter(|frame| {
+            !frame.method.class.is_proxy() && !frame.method.class.name.starts_with("dev/zonda/internal/kernel/")
+        });
+        let describe = |frame: &Frame| StackFrame {
+            class: dotted(&frame.method.class.name),
+            method: frame.method.method().name.to_string(),
+            file: frame.method.class.source_file.as_deref().map(str::to_owned),
+            line: Some(frame.line).filter(|&line| line > 0),
+        };
+        shown.map(describe).collect()
+    }
+
+    /// Counts one step of work.
+    fn spend(&mut self) -> Result<()> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS || self.kernel().value_count() > MAX_VALUES {
+            if !std::mem::replace(&mut self.session.lessons.compact, true) {
+                return Err(Stop::Restart);
+            }
+            let reason = format!(
+                "the kernel is too large: with its calls inlined, it passes the limit of {MAX_VALUES} values or \
+                 {MAX_STEPS} bytecode instructions"
+            );
+            return refuse(reason, "call large methods from fewer places, or split the kernel");
+        }
+        Ok(())
+    }
+
+    /// Notes that the innermost method has got to this instruction.
+    fn arrive(&mut self, at: usize, line: u32) -> Result<()> {
+        self.spend()?;
+        let Some(frame) = self.frames.last_mut() else { return Ok(()) };
+        let moved = at == 0 || frame.line != line;
+        (frame.at, frame.line) = (at, line);
+        let class = &frame.method.class;
+        // Library code counts as the line that called it.
+        if moved && !is_library(&class.name) && !class.is_zondas() && !class.is_proxy() {
+            let file = class.source_file.clone().unwrap_or_else(|| class.name.clone());
+            self.location = Some(self.entry.kernel.location(&file, line));
+            if self.session.start.is_none() {
+                self.session.start = self.stack_trace().into_iter().next();
+            }
+            if !self.session.target.profile.fp64 {
+                let stack = self.stack_trace();
+                self.session.stacks.entry((file.to_string(), line)).or_insert(stack);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a path with this ending can only throw.
+    fn is_doomed(&self, ending: &Ending) -> bool {
+        ending.thrown || self.frames.iter().rev().nth(1).is_some_and(|caller| caller.throws_next)
+    }
+}
+
+fn is_library(class: &str) -> bool {
+    ["java/", "jdk/", "sun/", "kotlin/"].iter().any(|prefix| class.starts_with(prefix))
+}
+
+impl Java {
+    fn number(&self) -> Result<Value> {
+        if let Java::Number(value) = *self { Ok(value) } else { invalid() }
+    }
+
+    fn reference(&self) -> Result<Reference> {
+        if let Java::Reference(reference) = self { Ok(reference.clone()) } else { invalid() }
+    }
+}

@@ -1,0 +1,160 @@
+//! Making objects, and reading and writing their fields.
+
+use std::rc::Rc;
+
+use noak::AccessFlags;
+
+use super::value::{Java, Object, Reference, Referent};
+use super::{Result, Translator, invalid, refuse};
+use crate::class::dotted;
+use crate::linker::Declared;
+use crate::{ClassId, Member, Message, Name, Primitive};
+
+impl Translator<'_, '_> {
+    /// Zero or null.
+    pub(super) fn default_value(&mut self, descriptor: &str) -> Java {
+        match Primitive::of(descriptor) {
+            Some(primitive) => self.entry.kernel.constant(primitive.computed(), 0).into(),
+            None => self.reference(Referent::Null).into(),
+        }
+    }
+
+    pub(super) fn add_object(&mut self, class: ClassId, fields: Vec<Java>) -> Reference {
+        fields.iter().for_each(|field| self.mark_stored(field));
+        let id = self.new_object_id();
+        self.state.objects.insert(id, Rc::new(Object { class, fields, stored: false }));
+        self.reference(Referent::Object(id))
+    }
+
+    /// An object whose fields are final, and have these values.
+    pub(super) fn immutable(&mut self, class: ClassId, fields: Vec<Java>) -> Reference {
+        if self.session.lessons.identity.contains(&class) {
+            return self.add_object(class, fields);
+        }
+        fields.iter().for_each(|field| self.mark_stored(field));
+        self.reference(Referent::Frozen(class, fields))
+    }
+
+    pub(super) fn boxed(&mut self, primitive: Primitive, value: Java) -> Result<Java> {
+        let class = self.linker().known(primitive.box_class())?;
+        Ok(self.immutable(class, vec![value]).into())
+    }
+
+    pub(super) fn mark_stored(&mut self, value: &Java) {
+        let Java::Reference(reference) = value else { return };
+        for id in reference.cases().iter().filter_map(|case| case.referent.object()) {
+            if let Some(object) = self.state.objects.get_mut(&id).filter(|object| !object.stored) {
+                Rc::make_mut(object).stored = true;
+            }
+        }
+    }
+
+    pub(super) fn allocate(&mut self, name: &Name) -> Result<Reference> {
+        self.refuse_unusable_class(name)?;
+        let (class, throwable) = (self.find_class(name)?, self.linker().known("java/lang/Throwable")?);
+        if self.linker().is_subtype(class, throwable)? {
+            let site = self.user_fault_site(name, Message::None)?;
+            return Ok(self.reference(Referent::Exception(Rc::new(site))));
+        }
+        let layout = self.linker().layout(class)?;
+        let fields = layout.iter().map(|field| self.default_value(&field.field().descriptor)).collect();
+        Ok(self.add_object(class, fields))
+    }
+
+    /// What stands for an object from now on, if that has changed, once a constructor has run with these arguments.
+    pub(super) fn constructed(&mut self, arguments: &[Java]) -> Result<Option<Reference>> {
+        let id = match arguments[0].reference()?.only() {
+            Some(Referent::Exception(site)) => {
+                let Some(Java::Reference(first)) = arguments.get(1).filter(|_| arguments.len() == 2) else {
+                    return Ok(None);
+                };
+                let Some(Referent::Text(text)) = first.only() else { return Ok(None) };
+                let mut site = (**site).clone();
+                site.message = Message::Constant(text.to_string());
+                return Ok(Some(self.reference(Referent::Exception(Rc::new(site)))));
+            }
+            // In a constructor that has called another, the object is the caller's.
+            Some(&Referent::Object(id)) if id >= self.floor() => id,
+            _ => return Ok(None),
+        };
+        let object = self.state.objects[&id].clone();
+        let all_final =
+            self.linker().layout(object.class)?.iter().all(|f| f.field().flags.contains(AccessFlags::FINAL));
+        if !all_final || object.stored || self.session.lessons.identity.contains(&object.class) {
+            return Ok(None);
+        }
+        self.state.objects.remove(&id);
+        Ok(Some(self.immutable(object.class, object.fields.clone())))
+    }
+
+    fn slot(&mut self, class: ClassId, field: &Declared) -> Result<usize> {
+        self.linker().layout(class)?.iter().position(|slot| slot == field).map_or_else(invalid, Ok)
+    }
+
+    pub(super) fn resolve_field(&mut self, member: &Member) -> Result<Declared> {
+        let from = self.context();
+        Ok(self.linker().field(from, member)?)
+    }
+
+    pub(super) fn get_field(&mut self, object: &Reference, member: &Member) -> Result<Java> {
+        let field = self.resolve_field(member)?;
+        self.read_field(object, &field)
+    }
+
+    pub(super) fn read_field(&mut self, object: &Reference, field: &Declared) -> Result<Java> {
+        let mut options = Vec::new();
+        for case in self.non_null(object)?.cases() {
+            let value = match &case.referent {
+                Referent::Object(id) => {
+                    let slot = self.slot(self.state.objects[id].class, field)?;
+                    self.state.objects[id].fields[slot].clone()
+                }
+                Referent::Frozen(class, fields) => fields[self.slot(*class, field)?].clone(),
+                &Referent::Captured { node, row, .. } => self.captured_field(node, row, field)?,
+                _ => return refuse(format!("a kernel cannot look inside a {}", dotted(&field.class.name)), ""),
+            };
+            options.push((case.when, value));
+        }
+        self.choose(options)
+    }
+
+    pub(super) fn put_field(&mut self, object: &Reference, member: &Member, value: &Java) -> Result<()> {
+        let field = self.resolve_field(member)?;
+        for case in self.non_null(object)?.cases() {
+            let Referent::Object(id) = case.referent else {
+                let name = format!("{}.{}", dotted(&field.class.name), member.name);
+                return refuse(
+                    format!("a kernel cannot write the field {name} of a captured object"),
+                    "write results to an array or a tensor, or make the object inside the kernel",
+                );
+            };
+            let slot = self.slot(self.state.objects[&id].class, &field)?;
+            self.write_slot(id, slot, case.when, value)?;
+        }
+        Ok(())
+    }
+
+    /// Sets a field or an element of one of the kernel's objects, where `when` holds.
+    pub(super) fn write_slot(&mut self, id: u32, slot: usize, when: zonda_ir::Value, value: &Java) -> Result<()> {
+        self.mark_stored(value);
+        let (old, otherwise) = (self.state.objects[&id].fields[slot].clone(), self.bool(true));
+        let new = self.choose(vec![(when, value.clone()), (otherwise, old)])?;
+        self.state.objects.entry(id).and_modify(|object| Rc::make_mut(object).fields[slot] = new);
+        Ok(())
+    }
+
+    /// Says what is wrong with the classes that are most often tried, before their code fails in a less clear way.
+    pub(super) fn refuse_unusable_class(&self, name: &str) -> Result<()> {
+        const UNUSABLE: [(&[&str], &str, &str); 4] = [
+            (&["java/lang/String", "kotlin/text/"], "strings", "work on numbers, or print with Debug.printf"),
+            (&["java/io/", "java/net/", "java/nio/file/", "kotlin/io/"], "I/O", "print with Debug.printf"),
+            (&["java/util/concurrent/", "java/lang/Thread"], "threads and shared objects", "use Atomics"),
+            (&["java/lang/reflect/", "java/lang/invoke/"], "reflection", "call the method directly"),
+        ];
+        let found = UNUSABLE.iter().find(|entry| entry.0.iter().any(|prefix| name.starts_with(prefix)));
+        match found.filter(|_| !name.ends_with("Exception")) {
+            Some((_, what, hint)) => refuse(format!("a kernel cannot use {what} ({})", dotted(name)), hint),
+            None => Ok(()),
+        }
+    }
+}
