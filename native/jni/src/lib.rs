@@ -2,6 +2,8 @@
 
 mod arrays;
 mod boundary;
+mod capture;
 mod devices;
 mod handles;
+mod kernels;
 mod tensors;

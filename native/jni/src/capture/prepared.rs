@@ -6,16 +6,21 @@ use jni::objects::JObject;
 use smallvec::SmallVec;
 use zonda_jit::{Access, Compiled};
 
+use super::jvm::Ref;
+use super::native::Sessions;
+use super::variants::Variant;
+
 pub struct Prepared<'local> {
     pub compiled: Arc<Compiled>,
     /// What `Parameter::Scalar` numbers.
     pub scalars: SmallVec<[u64; 16]>,
-    /// For each `Parameter::Address`, an index into `buffers`.
+    /// For each `Parameter::Address`, an index into `buffers`. That of a binding which no parameter names means nothing.
     pub bindings: SmallVec<[u32; 8]>,
     /// No two share memory.
     pub buffers: SmallVec<[Buffer<'local>; 4]>,
-    /// The binding of the array that `printf` writes to.
-    pub(super) log: Option<u32>,
+    /// The array that `printf` writes to, and the kernel that has the formats.
+    pub(super) log: Option<(Ref, Arc<Variant>)>,
+    pub(super) _sessions: Sessions<'local>,
 }
 
 pub struct Buffer<'local> {

@@ -1,0 +1,11 @@
+package dev.zonda.internal.kernel;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Target;
+
+/** Names the method that a substitute stands in for, where its own name or parameters differ. */
+@Target(ElementType.METHOD)
+public @interface Replaces {
+    /** The name, and the descriptors of the parameters in parentheses. */
+    String value();
+}

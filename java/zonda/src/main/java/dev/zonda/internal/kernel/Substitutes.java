@@ -1,0 +1,42 @@
+package dev.zonda.internal.kernel;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Methods that a kernel runs in place of others. A class of substitutes has a static method for each, with the same
+ * name and parameters or else a {@link Replaces}; it takes the receiver, if there is one, first.
+ */
+public final class Substitutes {
+    private static final Map<String, Class<?>> HOLDERS = new ConcurrentHashMap<>();
+
+    static {
+        register("java.lang.System", ArrayCopies.class);
+        register("java.lang.foreign.MemorySegment", Segments.class);
+        register("java.nio.DirectByteBuffer", DirectBuffers.Bytes.class);
+        registerView("Char", DirectBuffers.Chars.class);
+        registerView("Short", DirectBuffers.Shorts.class);
+        registerView("Int", DirectBuffers.Ints.class);
+        registerView("Long", DirectBuffers.Longs.class);
+        registerView("Float", DirectBuffers.Floats.class);
+        registerView("Double", DirectBuffers.Doubles.class);
+    }
+
+    private Substitutes() {}
+
+    /** Takes effect for kernels that are compiled from now on. */
+    public static void register(String className, Class<?> substitutes) {
+        HOLDERS.put(className.replace('.', '/'), substitutes);
+    }
+
+    /** The JDK has one class for each byte order. */
+    private static void registerView(String type, Class<?> substitutes) {
+        String name = "java.nio.Direct".concat(type);
+        register(name.concat("BufferU"), substitutes);
+        register(name.concat("BufferS"), substitutes);
+    }
+
+    static Class<?> of(String internalName) {
+        return HOLDERS.get(internalName);
+    }
+}

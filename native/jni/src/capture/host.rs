@@ -1,0 +1,46 @@
+//! The Java methods and fields that the compiler's side of the library uses.
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use jni::sys::jvalue;
+use zonda_jit::Primitive;
+
+use super::jvm::{Field, Jvm, Method, Ref, Result};
+
+pub struct Host {
+    /// `dev.zonda.internal.kernel.Host`.
+    class: Ref,
+    identity_hash: Method,
+    /// HotSpot counts how often a debugger or jshell has replaced a class's code.
+    redefinitions: Option<Field>,
+}
+
+impl Host {
+    pub fn get(jvm: Jvm) -> Result<&'static Host> {
+        static HOST: OnceLock<Host> = OnceLock::new();
+        if let Some(host) = HOST.get() {
+            return Ok(host);
+        }
+        jvm.in_frame(2, || {
+            let class = jvm.find_class(c"dev/zonda/internal/kernel/Host")?;
+            let identity_hash = jvm.static_method(class, c"identityHash", c"(Ljava/lang/Object;)I")?;
+            let redefinitions = jvm.optional(jvm.field(jvm.class_of(class), "classRedefinedCount", "I"));
+            Ok(HOST.get_or_init(|| Host { class: jvm.global(class), identity_hash, redefinitions }))
+        })
+    }
+
+    pub fn identity_hash(&self, jvm: Jvm, object: Ref) -> Result<i32> {
+        jvm.call_static_int(self.class, self.identity_hash, &[object.into()])
+    }
+
+    pub fn redefinitions(&self, jvm: Jvm, class: Ref) -> u64 {
+        self.redefinitions.map_or(0, |field| jvm.get(class, field, Primitive::Int))
+    }
+
+    /// Calls one of the class's methods that take and give objects.
+    pub fn call(&self, jvm: Jvm, name: &CStr, descriptor: &CStr, arguments: &[Ref]) -> Result<Ref> {
+        let arguments: Vec<jvalue> = arguments.iter().map(|&argument| argument.into()).collect();
+        jvm.call_static(self.class, jvm.static_method(self.class, name, descriptor)?, &arguments)
+    }
+}

@@ -1,0 +1,78 @@
+//! From a kernel object to its compiled code and the values that it has captured.
+
+mod classes;
+mod gather;
+mod heap;
+mod host;
+mod identity;
+mod jvm;
+mod jvmti;
+mod native;
+mod prepared;
+mod reports;
+mod variants;
+mod walk;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use jni::Env;
+use jni::objects::JObject;
+use smallvec::SmallVec;
+use zonda_jit::{Extent, Refusal, Target};
+
+use self::classes::Known;
+use self::jvm::{Jvm, Ref};
+pub use self::prepared::{Buffer, Prepared, Source};
+pub use self::reports::fault_exception;
+use self::variants::Variant;
+use self::walk::Walk;
+use crate::boundary::Result;
+
+/// How often a kernel is translated for objects that another thread keeps changing.
+const MAX_ATTEMPTS: usize = 8;
+/// Trying this many variants costs less than reordering them.
+const MAX_MISSES: usize = 2;
+
+/// Compiles the kernel unless it has been, and reads what it has captured. No root is null.
+pub fn prepare<'local>(
+    env: &mut Env<'local>,
+    target: &Target,
+    roots: &[&JObject<'_>],
+    extent: Extent,
+) -> Result<Prepared<'local>> {
+    let jvm = Jvm::new(env);
+    let roots: SmallVec<[Ref; 2]> = roots.iter().map(|root| Ref(root.as_raw())).collect();
+    let class = Known::of_kernel(jvm, roots[0])?;
+    let attempt = |variant: &Arc<Variant>| {
+        let mut walk = Walk::new(jvm, &roots);
+        let prepared = variant.fits(&mut walk)?.then(|| gather::gather(env, variant, &mut walk, extent)).transpose();
+        gather::release(variant, &walk);
+        prepared
+    };
+    let variants = class.variants.snapshot();
+    for (missed, variant) in variants.iter().filter(|variant| variant.target == *target).enumerate() {
+        if let Some(prepared) = attempt(variant)? {
+            if missed > MAX_MISSES {
+                class.variants.favour(variant);
+            }
+            return Ok(prepared);
+        }
+    }
+    for _ in 0..MAX_ATTEMPTS {
+        let variant = Arc::new(Variant::translate(jvm, target, &roots)?);
+        if variant.lasting {
+            class.variants.favour(&variant);
+        }
+        if let Some(prepared) = attempt(&variant)? {
+            return Ok(prepared);
+        }
+    }
+    let reason = "the objects that the kernel has captured keep changing while it is compiled";
+    Err(variants::refuse(jvm, &Refusal::new(reason, "let no other thread replace them during a launch")).into())
+}
+
+/// How many modules this process has compiled.
+pub fn compilations() -> u64 {
+    variants::COMPILATIONS.load(Ordering::Relaxed)
+}

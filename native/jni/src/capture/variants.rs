@@ -1,0 +1,194 @@
+//! The cache of compiled kernels. A kernel's class has a variant for each target and each shape of what it captures,
+//! and a variant has code for each set of facts that its launches have had.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+use zonda_jit::{Aspect, Binding, Compiled, Datum, Facts, Memory, NodeId, Program, Refusal, Target};
+
+use super::classes::Known;
+use super::heap::JavaHeap;
+use super::host::Host;
+use super::jvm::{Field, Jvm, Ref, Result, Thrown};
+use super::native::NativeKind;
+use super::walk::{Route, Row, Step, Walk};
+
+/// Past this many for one class, the one that has gone unused for longest is forgotten.
+const MAX_VARIANTS: usize = 256;
+/// Past this many for one variant, a launch takes code that assumes less than it could.
+const MAX_SPECIALIZATIONS: usize = 4;
+
+pub static COMPILATIONS: AtomicU64 = AtomicU64::new(0);
+
+/// The most recently used come first. A launch works on a snapshot, and so holds no lock.
+#[derive(Default)]
+pub struct Variants(RwLock<Arc<[Arc<Variant>]>>);
+
+impl Variants {
+    pub fn snapshot(&self) -> Arc<[Arc<Variant>]> {
+        self.0.read().clone()
+    }
+
+    /// Puts one first, where the next launch of a loop finds it at once.
+    pub fn favour(&self, variant: &Arc<Variant>) {
+        let mut all = self.0.write();
+        let others = all.iter().filter(|other| !Arc::ptr_eq(other, variant));
+        *all = std::iter::once(variant).chain(others).take(MAX_VARIANTS).cloned().collect();
+    }
+
+    pub fn retain(&self, keep: impl Fn(&Variant) -> bool) {
+        let mut all = self.0.write();
+        if !all.iter().all(|variant| keep(variant)) {
+            *all = all.iter().filter(|variant| keep(variant)).cloned().collect();
+        }
+    }
+}
+
+pub struct Variant {
+    pub target: Target,
+    pub program: Program,
+    /// For each node.
+    pub steps: Vec<Step>,
+    /// For each node, whether a launch must look at it.
+    followed: Vec<bool>,
+    /// `Storage.handle`, if the kernel uses a tensor.
+    pub handle: Option<Field>,
+    pub natives: FxHashMap<NodeId, NativeKind>,
+    /// Whether a table holds the addresses of buffers, of which there may then be many.
+    pub indirect: bool,
+    /// Whether it may be used for launches after the first.
+    pub lasting: bool,
+    sources: Vec<(Arc<Known>, u64)>,
+    specializations: RwLock<Vec<(Facts, Arc<Compiled>)>>,
+}
+
+pub fn refuse(jvm: Jvm, refusal: &Refusal) -> Thrown {
+    let mut message = refusal.to_string();
+    message
+        .get_mut(..1)
+        .into_iter()
+        .filter(|_| !message_names_code(&refusal.reason))
+        .for_each(str::make_ascii_uppercase);
+    jvm.throw_new(c"dev/zonda/KernelCompileException", &message)
+}
+
+/// Whether a sentence starts with a qualified name, whose case must be kept.
+fn message_names_code(reason: &str) -> bool {
+    reason.split(' ').next().is_some_and(|word| word.contains('.') || word == "printf")
+}
+
+impl Variant {
+    pub fn translate(jvm: Jvm, target: &Target, roots: &[Ref]) -> Result<Variant> {
+        jvm.in_frame(256, || {
+            let mut heap = JavaHeap::new(jvm, roots);
+            let program = Program::translate(*target, &mut heap).map_err(|refusal| refuse(jvm, &refusal))?;
+            let JavaHeap { steps, read, premature, .. } = heap;
+            let captures = &program.captures;
+            let columns = || captures.tables.iter().flat_map(|table| &table.columns);
+            let objects = captures.bindings.iter().filter_map(|binding| match *binding {
+                Binding::Object(node, memory) => Some(Datum { node, aspect: Aspect::Address(memory) }),
+                _ => None,
+            });
+            let assumed = captures.assumed.iter().map(|assumed| assumed.0);
+            let data = objects.chain(assumed).chain(captures.scalars.iter().flatten().chain(columns()).copied());
+
+            let mut followed: Vec<_> = captures.nodes.iter().map(|node| !node.constant).collect();
+            let (mut handle, mut natives) = (None, FxHashMap::default());
+            for Datum { node, aspect } in data {
+                followed[node] = true;
+                if aspect == Aspect::Address(Memory::Storage) && handle.is_none() {
+                    handle = Some(jvm.field(jvm.find_class(c"dev/zonda/internal/Storage")?, "handle", "J")?);
+                } else if matches!(aspect, Aspect::Address(Memory::Native) | Aspect::Misalignment) {
+                    natives.insert(node, NativeKind::of(jvm, &steps[node].classes[0])?);
+                }
+            }
+            for (node, description) in captures.nodes.iter().enumerate().rev() {
+                if let Some(parent) = description.path.parent() {
+                    followed[parent] |= followed[node];
+                }
+            }
+            let indirect = columns().any(|column| matches!(column.aspect, Aspect::Address(_)));
+            let (target, lasting, specializations) = (*target, !premature, RwLock::default());
+            Ok(Variant {
+                target,
+                program,
+                steps,
+                followed,
+                handle,
+                natives,
+                indirect,
+                lasting,
+                sources: read,
+                specializations,
+            })
+        })
+    }
+
+    /// Whether all the classes that it names are still there.
+    pub fn is_loaded(&self, jvm: Jvm) -> bool {
+        let seen = self.steps.iter().flat_map(|step| &step.classes);
+        seen.chain(self.sources.iter().map(|source| &source.0)).all(|known| !jvm.is_same(known.weak, Ref::NULL))
+    }
+
+    /// Follows the paths, and says whether the kernel holds for what is there.
+    ///
+    /// A class that the kernel's code names is loaded for as long as that code's own class is, and that is the class
+    /// of an object which has been matched by then. So weak references to classes are used as they are.
+    pub fn fits(&self, walk: &mut Walk) -> Result<bool> {
+        let jvm = walk.jvm;
+        for (step, &followed) in self.steps.iter().zip(&self.followed) {
+            if !followed || step.primitive.is_some() {
+                walk.rows.push(Default::default());
+                continue;
+            }
+            walk.follow(&self.steps, step);
+            let known = step.exact || matches!(step.route, Route::Root(0));
+            let nulls = !step.null && walk.rows.last().is_some_and(|rows| rows.iter().any(|row| row.tag == Row::NULL));
+            if nulls || !known && walk.classify(&step.classes, 0).is_some() {
+                return Ok(false);
+            }
+        }
+        for &(datum, value) in &self.program.captures.assumed {
+            let found = match datum.aspect {
+                Aspect::Misalignment => {
+                    self.natives[&datum.node].extent(jvm, walk.rows[datum.node][0].object).start & 7
+                }
+                _ => walk.read(&self.steps, datum, 0)?,
+            };
+            if found != value {
+                return Ok(false);
+            }
+        }
+        let host = Host::get(jvm)?;
+        Ok(self.sources.iter().all(|(known, redefinitions)| host.redefinitions(jvm, known.weak) == *redefinitions))
+    }
+
+    /// Code for a launch with these facts; or any code, for a launch that runs nothing.
+    pub fn compiled(&self, jvm: Jvm, facts: &Facts, idle: bool) -> Result<Arc<Compiled>> {
+        let mut wanted = None;
+        {
+            let all = self.specializations.read();
+            let full = all.len() >= MAX_SPECIALIZATIONS;
+            let exact = all.iter().find(|known| idle || known.0 == *facts);
+            let usable =
+                || all.iter().filter(|known| full && facts.imply(&known.0)).max_by_key(|known| known.0.strength());
+            if let Some((_, compiled)) = exact.or_else(usable) {
+                return Ok(compiled.clone());
+            }
+            if full {
+                wanted = Some(all.iter().fold(facts.clone(), |common, known| common.common(&known.0)));
+            }
+        }
+        let facts = wanted.unwrap_or_else(|| facts.clone());
+        let compiled = Arc::new(self.program.compile(&facts).map_err(|refusal| refuse(jvm, &refusal))?);
+        COMPILATIONS.fetch_add(1, Ordering::Relaxed);
+        let mut all = self.specializations.write();
+        // Another thread may have compiled the same meanwhile.
+        Ok(all.iter().find(|known| known.0 == facts).map(|known| known.1.clone()).unwrap_or_else(|| {
+            all.push((facts, compiled.clone()));
+            compiled
+        }))
+    }
+}
