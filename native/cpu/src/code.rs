@@ -12,8 +12,20 @@ pub(crate) const MAX_STACK_BYTES: u32 = 64 << 10;
 
 pub(crate) struct Code {
     pub entry: Entry,
-    _memory: Mutex<Owner>,
+    /// The memory that the code uses below its scratch address.
+    pub spill_bytes: u32,
+    _memory: Box<dyn Send + Sync>,
 }
+
+#[cfg(target_arch = "x86_64")]
+struct Pages(region::Allocation);
+
+// SAFETY: the pages are never written once they are shared, and any thread may free them.
+#[cfg(target_arch = "x86_64")]
+unsafe impl Send for Pages {}
+// SAFETY: as above.
+#[cfg(target_arch = "x86_64")]
+unsafe impl Sync for Pages {}
 
 struct Owner(Option<JITModule>);
 
@@ -43,6 +55,21 @@ macro_rules! library {
 }
 
 impl Code {
+    /// Makes executable an image that has an [`Entry`] at the offset `entry`.
+    #[cfg(target_arch = "x86_64")]
+    pub fn load(image: &[u8], entry: usize, spill_bytes: u32) -> Result<Code, String> {
+        let refused = |error| format!("the system gives no executable memory: {error}");
+        let mut pages = Pages(region::alloc(image.len(), region::Protection::READ_WRITE).map_err(refused)?);
+        let start = pages.0.as_mut_ptr::<u8>();
+        // SAFETY: the pages are new and long enough, and the image holds a function of this type at that offset.
+        let entry = unsafe {
+            start.copy_from_nonoverlapping(image.as_ptr(), image.len());
+            region::protect(start, image.len(), region::Protection::READ_EXECUTE).map_err(refused)?;
+            std::mem::transmute::<*mut u8, Entry>(start.add(entry))
+        };
+        Ok(Code { entry, spill_bytes, _memory: Box::new(pages) })
+    }
+
     /// `define` gives the module's one function its code, which has the signature of an [`Entry`].
     pub fn define(
         define: impl FnOnce(&mut JITModule, FuncId, Signature) -> Result<(), String>,
@@ -58,13 +85,16 @@ impl Code {
         let mut owner = Owner(None);
         let module = owner.0.insert(JITModule::new(builder));
         let mut signature = module.make_signature();
+        if cfg!(target_arch = "x86_64") {
+            signature.call_conv = cranelift_codegen::isa::CallConv::SystemV;
+        }
         signature.params.push(AbiParam::new(types::I64));
         signature.returns.push(AbiParam::new(types::I32));
         let id = module.declare_anonymous_function(&signature).map_err(|error| error.to_string())?;
         define(module, id, signature)?;
         module.finalize_definitions().map_err(|error| error.to_string())?;
-        // SAFETY: the function has this signature, in the host's own calling convention.
+        // SAFETY: the function has this signature and calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
-        Ok(Code { entry, _memory: Mutex::new(owner) })
+        Ok(Code { entry, spill_bytes: 0, _memory: Box::new(Mutex::new(owner)) })
     }
 }

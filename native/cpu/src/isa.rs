@@ -41,6 +41,11 @@ impl Generator {
         self == Generator::Avx512
     }
 
+    /// Otherwise the sign of a float is changed, and a scalar float is selected, as an integer.
+    pub(crate) fn is_complete_for_floats(self) -> bool {
+        self == Generator::Cranelift
+    }
+
     /// Otherwise a float that does not fit an integer gives the lowest integer.
     pub(crate) fn saturates(self) -> bool {
         self == Generator::Cranelift
@@ -57,7 +62,18 @@ pub(crate) fn has_fma() -> bool {
 impl Generator {
     /// The generators that this processor can run, best first.
     pub fn available() -> Vec<Generator> {
-        vec![Generator::Cranelift]
+        let mut available = Vec::new();
+        #[cfg(target_arch = "x86_64")]
+        {
+            macro_rules! has {
+                ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+            }
+            let avx2 = has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
+            available.extend((avx2 && has!("avx512f" "avx512dq" "avx512bw" "avx512vl")).then_some(Generator::Avx512));
+            available.extend(avx2.then_some(Generator::Avx2));
+        }
+        available.push(Generator::Cranelift);
+        available
     }
 
     /// The best, unless the setting `zonda.cpu.codegen` names another.

@@ -127,7 +127,11 @@ impl CpuKernel {
         if let Some(text) = &mut text {
             let _ = writeln!(text, "{function}");
         }
-        let code = crate::cranelift::generate(&function, text);
+        let code = match self.generator {
+            #[cfg(target_arch = "x86_64")]
+            Generator::Avx2 | Generator::Avx512 => crate::x86::generate(&function, self.generator, text),
+            _ => crate::cranelift::generate(&function, text),
+        };
         let code = code.map_err(|reason| Error::Build(format!("kernel `{}`: {reason}", self.info.name)))?;
         Ok(Compiled { code, frame_bytes })
     }
@@ -146,11 +150,12 @@ impl CpuKernel {
             (true, true) => (columns * rows * planes).div_ceil(variant.width),
         };
         let frames_end = self.layout.frames_offset as usize + frames as usize * compiled.frame_bytes as usize;
-        let bytes = frames_end + launch.local_bytes as usize;
+        let spill_bytes = compiled.code.spill_bytes as usize;
+        let bytes = spill_bytes + frames_end + launch.local_bytes as usize;
         SCRATCH.with_borrow_mut(|kept| {
             let mut large = Memory::default();
             let scratch = if bytes > KEPT_SCRATCH_BYTES { &mut large } else { kept }.reserve(bytes);
-            let scratch = scratch.ok_or(Error::OutOfHostMemory)?;
+            let scratch = scratch.ok_or(Error::OutOfHostMemory)?.wrapping_add(spill_bytes);
             let arguments = &launch.arguments[..self.info.argument_bytes()];
             // SAFETY: the layout has room for the arguments at this offset.
             unsafe { scratch.add(ARGUMENTS_OFFSET as usize).copy_from(arguments.as_ptr(), arguments.len()) };

@@ -15,6 +15,8 @@ mod pool;
 mod prepare;
 mod tiling;
 mod vectorize;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use device::discover;
 pub use isa::Generator;

@@ -4,6 +4,7 @@ use zonda_ir::BinaryOp::{self, *};
 use zonda_ir::{Conversion, Predicate, Type, UnaryOp};
 
 use super::{Builder, Op, Ty, Var};
+use crate::isa::Generator;
 
 fn lowest(lane: Type) -> i64 {
     lane.signed(1 << (lane.bits() - 1))
@@ -34,8 +35,22 @@ impl Builder {
                 let leading = self.not(smeared);
                 self.count_ones(leading)
             }
+            UnaryOp::FNeg | UnaryOp::FAbs if !self.generator.is_complete_for_floats() => {
+                let bits = self.float_bits(a);
+                let sign = lowest(self.ty(bits).lane);
+                let bits = if op == UnaryOp::FNeg {
+                    self.binary_imm(Xor, bits, sign)
+                } else {
+                    self.binary_imm(And, bits, !sign)
+                };
+                self.convert(Conversion::Bitcast, bits, ty.lane)
+            }
             _ => self.emit(Op::Unary(op, a), ty),
         }
+    }
+
+    fn float_bits(&mut self, a: Var) -> Var {
+        self.convert(Conversion::Bitcast, a, if self.ty(a).lane == Type::F32 { Type::I32 } else { Type::I64 })
     }
 
     /// `a op (a >>> shift)`.
@@ -109,6 +124,12 @@ impl Builder {
     fn shift_vector(&mut self, op: BinaryOp, a: Var, b: Var) -> Var {
         if self.ty(b).vector && !self.generator.shifts_lanes_apart() {
             return self.lane_by_lane(op, a, b);
+        }
+        if op == AShr && self.ty(a).lane == Type::I64 && self.generator == Generator::Avx2 {
+            let top = self.int(Type::I64, i64::MIN);
+            let (shifted, sign) = (self.binary(LShr, a, b), self.binary(LShr, top, b));
+            let flipped = self.binary(Xor, shifted, sign);
+            return self.binary(Sub, flipped, sign);
         }
         let a = self.splat(a);
         let b = if self.generator.shifts_lanes_apart() { self.splat(b) } else { b };
@@ -189,6 +210,11 @@ impl Builder {
             let differ = self.binary(Xor, a, b);
             return if predicate == Predicate::Ne { differ } else { self.not(differ) };
         }
+        if matches!(predicate, Predicate::FEq | Predicate::FNe) && self.lacks_scalar_float(a) {
+            let (below, above) = (self.compare(Predicate::FLe, a, b), self.compare(Predicate::FLe, b, a));
+            let equal = self.binary(And, below, above);
+            return if predicate == Predicate::FEq { equal } else { self.not(equal) };
+        }
         self.emit(Op::Compare(predicate, a, b), self.ty(a).with(Type::Bool))
     }
 
@@ -199,7 +225,16 @@ impl Builder {
             let (then, otherwise) = (self.binary(And, condition, then), self.binary(And, otherwise, opposite));
             return self.binary(Or, then, otherwise);
         }
+        if self.lacks_scalar_float(then) {
+            let [first, second] = [then, otherwise].map(|float| self.float_bits(float));
+            let bits = self.select(condition, first, second);
+            return self.convert(Conversion::Bitcast, bits, self.ty(then).lane);
+        }
         self.emit(Op::Select(condition, then, otherwise), self.ty(then))
+    }
+
+    fn lacks_scalar_float(&self, var: Var) -> bool {
+        !self.ty(var).vector && self.ty(var).lane.is_float() && !self.generator.is_complete_for_floats()
     }
 
     /// Does nothing to a value that has the type already.

@@ -93,6 +93,13 @@ impl Builder {
         if access.volatile || (lane_index.is_some() && !self.generator.scatters(access.bytes, stored.is_some())) {
             return by_lane(self);
         }
+        let index = match lane_index {
+            Some(index) if access.bytes == 8 && self.generator != Generator::Cranelift => {
+                Some(self.convert(Conversion::SExt, index, Type::I64))
+            }
+            _ => access.index,
+        };
+        let access = Access { index, ..access };
         let Some(mask) = access.mask else { return whole(self, access, ty, stored) };
         let masks = self.generator.masks_accesses(access.bytes);
         // Some processors take dozens of cycles over an AVX2 masked store.

@@ -1,0 +1,217 @@
+//! Arithmetic on vectors.
+
+use iced_x86::Code::*;
+use regalloc2::VReg;
+use zonda_ir::{BinaryOp, Conversion, Predicate, Type, UnaryOp};
+
+use super::codes::{self, Pair, Sizes};
+use super::machine::View::{self, Full, Half};
+use super::scalar::rounding;
+use super::select::Arg::{self, *};
+use super::select::{Parts, Selector, is_long, scalar_view};
+use crate::lir::{Op, Ty, Var};
+
+impl Selector<'_> {
+    pub(super) fn vector_operation(&mut self, op: Op, ty: Ty) -> Parts {
+        let (long, parts) = (is_long(ty.lane), 0..self.part_count(ty));
+        match op {
+            Op::Splat(a) => {
+                let register = self.broadcasts.get(&a).copied().unwrap_or_else(|| {
+                    let scalar = self.one(a);
+                    self.broadcast(scalar, ty.lane)
+                });
+                Parts::from_elem(register, parts.len())
+            }
+            Op::Unary(op, a) => {
+                let inputs = self.parts(a);
+                let apply = |a| match op {
+                    UnaryOp::Not => self.with_long(codes::XOR, a, u64::MAX),
+                    UnaryOp::Sqrt => self.packed(codes::SQRT[long], &[Any(a, Full)]),
+                    _ => self.packed(codes::ROUND[long], &[Any(a, Full), rounding(op)]),
+                };
+                inputs.into_iter().map(apply).collect()
+            }
+            Op::Binary(op, a, b) => self.vector_binary(op, a, b, ty),
+            Op::Fma(a, b, c) => self.fused(a, b, c, ty),
+            Op::Select(condition, a, b) => match self.definition(condition) {
+                // These instructions give their second operand where the comparison fails, as with a NaN.
+                Some(Op::Compare(Predicate::FLt, x, y)) if (x, y) == (a, b) => self.each_part(codes::FMIN, a, b),
+                Some(Op::Compare(Predicate::FLt, x, y)) if (y, x) == (a, b) => self.each_part(codes::FMAX, a, b),
+                _ => self.blend(condition, a, b),
+            },
+            Op::Convert(conversion, a) => self.vector_conversion(conversion, a, ty),
+            _ => unreachable!("{op:?} gives no vector"),
+        }
+    }
+
+    pub(super) fn broadcast(&mut self, mut scalar: VReg, lane: Type) -> VReg {
+        if !lane.is_float() {
+            let code = self.pick(codes::FROM_GENERAL[is_long(lane)]);
+            scalar = self.define(code, View::Xmm, &[Any(scalar, scalar_view(lane))]);
+        }
+        self.packed(codes::BROADCAST[is_long(lane)], &[Any(scalar, View::Xmm)])
+    }
+
+    fn each_part(&mut self, sizes: Sizes, a: Var, b: Var) -> Parts {
+        let (pair, firsts) = (sizes[is_long(self.ty(a).lane)], self.parts(a));
+        let part = |(at, a)| {
+            let operands = [Use(a, Full), self.source(b, at)];
+            self.packed(pair, &operands)
+        };
+        firsts.into_iter().enumerate().map(part).collect()
+    }
+
+    /// Whether a value is the better one to read from memory: a constant, or one that outlives the loop at hand.
+    fn is_lasting(&self, var: Var) -> bool {
+        self.function.as_constant(var).is_some() || (self.definition(var).is_some() && self.nearby(var).is_none())
+    }
+
+    fn vector_binary(&mut self, op: BinaryOp, a: Var, b: Var, ty: Ty) -> Parts {
+        use BinaryOp::*;
+        let swaps = op.is_commutative() && self.is_lasting(a) && self.function.as_constant(b).is_none();
+        let (a, b) = if swaps { (b, a) } else { (a, b) };
+        let sizes = match op {
+            SMulHi | UMulHi | Mul if op != Mul || (ty.lane == Type::I64 && !self.evex) => {
+                let pairs = self.parts(a).into_iter().zip(self.parts(b));
+                return pairs
+                    .map(|(a, b)| if op == Mul { self.long_product(a, b) } else { self.high_product(op, a, b) })
+                    .collect();
+            }
+            Add => codes::ADD,
+            Sub => codes::SUB,
+            Mul => codes::MUL,
+            And => codes::AND,
+            Or => codes::OR,
+            Xor => codes::XOR,
+            Shl => codes::SHL,
+            LShr => codes::LSHR,
+            AShr => codes::ASHR,
+            SMin => codes::SMIN,
+            SMax => codes::SMAX,
+            UMin => codes::UMIN,
+            UMax => codes::UMAX,
+            FAdd => codes::FADD,
+            FSub => codes::FSUB,
+            FMul => codes::FMUL,
+            FDiv => codes::FDIV,
+            _ => unreachable!("the builder expands {op}"),
+        };
+        self.each_part(sizes, a, b)
+    }
+
+    fn of_two(&mut self, pair: Pair, a: VReg, b: VReg) -> VReg {
+        self.packed(pair, &[Use(a, Full), Any(b, Full)])
+    }
+
+    /// `a op constant`, in 64-bit lanes.
+    fn with_long(&mut self, sizes: Sizes, a: VReg, constant: u64) -> VReg {
+        let constant = self.pool_splat(Type::I64, constant);
+        self.packed(sizes[1], &[Use(a, Full), constant])
+    }
+
+    /// The upper halves of the products of 32-bit lanes: first of the even lanes, then of the odd ones.
+    fn high_product(&mut self, op: BinaryOp, a: VReg, b: VReg) -> VReg {
+        let products = if op == BinaryOp::SMulHi { codes::SIGNED_PRODUCTS } else { codes::UNSIGNED_PRODUCTS };
+        let [odd_a, odd_b] = [a, b].map(|part| self.with_long(codes::LSHR, part, 32));
+        let (even, odd) = (self.of_two(products, a, b), self.of_two(products, odd_a, odd_b));
+        let (even, odd) = (self.with_long(codes::LSHR, even, 32), self.with_long(codes::AND, odd, u64::MAX << 32));
+        self.of_two(codes::OR[1], even, odd)
+    }
+
+    /// The product of 64-bit lanes, from those of their halves.
+    fn long_product(&mut self, a: VReg, b: VReg) -> VReg {
+        let [high_a, high_b] = [a, b].map(|part| self.with_long(codes::LSHR, part, 32));
+        let [low, first, second] =
+            [(a, b), (high_a, b), (a, high_b)].map(|(a, b)| self.of_two(codes::UNSIGNED_PRODUCTS, a, b));
+        let middle = self.of_two(codes::ADD[1], first, second);
+        let middle = self.with_long(codes::SHL, middle, 32);
+        self.of_two(codes::ADD[1], low, middle)
+    }
+
+    /// The instruction overwrites one of its three operands, and may read one from memory.
+    fn fused(&mut self, a: Var, b: Var, c: Var, ty: Ty) -> Parts {
+        let constant = |var| self.function.as_constant(var).is_some();
+        let swaps = (self.dies_here(b) && !self.dies_here(a)) || (self.is_lasting(a) && !constant(b));
+        let (a, b) = if swaps { (b, a) } else { (a, b) };
+        let (sizes, overwritten, kept, read) = match () {
+            () if self.dies_here(c) || (constant(c) && !self.dies_here(a)) => (codes::FMA_231, c, a, b),
+            () if constant(b) && !constant(c) => (codes::FMA_132, a, c, b),
+            () => (codes::FMA_213, a, b, c),
+        };
+        let code = self.pick(sizes[is_long(ty.lane)]);
+        let kept = self.parts(kept);
+        let part = |(at, kept)| {
+            let (operands, overwritten) = ([Use(kept, Full), self.source(read, at)], self.part(overwritten, at));
+            self.update(code, overwritten, Full, &operands)
+        };
+        kept.into_iter().enumerate().map(part).collect()
+    }
+
+    fn blend(&mut self, condition: Var, then: Var, otherwise: Var) -> Parts {
+        if let Some(Op::Unary(UnaryOp::Not, opposite)) = self.definition(condition) {
+            return self.blend(opposite, otherwise, then);
+        }
+        let lane = self.ty(then).lane;
+        let pairs = self.masks_for(condition, lane).into_iter().zip(self.parts(otherwise));
+        let part = |(at, (mask, otherwise))| {
+            let (otherwise, then) = (Use(otherwise, Full), self.source(then, at));
+            let code = [EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32, EVEX_Vblendmpd_zmm_k1z_zmm_zmmm512b64][is_long(lane)];
+            match self.evex {
+                true => self.define(code, Full, &[otherwise, then, Under(mask, false)]),
+                false => self.define(VEX_Vblendvps_ymm_ymm_ymmm256_ymm, Full, &[otherwise, then, Use(mask, Full)]),
+            }
+        };
+        pairs.enumerate().map(part).collect()
+    }
+
+    pub(super) fn halves(&mut self, whole: VReg) -> [VReg; 2] {
+        [whole, self.define(self.pick(codes::EXTRACT_HALF), Half, &[Use(whole, Full), Imm(1)])]
+    }
+
+    pub(super) fn join(&mut self, low: VReg, high: VReg) -> VReg {
+        self.packed(codes::INSERT_HALF, &[Use(low, Full), Any(high, Half), Imm(1)])
+    }
+
+    /// From 32-bit lanes to 64-bit ones.
+    pub(super) fn widen(&mut self, pair: Pair, parts: Parts) -> Parts {
+        let halves: Parts = parts.into_iter().flat_map(|part| self.halves(part)).collect();
+        halves.into_iter().map(|half| self.packed(pair, &[Any(half, Half)])).collect()
+    }
+
+    /// Cuts the 64-bit lanes of two registers to 32 bits.
+    pub(super) fn truncate(&mut self, low: VReg, high: VReg) -> VReg {
+        if self.evex {
+            let picks = self.pool_lanes(Type::I32, |lane| 2 * lane as u64);
+            let picks = self.packed(codes::LOAD[0], &[picks]);
+            return self.update(EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32, picks, Full, &[Use(low, Full), Any(high, Full)]);
+        }
+        let mixed = self.define(VEX_Vshufps_ymm_ymm_ymmm256_imm8, Full, &[Use(low, Full), Any(high, Full), Imm(0x88)]);
+        self.define(VEX_Vpermq_ymm_ymmm256_imm8, Full, &[Any(mixed, Full), Imm(0xd8)])
+    }
+
+    fn vector_conversion(&mut self, conversion: Conversion, a: Var, to: Ty) -> Parts {
+        use Conversion::*;
+        let (from, parts) = (self.ty(a).lane, self.parts(a));
+        let whole = |part: VReg| -> [Arg; 1] { [Any(part, Full)] };
+        if from.bits() == to.lane.bits() {
+            let sizes = if conversion == SToF { codes::INT_TO_FLOAT } else { codes::FLOAT_TO_INT };
+            return parts.into_iter().map(|part| self.packed(sizes[is_long(from)], &whole(part))).collect();
+        }
+        let pair = match (conversion, from) {
+            (Trunc, _) => return parts.chunks(2).map(|two| self.truncate(two[0], two[1])).collect(),
+            (SExt, _) => codes::SIGN_EXTEND,
+            (ZExt, _) => codes::ZERO_EXTEND,
+            (SToF, Type::I32) => codes::INT_TO_DOUBLE,
+            (SToF, _) => [INVALID, EVEX_Vcvtqq2ps_ymm_k1z_zmmm512b64_er],
+            (FToS, Type::F32) => [INVALID, EVEX_Vcvttps2qq_zmm_k1z_ymmm256b32_sae],
+            (FToS, _) => codes::DOUBLE_TO_INT,
+            (_, Type::F32) => codes::FLOAT_TO_DOUBLE,
+            _ => codes::DOUBLE_TO_FLOAT,
+        };
+        if from.bits() == 32 {
+            return self.widen(pair, parts);
+        }
+        let halves: Parts = parts.into_iter().map(|part| self.define(self.pick(pair), Half, &whole(part))).collect();
+        halves.chunks(2).map(|two| self.join(two[0], two[1])).collect()
+    }
+}
