@@ -16,7 +16,11 @@ const ENGINES_SETTING: &str = "zonda.driver.engines";
 
 static ALL: LazyLock<Vec<Arc<Driver>>> = LazyLock::new(|| {
     let driver = |name, discover| Arc::new(Driver { name, discover, started: OnceLock::new() });
-    vec![driver(c"cpu", zonda_cpu::discover as fn() -> Discovery), driver(c"cuda", zonda_cuda::discover)]
+    vec![
+        driver(c"cpu", zonda_cpu::discover as fn() -> Discovery),
+        driver(c"cuda", zonda_cuda::discover),
+        driver(c"opencl", zonda_opencl::discover),
+    ]
 });
 
 static SERVES_LOADER: OnceLock<()> = OnceLock::new();
@@ -50,7 +54,10 @@ impl Object for Device {
 /// Makes this copy of the driver list only engines that are asked for and have a device, as a loader's clients expect.
 /// OpenCL is not asked for by default: its GPUs would be listed twice.
 pub fn serve_loader() {
-    SERVES_LOADER.get_or_init(|| ());
+    SERVES_LOADER.get_or_init(|| {
+        zonda_vendor::stay_loaded();
+        zonda_vendor::log::start();
+    });
 }
 
 pub fn drivers() -> Vec<&'static Arc<Driver>> {

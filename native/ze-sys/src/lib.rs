@@ -15,6 +15,10 @@ pub struct Layout {
     pub fields: &'static [(&'static str, usize, usize)],
 }
 
+pub trait Described {
+    const LAYOUT: Layout;
+}
+
 macro_rules! structures {
     ($($name:ident { $($field:ident: $ty:ty,)* })*) => {
         $(
@@ -30,13 +34,17 @@ macro_rules! structures {
                     unsafe { std::mem::zeroed() }
                 }
             }
+
+            impl Described for $name {
+                const LAYOUT: Layout = Layout {
+                    name: stringify!($name),
+                    size: size_of::<$name>(),
+                    fields: &[$((stringify!($field), std::mem::offset_of!($name, $field), size_of::<$ty>()),)*],
+                };
+            }
         )*
 
-        pub const LAYOUTS: &[Layout] = &[$(Layout {
-            name: stringify!($name),
-            size: size_of::<$name>(),
-            fields: &[$((stringify!($field), std::mem::offset_of!($name, $field), size_of::<$ty>()),)*],
-        },)*];
+        pub const LAYOUTS: &[Layout] = &[$($name::LAYOUT,)*];
     };
 }
 

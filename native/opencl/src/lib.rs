@@ -1,0 +1,12 @@
+//! The engine for any OpenCL device that takes SPIR-V. It loads the system's OpenCL loader at run time.
+
+mod api;
+mod context;
+mod device;
+mod memory;
+mod program;
+mod properties;
+mod stream;
+
+pub use api::loader;
+pub use device::discover;
