@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use zonda_vendor::Search;
-use zonda_ze::{Device, NativeQueue};
+use zonda_ze::{CommandList, Device, NativeQueue, Order};
 
 use crate::column_major::{Classic, Routine};
 use crate::provider::{Library, Opened, with_queue};
@@ -125,10 +125,15 @@ impl Library for Cublas {
         Classic::of(call).is_some()
     }
 
-    fn is_capturable(&self) -> bool {
-        true
+    unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
+        // SAFETY: as the caller says.
+        unsafe { list.append_callback(true, order, move |queue| self.enqueue(queue, &call)) }
     }
+}
 
+impl Cublas {
+    /// # Safety
+    /// The call is supported, and its memory is good until the queue has passed it.
     #[rustfmt::skip] // One line for each operand, as in the declarations.
     unsafe fn enqueue(&self, queue: &NativeQueue, call: &Call) -> Result<(), String> {
         let Classic { routine, input, output, tf32, batch, m, n, k, alpha, beta, a, b, c } =

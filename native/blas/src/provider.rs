@@ -6,20 +6,20 @@ use parking_lot::Mutex;
 use zonda_ze::sys::ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 use zonda_ze::{self as ze, Allocation, CommandList, Device, MemoryKind, NativeQueue, Order};
 
-use crate::{Call, Dot, Element, Gemm, Matrix, Nrm2, cublas, host};
+use crate::{Call, Dot, Element, Gemm, Matrix, Nrm2, clblast, cublas, host, onemkl};
 
 /// One library on one device. It is given no call with a size of zero.
 pub(crate) trait Library: Send + Sync + 'static {
     fn supports(&self, call: &Call) -> bool;
 
-    /// Whether a CUDA graph may hold its work.
-    fn is_capturable(&self) -> bool {
-        false
+    /// Whether a regular command list may hold its work.
+    fn is_recordable(&self) -> bool {
+        true
     }
 
     /// # Safety
-    /// The call is supported, and its memory is good until the queue has passed it.
-    unsafe fn enqueue(&self, queue: &NativeQueue, call: &Call) -> Result<(), String>;
+    /// The call is supported. Its memory and the events outlive the work.
+    unsafe fn append(self: Arc<Self>, list: &mut CommandList, call: &Call, order: Order<'_>) -> ze::Result<()>;
 }
 
 pub(crate) type Opened = Result<Arc<dyn Library>, String>;
@@ -48,7 +48,9 @@ pub fn candidates(device: &Device) -> Vec<Candidate> {
     match device.driver().engine() {
         Some("cpu") => vec![candidate("gemm", Ok(Arc::new(host::Host)))],
         Some("cuda") => vec![candidate("cublas", cublas::open(device))],
-        _ => Vec::new(),
+        Some("opencl") => vec![candidate("onemkl", onemkl::open(device)), candidate("clblast", clblast::open())],
+        Some(_) => Vec::new(),
+        None => vec![candidate("onemkl", onemkl::open(device))],
     }
 }
 
@@ -107,6 +109,11 @@ impl Provider {
         self.name
     }
 
+    /// Whether a regular list may hold its calls. If not, they need an immediate one.
+    pub fn is_recordable(&self) -> bool {
+        self.library.is_recordable()
+    }
+
     /// Vendors' libraries need a stride of 1 along one axis of each matrix, and no stride below 1.
     pub fn supports(&self, call: &Call) -> bool {
         match Work::of(call) {
@@ -137,8 +144,7 @@ impl Provider {
                 Work::Scale(gemm) => with_zero_inputs(gemm, self.zeros(list, gemm.m.max(gemm.n) * gemm.input.bytes())?),
                 Work::Whole => *call,
             };
-            let library = self.library.clone();
-            list.append_callback(library.is_capturable(), order, move |queue| library.enqueue(queue, &call))
+            self.library.clone().append(list, &call, order)
         }
     }
 

@@ -3,8 +3,10 @@
 mod product;
 mod vectors;
 
+use std::sync::Arc;
+
 use half::f16;
-use zonda_ze::NativeQueue;
+use zonda_ze::{CommandList, NativeQueue, Order};
 
 use crate::provider::Library;
 use crate::{Call, Element};
@@ -68,6 +70,15 @@ impl Library for Host {
         !matches!(call, Call::Gemm(gemm) if !gemm.has_usual_types())
     }
 
+    unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
+        // SAFETY: as the caller says.
+        unsafe { list.append_callback(false, order, move |queue| self.enqueue(queue, &call)) }
+    }
+}
+
+impl Host {
+    /// # Safety
+    /// The call is supported, and its memory is good until the queue has passed it.
     unsafe fn enqueue(&self, _: &NativeQueue, call: &Call) -> Result<(), String> {
         // SAFETY: the caller vouches for the operands, which on this engine are host memory.
         unsafe {

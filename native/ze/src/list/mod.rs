@@ -2,6 +2,7 @@
 
 mod commands;
 
+use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +19,8 @@ use crate::{Context, Device, Error, Event, EventPool, Mode, Order, Queue, QueueO
 /// An `in_order` list starts each command when the one before is done: by Level Zero's flag where the driver has it,
 /// else by a barrier after each. In other lists commands may overlap, unless the list is synchronous.
 pub struct CommandList {
+    /// A library's view of the list, which must go first.
+    wrapper: Option<Box<dyn Any + Send + Sync>>,
     pub(crate) raw: Arc<RawList>,
     device: Device,
     group: u32,
@@ -96,7 +99,18 @@ impl CommandList {
         adds_barriers: bool,
     ) -> CommandList {
         let (raw, device) = (Arc::new(RawList { context: context.clone(), handle }), device.clone());
-        CommandList { raw, device, group, mode, adds_barriers, closed: false, busy: false, idle: None, queue: None }
+        CommandList {
+            wrapper: None,
+            raw,
+            device,
+            group,
+            mode,
+            adds_barriers,
+            closed: false,
+            busy: false,
+            idle: None,
+            queue: None,
+        }
     }
 
     pub(crate) fn api(&self) -> &Api {
@@ -215,9 +229,20 @@ impl CommandList {
         unsafe { queue.execute(&[recorded], None) }
     }
 
-    /// Lets a library that wraps the list's handle append to it, in order with the other commands.
-    pub fn lend<T>(&mut self, library: impl FnOnce(ze_command_list_handle_t) -> T) -> Result<T> {
-        self.append("zeCommandListAppendBarrier", Order::NONE, |_, list, _| Ok(library(list)))
+    /// Lets a library append to an immediate list, in order with the other commands. What `wrap` makes of the list's
+    /// handle is kept for the next time, and is dropped before the list.
+    pub fn lend<W: Any + Send + Sync>(
+        &mut self,
+        wrap: impl FnOnce(&CommandList) -> Result<W>,
+        library: impl FnOnce(&W) -> Result<()>,
+    ) -> Result<()> {
+        const CALL: &str = "a library call";
+        self.check_immediate(CALL)?;
+        let kept = self.wrapper.take().and_then(|wrapper| wrapper.downcast().ok());
+        let wrapper = kept.map_or_else(|| wrap(self).map(Box::new), Ok)?;
+        let outcome = self.append(CALL, Order::NONE, |_, _, _| library(&wrapper));
+        self.wrapper = Some(wrapper);
+        outcome
     }
 
     /// Appends one command through `call`, then a barrier if that is how this list keeps its order.
