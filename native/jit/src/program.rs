@@ -65,7 +65,7 @@ impl Program {
         }
         let name =
             start.map_or_else(|| "kernel".into(), |StackFrame { class, method, .. }| format!("{class}.{method}"));
-        let forecaster = Forecaster::new(&entries, captures.bindings.len());
+        let forecaster = Forecaster::new(&entries, target.form, captures.bindings.len());
         let mut used_bindings = Bits::default();
         for parameter in entries.iter().flat_map(|entry| &entry.parameters) {
             if let Parameter::Address(binding) = *parameter {
@@ -91,12 +91,14 @@ impl Program {
 
     pub fn compile(&self, facts: &Facts) -> Result<Compiled, Refusal> {
         let (mut module, mut parameters) = (Module::default(), Vec::new());
-        for mut entry in self.entries.iter().cloned() {
+        for (index, mut entry) in self.entries.iter().cloned().enumerate() {
             for (argument, parameter) in entry.kernel.arguments.iter_mut().zip(&entry.parameters) {
                 if matches!(*parameter, Parameter::Address(binding) if !facts.shared.contains(binding as usize)) {
                     argument.kind = ArgumentKind::Restrict;
                 }
             }
+            shape::proofs::apply(&mut entry.kernel, self.forecaster.proved(index, &facts.proved));
+            shape::barriers::keep_together(&mut entry);
             shape::faults::lower(&mut entry);
             shape::parameters::prune(&mut entry);
             module.kernels.push(entry.kernel);

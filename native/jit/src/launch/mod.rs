@@ -1,55 +1,211 @@
-//! What can be worked out about a launch from its values, before it runs.
+//! What can be worked out about a launch from its counts and scalars, before it runs: which checks cannot fail, and
+//! which bytes it reads and writes.
 
+mod coverage;
+mod interval;
 mod pointers;
+mod ranges;
+mod tape;
 
 use smallvec::{SmallVec, smallvec};
+use zonda_ir::analysis::Cfg;
+use zonda_ir::{BinaryOp, Block, Op, Predicate, Terminator, Type, Value};
 
+use self::coverage::Slopes;
+use self::interval::Interval;
 use self::pointers::Origins;
-use crate::translate::Entry;
-use crate::{Access, Bits, Extent};
+use self::ranges::Ranges;
+use self::tape::{Bounds, Results, Step, Tape};
+use crate::translate::{Entry, doomed_blocks};
+use crate::{Access, Bits, Extent, Form, Parameter};
+
+/// The most stores that are tested for filling a range.
+const MAX_FILLS: usize = 16;
 
 /// What one launch does.
 #[derive(Clone, Debug)]
 pub struct Forecast {
-    /// The checks that cannot fail.
+    /// The claims that hold.
     pub proved: Bits,
     /// For each binding.
     pub accesses: SmallVec<[Access; 8]>,
 }
 
+/// Something that would make an entry point's code faster, and that holds for some launches.
+#[derive(Clone, Copy)]
+pub enum Claim {
+    /// This block's branch takes this edge, and not the one that throws.
+    Passes(Block, usize),
+    /// This division or remainder has a dividend that is not negative, and a divisor that is positive.
+    Unsigned(Value),
+}
+
+/// Loads or stores at some offsets into a binding.
+#[derive(PartialEq)]
+struct Touch {
+    binding: usize,
+    offsets: Bounds,
+    size: u32,
+    reads: bool,
+    writes: bool,
+    /// Of a store that every iteration makes.
+    slopes: Option<Slopes>,
+}
+
+#[derive(Default)]
 pub struct Forecaster {
-    accesses: SmallVec<[Access; 8]>,
+    tape: Tape,
+    /// Each claim's entry point, the claim, and the `Bool` that says whether it holds.
+    claims: Vec<(usize, Claim, Bounds)>,
+    touches: Vec<Touch>,
     /// For each binding that is a table: what is done with the buffers whose addresses it holds.
     pub indirect: Vec<Access>,
 }
 
 impl Forecaster {
-    pub fn new(entries: &[Entry], bindings: usize) -> Forecaster {
-        let mut forecaster = Forecaster {
-            accesses: smallvec![Access::default(); bindings],
-            indirect: vec![Access::default(); bindings],
-        };
-        for entry in entries {
-            let (kernel, origins) = (&entry.kernel, Origins::new(entry));
-            for &inst in kernel.blocks.iter().flat_map(|block| &block.insts) {
-                let op = &kernel[inst].op;
-                let anywhere = |holds| if holds { Access::ANYWHERE } else { 0..0 };
-                let access = Access {
-                    read: anywhere(!matches!(op, zonda_ir::Op::Store { .. })),
-                    written: anywhere(!matches!(op, zonda_ir::Op::Load { .. })),
-                    written_fully: false,
+    /// Of optimised entry points.
+    pub fn new(entries: &[Entry], form: Form, bindings: usize) -> Forecaster {
+        let mut forecaster = Forecaster { indirect: vec![Access::default(); bindings], ..Forecaster::default() };
+        let mut tape = Tape::default();
+        for (index, entry) in entries.iter().enumerate() {
+            let cfg = Cfg::new(&entry.kernel);
+            let doomed = doomed_blocks(&entry.kernel, &cfg);
+            let mut ranges = Ranges::new(&mut tape, entry, Some(form).filter(|_| index == 0), &cfg, &doomed);
+            for (claim, holds) in claims(&mut ranges, entry, &cfg, &doomed) {
+                if ranges.tape.fixed(holds).is_none_or(is_true) {
+                    forecaster.claims.push((index, claim, holds));
+                }
+            }
+            forecaster.add_touches(&mut ranges, entry, &cfg, &doomed);
+        }
+        let Forecaster { claims, touches, .. } = &mut forecaster;
+        let touched = touches
+            .iter_mut()
+            .flat_map(|touch| std::iter::once(&mut touch.offsets).chain(touch.slopes.iter_mut().flatten()));
+        tape.finish(claims.iter_mut().map(|claim| &mut claim.2).chain(touched).collect());
+        Forecaster { tape, ..forecaster }
+    }
+
+    fn add_touches(&mut self, ranges: &mut Ranges, entry: &Entry, cfg: &Cfg, doomed: &[bool]) {
+        let (kernel, origins) = (&entry.kernel, Origins::new(entry));
+        let anywhere = ranges.tape.constant(Interval::all(Type::I64));
+        let mut stores = 0;
+        for (block, inst) in
+            cfg.order().iter().flat_map(|&block| kernel[block].insts.iter().map(move |&inst| (block, inst)))
+        {
+            let op = &kernel[inst].op;
+            let Some(pointer) = op.pointer() else { continue };
+            let (reads, writes) = (!matches!(op, Op::Store { .. }), !matches!(op, Op::Load { .. }));
+            let size = kernel.ty(if let Op::Store { value, .. } = *op { value } else { inst }).bytes();
+            for origin in origins.of(pointer) {
+                if origin.indirect {
+                    let [read, written] = [reads, writes].map(|does| if does { Access::ANYWHERE } else { 0..0 });
+                    self.indirect[origin.binding].include(&Access { read, written, written_fully: false });
+                    continue;
+                }
+                let offsets = offsets(ranges, entry, pointer, block);
+                stores += usize::from(!reads);
+                let fills = !reads
+                    && offsets.is_some()
+                    && stores <= MAX_FILLS
+                    && coverage::is_certain(ranges, kernel, cfg, doomed, block);
+                let slopes = fills.then(|| coverage::slopes(ranges, entry, pointer, block, 0)).flatten();
+                let touch = Touch {
+                    binding: origin.binding,
+                    offsets: offsets.unwrap_or(anywhere),
+                    size,
+                    reads,
+                    writes,
+                    slopes,
                 };
-                for origin in op.pointer().map(|pointer| origins.of(pointer)).unwrap_or_default() {
-                    let accesses =
-                        if origin.indirect { &mut forecaster.indirect[..] } else { &mut forecaster.accesses };
-                    accesses[origin.binding].include(&access);
+                if !self.touches.iter().rev().take(64).any(|known| *known == touch) {
+                    self.touches.push(touch);
                 }
             }
         }
-        forecaster
     }
 
-    pub fn forecast(&self, _scalars: &[u64], _extent: Extent) -> Forecast {
-        Forecast { proved: Bits::default(), accesses: self.accesses.clone() }
+    /// The claims about one entry point that are among `proved`.
+    pub fn proved(&self, entry: usize, proved: &Bits) -> impl Iterator<Item = Claim> {
+        let claims = self.claims.iter().enumerate();
+        claims.filter(move |(index, claim)| claim.0 == entry && proved.contains(*index)).map(|(_, claim)| claim.1)
     }
+
+    pub fn forecast(&self, scalars: &[u64], extent: Extent) -> Forecast {
+        let results = self.tape.run(scalars, extent);
+        let mut forecast =
+            Forecast { proved: Bits::default(), accesses: smallvec![Access::default(); self.indirect.len()] };
+        for (index, _) in self.claims.iter().enumerate().filter(|(_, claim)| is_true(results[claim.2])) {
+            forecast.proved.insert(index);
+        }
+        for touch in &self.touches {
+            let [read, written] =
+                [touch.reads, touch.writes].map(|does| if does { touch.bytes(&results) } else { 0..0 });
+            forecast.accesses[touch.binding].include(&Access { read, written, written_fully: false });
+        }
+        for touch in &self.touches {
+            let filled = touch.slopes.and_then(|slopes| coverage::filled_bytes(slopes, touch.size, &results, extent));
+            let access = &mut forecast.accesses[touch.binding];
+            // The bounds are wider than the slopes make them if anything could overflow.
+            access.written_fully |= results[touch.offsets].low >= 0
+                && touch.bytes(&results) == access.written
+                && filled == Some(access.written.end - access.written.start);
+        }
+        forecast
+    }
+}
+
+impl Touch {
+    fn bytes(&self, results: &Results) -> std::ops::Range<u64> {
+        let offsets = results[self.offsets];
+        if offsets.is_empty() || offsets.high < 0 {
+            0..0
+        } else {
+            offsets.low.max(0) as u64..offsets.high as u64 + u64::from(self.size)
+        }
+    }
+}
+
+/// A claim about code that nothing reaches is true as well.
+fn is_true(holds: Interval) -> bool {
+    holds.is_empty() || holds.low == 1
+}
+
+fn claims(ranges: &mut Ranges, entry: &Entry, cfg: &Cfg, doomed: &[bool]) -> Vec<(Claim, Bounds)> {
+    let kernel = &entry.kernel;
+    let mut claims = Vec::new();
+    let compare = |ranges: &mut Ranges, predicate, number, value, block| {
+        let operands = [ranges.tape.constant(Interval::point(number)), ranges.of(value, block)];
+        ranges.tape.add(Step::Compare(predicate, operands))
+    };
+    for &block in cfg.order().iter().filter(|block| !doomed[block.index()]) {
+        for &inst in &kernel[block].insts {
+            if let Op::Binary(BinaryOp::SDiv | BinaryOp::SRem, a, b) = kernel[inst].op {
+                let both = [compare(ranges, Predicate::SLe, 0, a, block), compare(ranges, Predicate::SLt, 0, b, block)];
+                claims.push((Claim::Unsigned(inst), ranges.tape.add(Step::Binary(BinaryOp::And, both, Type::Bool))));
+            }
+        }
+        if let Terminator::Branch(condition, ref edges) = kernel[block].terminator
+            && let Some(throwing) = edges.iter().position(|edge| doomed[edge.target.index()])
+        {
+            claims.push((
+                Claim::Passes(block, 1 - throwing),
+                compare(ranges, Predicate::Eq, throwing as i64, condition, block),
+            ));
+        }
+    }
+    claims
+}
+
+/// How many bytes past the address of a binding a pointer is.
+fn offsets(ranges: &mut Ranges, entry: &Entry, pointer: Value, block: Block) -> Option<Bounds> {
+    let Op::Offset { base, index, stride } = entry.kernel[pointer].op else {
+        let is_binding = matches!(entry.parameter_of(pointer), Some(Parameter::Address(_)));
+        return is_binding.then(|| ranges.tape.constant(Interval::point(0)));
+    };
+    let base = offsets(ranges, entry, base, block)?;
+    let factors = [ranges.of(index, block), ranges.tape.constant(Interval::point(stride.into()))];
+    let scaled = ranges.tape.add(Step::Binary(BinaryOp::Mul, factors, Type::I64));
+    let at_start = ranges.tape.fixed(base) == Some(Interval::point(0));
+    Some(if at_start { scaled } else { ranges.tape.add(Step::Binary(BinaryOp::Add, [base, scaled], Type::I64)) })
 }

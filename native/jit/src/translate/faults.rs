@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use zonda_ir::analysis::Cfg;
 use zonda_ir::{Block, Kernel, Op, Predicate, Type, Value};
 
 use super::value::{Reference, Referent};
@@ -23,6 +24,20 @@ pub struct Fault {
 pub fn fault_in(kernel: &Kernel, block: Block) -> Option<Fault> {
     let Op::CompareSwap { pointer, expected, new } = kernel[*kernel[block].insts.last()?].op else { return None };
     Some(Fault { site: kernel.as_const(pointer).filter(|&site| site > 0)?, details: [expected, new] })
+}
+
+/// For each block, whether all paths from it soon throw, and pass no barrier on the way.
+pub fn doomed_blocks(kernel: &Kernel, cfg: &Cfg) -> Vec<bool> {
+    let mut doomed = vec![false; cfg.block_count()];
+    for &block in cfg.order().iter().rev() {
+        let ends = match cfg.successors(block) {
+            [] => fault_in(kernel, block).is_some(),
+            successors => successors.iter().all(|next| doomed[next.index()]),
+        };
+        doomed[block.index()] =
+            ends && !kernel[block].insts.iter().any(|&inst| matches!(kernel[inst].op, Op::Barrier(_)));
+    }
+    doomed
 }
 
 impl Translator<'_, '_> {

@@ -19,7 +19,7 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::{Block, Builder, Kernel, Location, MathFunction, Type, Value};
 
-pub use self::faults::fault_in;
+pub use self::faults::{Fault, doomed_blocks, fault_in};
 use self::value::{Case, Java, ObjectId, Reference, Referent, State};
 use crate::class::{dotted, flow::Ending};
 use crate::linker::{Declared, Linker};
@@ -93,9 +93,17 @@ pub struct Session<'h> {
 pub struct Entry {
     pub kernel: Kernel,
     pub parameters: Vec<Parameter>,
+    /// Where each barrier is, and the fault site for only part of a group getting there.
+    pub barrier_sites: Vec<(Option<Location>, u64)>,
 }
 
 impl Entry {
+    /// What a value is, if it is an argument.
+    pub fn parameter_of(&self, value: Value) -> Option<Parameter> {
+        let zonda_ir::Op::Argument { index, .. } = self.kernel[value].op else { return None };
+        Some(self.parameters[index as usize])
+    }
+
     pub fn parameter(&mut self, parameter: Parameter, ty: Type, name: impl FnOnce() -> String) -> Value {
         if let Some(index) = self.parameters.iter().position(|&known| known == parameter) {
             return self.kernel.leaf(zonda_ir::Op::Argument { index: index as u32, offset: 0 }, ty);
@@ -167,7 +175,7 @@ impl<'s, 'h> Translator<'s, 'h> {
         kernel.contract = session.target.options.fast_math;
         Translator {
             session,
-            entry: Entry { kernel, parameters: Vec::new() },
+            entry: Entry { kernel, parameters: Vec::new(), barrier_sites: Vec::new() },
             block: Kernel::ENTRY,
             location: None,
             state: State::default(),

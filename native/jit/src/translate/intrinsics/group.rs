@@ -5,7 +5,7 @@ use zonda_ir::{BinaryOp, Builtin, Op, Scope, Space, Type, Value};
 use crate::dispatch::constant;
 use crate::translate::value::{Java, Referent};
 use crate::translate::{Result, Translator, invalid, refuse};
-use crate::{Form, Primitive};
+use crate::{FaultSite, Form, Message, Primitive};
 
 impl Translator<'_, '_> {
     pub(super) fn group(&mut self, name: &str, arguments: &[Java]) -> Result<Java> {
@@ -18,6 +18,7 @@ impl Translator<'_, '_> {
         let width = self.session.target.profile.sub_group_size.filter(|&width| items.is_multiple_of(width));
         Ok(match (name, &numbers[..]) {
             ("barrier", []) => {
+                self.add_barrier_site();
                 self.ir().push(Op::Barrier(Scope::Group), Type::Void);
                 Java::Nothing
             }
@@ -38,6 +39,14 @@ impl Translator<'_, '_> {
             },
             _ => return invalid(),
         })
+    }
+
+    fn add_barrier_site(&mut self) {
+        let message = Message::Constant("Only part of a group reached a barrier".into());
+        let site =
+            FaultSite { class: "dev.zonda.DeviceException".into(), loaded: None, message, stack: self.stack_trace() };
+        self.session.fault_sites.push(site);
+        self.entry.barrier_sites.push((self.location, self.session.fault_sites.len() as u64));
     }
 
     fn position(&mut self, name: &str, axis: u8, size: u32) -> Result<Value> {
