@@ -1,0 +1,127 @@
+package dev.zonda.kernel.random;
+
+import dev.zonda.Device;
+import dev.zonda.Kernel1D;
+import dev.zonda.KernelCompileException;
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Runs generated kernels on a device and on the JVM, and counts the outcomes. */
+final class Comparison {
+    private static final int LAUNCHES = 2;
+
+    final Map<Long, String> differences = new ConcurrentSkipListMap<>();
+    final Map<Long, String> refusals = new ConcurrentSkipListMap<>();
+    final AtomicInteger equal = new AtomicInteger();
+    final AtomicInteger faulting = new AtomicInteger();
+    private final Device device;
+
+    Comparison(Device device) {
+        this.device = device;
+    }
+
+    void compare(ClassLoader loader, long seed) {
+        try {
+            Class<?> type = loader.loadClass(Generator.className(seed));
+            Subject subject = (Subject) type.getConstructor().newInstance();
+            boolean faulted = false;
+            for (int launch = 0; launch < LAUNCHES; launch++) {
+                faulted |= compare(subject, seed * LAUNCHES + launch);
+            }
+            equal.incrementAndGet();
+            faulting.addAndGet(faulted ? 1 : 0);
+        } catch (KernelCompileException e) {
+            // The compiler's own failures are not refusals.
+            (e.getMessage().contains("as a bug") ? differences : refusals).put(seed, e.getMessage());
+        } catch (ReflectiveOperationException | RuntimeException | AssertionError e) {
+            differences.put(seed, e.toString());
+        }
+    }
+
+    /** If iterations throw, the device must throw as one of them does; the others are then compared by themselves. */
+    private boolean compare(Subject subject, long seed) {
+        Data trial = new Data(seed);
+        Set<String> faults = new HashSet<>();
+        Kernel1D kernel = subject.kernel(trial);
+        for (int i = 0; i < trial.count; i++) {
+            try {
+                kernel.run(i);
+            } catch (RuntimeException e) {
+                trial.live[i] = false;
+                faults.add(describe(e));
+            }
+        }
+        if (!faults.isEmpty()) {
+            expectFault(subject, new Data(seed), faults);
+        }
+        Data expected = new Data(seed);
+        Data actual = new Data(seed);
+        System.arraycopy(trial.live, 0, expected.live, 0, trial.count);
+        System.arraycopy(trial.live, 0, actual.live, 0, trial.count);
+        for (int i = 0; i < trial.count; i++) {
+            subject.kernel(expected).run(i);
+        }
+        device.forEach(actual.count, subject.kernel(actual));
+        for (int output = 0; output < actual.outputs().size(); output++) {
+            requireEqual(expected.outputs().get(output), actual.outputs().get(output), output);
+        }
+        return !faults.isEmpty();
+    }
+
+    private void expectFault(Subject subject, Data data, Set<String> faults) {
+        try {
+            device.forEach(data.count, subject.kernel(data));
+        } catch (KernelCompileException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            // Once the JVM has compiled a method, it may throw without a stack trace.
+            if (faults.contains(describe(e)) || faults.contains(e.getClass().getName())) {
+                return;
+            }
+            throw new AssertionError("threw " + describe(e) + " (" + e + "), and not one of " + faults, e);
+        }
+        throw new AssertionError("threw nothing, and not one of " + faults);
+    }
+
+    /** The class, the line of the generated code, and the message where the two must agree on it. */
+    private static String describe(RuntimeException e) {
+        boolean worded = e instanceof IndexOutOfBoundsException || e instanceof IllegalStateException;
+        return Arrays.stream(e.getStackTrace())
+                .filter(frame -> frame.getClassName().startsWith("Random"))
+                .map(frame -> e.getClass().getName() + " at line " + frame.getLineNumber()
+                        + (worded ? ": " + e.getMessage() : ""))
+                .findFirst()
+                .orElse(e.getClass().getName());
+    }
+
+    private static void requireEqual(Object expected, Object actual, int output) {
+        for (int i = 0; i < Array.getLength(expected); i++) {
+            if (!Array.get(expected, i).equals(Array.get(actual, i))) {
+                throw new AssertionError("element %d of output %d is %s, and not %s"
+                        .formatted(i, output, Array.get(actual, i), Array.get(expected, i)));
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        Map<String, Integer> reasons = new TreeMap<>();
+        refusals.values()
+                .forEach(message -> reasons.merge(message.lines().findFirst().orElse(""), 1, Integer::sum));
+        StringBuilder text = new StringBuilder("%s: %d equal (%d of them with exceptions), %d different, %d refused"
+                .formatted(device.id(), equal.get(), faulting.get(), differences.size(), refusals.size()));
+        reasons.forEach((reason, count) -> text.append("\n  refused %d: %s".formatted(count, reason)));
+        if (!refusals.isEmpty()) {
+            text.append("\n  refused seeds: ")
+                    .append(refusals.keySet().stream().limit(20).toList());
+        }
+        differences.forEach((seed, how) -> text.append("\n  seed %d: %s".formatted(seed, how)));
+        return text.toString();
+    }
+}
