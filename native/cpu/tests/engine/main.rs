@@ -3,6 +3,7 @@
 mod generate;
 mod kernels;
 mod launches;
+mod mutations;
 mod operations;
 mod random;
 mod reference;

@@ -4,9 +4,11 @@ use rspirv::dr::Instruction;
 use rspirv::spirv::Op as Spv;
 use zonda_ir::{BinaryOp, Builder, MathFunction, Predicate, Type, UnaryOp, Value};
 
+use super::formula::formula;
+use super::formula::operations::{And, FAbs, FAdd, FLe, FLt, FNe, Fmod, If, LShr, Or, SLt, Shl, Xor};
 use super::function::{KernelReader, Parts};
 use super::operands::Operands;
-use super::{Result, extended, unsupported};
+use super::{Result, functions, unsupported};
 use crate::opcodes::{self, Opcode};
 
 impl KernelReader<'_, '_> {
@@ -18,13 +20,18 @@ impl KernelReader<'_, '_> {
         };
         let Some(ty) = inst.result_type else { return refusal() };
         let operands = inst.ids(first).into_iter().map(|id| self.parts(id)).collect::<Result<Vec<_>>>()?;
-        let selects = opcode == Opcode::Core(Spv::Select);
+        if opcode == Opcode::Core(Spv::Dot) {
+            let [x, y] = &self.widened_operands(&inst.ids(first))?[..] else { return refusal() };
+            let product = functions::dot(&mut self.builder, x, y);
+            return self.narrowed(Vec::from_iter(product), inst);
+        }
+        let keeps_halves = matches!(opcode, Opcode::Core(Spv::Select | Spv::IsNormal));
         let mut result = Parts::new();
         for (index, (_, ty)) in self.module.types.parts(ty)?.into_iter().enumerate() {
             let components = operands.iter().filter_map(|parts| parts.get(index).or(parts.first()).copied());
-            let args: Parts = components.map(|a| if selects { a } else { self.widen_half(a) }).collect();
+            let args: Parts = components.map(|a| if keeps_halves { a } else { self.widen_half(a) }).collect();
             let Some(value) = scalar(&mut self.builder, opcode, &args) else { return refusal() };
-            result.push(if ty == Type::F16 { self.resize_float(value, ty) } else { value });
+            result.push(if ty == Type::F16 { self.resize_float(value, ty, None) } else { value });
         }
         Ok(result)
     }
@@ -45,7 +52,7 @@ fn scalar(builder: &mut Builder<'_>, opcode: Opcode, args: &[Value]) -> Option<V
         [_, ..] if let Some(function) = opcodes::find(opcodes::math, opcode) => builder.math(function, args),
         _ => match opcode {
             Opcode::Core(op) => derived(builder, op, args).or_else(|| comparison(builder, op, args))?,
-            Opcode::Extended(function) => extended::derived(builder, function, args)?,
+            Opcode::Extended(function) => functions::componentwise(builder, function, args)?,
         },
     })
 }
@@ -68,6 +75,23 @@ fn derived(builder: &mut Builder<'_>, op: Spv, args: &[Value]) -> Option<Value> 
             let (wraps, wrapped) =
                 (builder.binary(BinaryOp::And, differ, nonzero), builder.binary(BinaryOp::Add, remainder, b));
             builder.select(wraps, wrapped, remainder)
+        }
+        (Spv::FMod, &[a, b]) => {
+            let rest = formula!(builder, (Fmod a b));
+            formula!(builder, (If (And (FNe rest 0.0) (Xor (FLt rest 0.0) (FLt b 0.0))) (FAdd rest b) rest))
+        }
+        (Spv::BitReverse, &[a]) => (0..ty.bits().ilog2()).fold(a, |a, step| {
+            let (shift, lower) = (1i64 << step, (u64::MAX / ((1 << (1 << step)) + 1)) as i64);
+            formula!(builder, (Or (Shl (And a lower) shift) (And (LShr a shift) lower)))
+        }),
+        (Spv::SignBitSet, &[a]) => formula!(builder, (SLt {functions::bits_of(builder, a)} 0)),
+        (Spv::IsNormal, &[a]) => {
+            let (a, least) = match ty {
+                Type::F16 => (builder.convert(zonda_ir::Conversion::FResize, a, Type::F32), 0.5f64.powi(14)),
+                Type::F32 => (a, f32::MIN_POSITIVE.into()),
+                _ => (a, f64::MIN_POSITIVE),
+            };
+            formula!(builder, (And (FLe least (FAbs a)) (FLt (FAbs a) {f64::INFINITY})))
         }
         (Spv::IsNan, &[a]) => builder.compare(Predicate::FNe, a, a),
         (Spv::IsInf | Spv::IsFinite, &[a]) => {

@@ -13,6 +13,8 @@ use super::{Result, malformed, unsupported};
 struct Frame<'m> {
     /// The blocks that its first block reaches.
     blocks: FxHashMap<Word, (Block, &'m dr::Block)>,
+    /// Their labels, each after those of its dominators. Not all compilers keep to that order.
+    order: Vec<Word>,
     /// Where it returns to.
     after: Block,
 }
@@ -76,10 +78,8 @@ impl<'m> KernelReader<'m, '_> {
         let frame = self.frame(function)?;
         let Some(definition) = &function.def else { return malformed("a function has no OpFunction") };
         let result = self.add_params(frame.after, definition.ty()?)?;
-        for (position, source) in function.blocks.iter().enumerate() {
-            let Some((label, &(block, _))) = source.label_id().and_then(|id| Some((id, frame.blocks.get(&id)?))) else {
-                continue;
-            };
+        for (position, &label) in frame.order.iter().enumerate() {
+            let (block, source) = frame.blocks[&label];
             if position == 0 {
                 self.builder.jump(block, &[]);
             }
@@ -99,7 +99,8 @@ impl<'m> KernelReader<'m, '_> {
     fn frame(&mut self, function: &'m dr::Function) -> Result<Frame<'m>> {
         self.charge(function.blocks.len())?;
         let sources: FxHashMap<_, _> = function.blocks.iter().filter_map(|b| Some((b.label_id()?, b))).collect();
-        let mut frame = Frame { blocks: FxHashMap::default(), after: self.builder.kernel.add_block() };
+        let mut frame =
+            Frame { blocks: FxHashMap::default(), order: Vec::new(), after: self.builder.kernel.add_block() };
         let mut pending = Vec::from_iter(function.blocks[0].label_id());
         while let Some(label) = pending.pop() {
             if frame.blocks.contains_key(&label) {
@@ -112,7 +113,8 @@ impl<'m> KernelReader<'m, '_> {
                 self.define(phi, params)?;
             }
             frame.blocks.insert(label, (block, source));
-            pending.extend(targets(source));
+            frame.order.push(label);
+            pending.extend(targets(source).into_iter().rev());
         }
         Ok(frame)
     }
@@ -124,7 +126,7 @@ impl<'m> KernelReader<'m, '_> {
             let incoming = phi.ids(0).chunks_exact(2).find(|pair| pair[1] == from).map(|pair| pair[0]);
             args.extend(self.parts(incoming.map_or_else(|| phi.lacks("a value for one of its predecessors"), Ok)?)?);
         }
-        self.charge(args.len())?;
+        self.charge(args.len() + phis(source).map(|phi| phi.operands.len() / 16).sum::<usize>())?;
         Ok(Edge { target, args })
     }
 

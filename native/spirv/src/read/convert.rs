@@ -4,9 +4,12 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, FPRoundingMode, Op as Spv};
 use zonda_ir::{BinaryOp, Conversion, Type, UnaryOp, Value};
 
+use super::formula::formula;
+use super::formula::operations::{Add, FEq, FLe, FLt, If, Or, SLt, Sub, ULt};
 use super::function::{KernelReader, Parts};
+use super::functions::bits_of;
 use super::operands::Operands;
-use super::{Result, malformed, unsupported};
+use super::{Result, malformed};
 
 impl KernelReader<'_, '_> {
     pub(super) fn convert(&mut self, inst: &Instruction) -> Result<Option<Parts>> {
@@ -31,17 +34,14 @@ impl KernelReader<'_, '_> {
             Some(&[Operand::FPRoundingMode(mode)]) => Some(mode),
             _ => None,
         };
-        if let Some(mode) = rounding.filter(|&mode| to_float && mode != FPRoundingMode::RTE) {
-            return unsupported(format!("a conversion to float that rounds {mode:?}"));
-        }
         let source = self.parts(inst.id(0)?)?;
         let convert = |value| match op {
             SConvert | UConvert if !saturated => self.builder.resize(value, to, op == SConvert),
             SConvert | UConvert => self.saturate(value, op == SConvert, to, op == SConvert),
             SatConvertSToU | SatConvertUToS => self.saturate(value, op == SatConvertSToU, to, op == SatConvertUToS),
             ConvertFToS | ConvertFToU => self.float_to_int(value, to, op == ConvertFToS, rounding),
-            ConvertSToF | ConvertUToF => self.int_to_float(value, to, op == ConvertSToF),
-            FConvert => self.resize_float(value, to),
+            ConvertSToF | ConvertUToF => self.int_to_float(value, to, op == ConvertSToF, rounding),
+            FConvert => self.resize_float(value, to, rounding),
             ConvertPtrToU => {
                 let address = self.builder.convert(Conversion::Bitcast, value, Type::I64);
                 self.builder.resize(address, to, false)
@@ -64,12 +64,43 @@ impl KernelReader<'_, '_> {
         }
     }
 
-    pub(super) fn resize_float(&mut self, value: Value, to: Type) -> Value {
-        if self.builder.ty(value) == to {
+    /// Leaves alone a value that has the type already. With no mode, rounds to nearest.
+    pub(super) fn resize_float(&mut self, value: Value, to: Type, rounding: Option<FPRoundingMode>) -> Value {
+        let from = self.builder.ty(value);
+        if from == to {
             return value;
         }
-        let single = self.builder.convert(Conversion::FResize, value, Type::F32);
-        self.builder.convert(Conversion::FResize, single, to)
+        let directed = rounding.filter(|&mode| mode != FPRoundingMode::RTE && to.bits() < from.bits());
+        let single = match (from, to) {
+            // Rounding to odd first keeps the second rounding from going wrong.
+            (Type::F64, Type::F16) => {
+                let (cut, b) = (self.resize_float(value, Type::F32, Some(FPRoundingMode::RTZ)), &mut self.builder);
+                let bits = bits_of(b, cut);
+                let odd = formula!(b, (If (FEq {b.convert(Conversion::FResize, cut, from)} value) bits (Or bits 1)));
+                b.convert(Conversion::Bitcast, odd, Type::F32)
+            }
+            _ => self.builder.convert(Conversion::FResize, value, Type::F32),
+        };
+        let nearest = self.builder.convert(Conversion::FResize, single, to);
+        let Some(mode) = directed else { return nearest };
+        let (back, b) = (self.resize_float(nearest, from, None), &mut self.builder);
+        let misses = [formula!(b, (FLt back value)), formula!(b, (FLt value back))];
+        self.direct(nearest, mode, misses)
+    }
+
+    /// Moves the nearest float by one place, where it is too low or too high and `mode` does not allow that.
+    fn direct(&mut self, nearest: Value, mode: FPRoundingMode, [low, high]: [Value; 2]) -> Value {
+        let b = &mut self.builder;
+        let bits = bits_of(b, nearest);
+        let negative = formula!(b, (SLt bits 0));
+        let (smaller, larger) = (formula!(b, (Sub bits 1)), formula!(b, (Add bits 1)));
+        let bits = match mode {
+            FPRoundingMode::RTE => bits,
+            FPRoundingMode::RTZ => formula!(b, (If (If negative low high) smaller bits)),
+            FPRoundingMode::RTP => formula!(b, (If low (If negative smaller larger) bits)),
+            FPRoundingMode::RTN => formula!(b, (If high (If negative larger smaller) bits)),
+        };
+        b.convert(Conversion::Bitcast, bits, b.ty(nearest))
     }
 
     /// The integer of type `to` that is nearest to `value`.
@@ -102,17 +133,18 @@ impl KernelReader<'_, '_> {
         self.saturate(word, signed, to, signed)
     }
 
-    fn int_to_float(&mut self, value: Value, to: Type, signed: bool) -> Value {
+    fn int_to_float(&mut self, value: Value, to: Type, signed: bool, rounding: Option<FPRoundingMode>) -> Value {
         let word =
             if self.builder.ty(value).bits() < 32 { self.builder.resize(value, Type::I32, signed) } else { value };
         let conversion = if signed { Conversion::SToF } else { Conversion::UToF };
         let real = self.builder.convert(conversion, word, if to == Type::F16 { Type::F32 } else { to });
-        self.resize_float(real, to)
-    }
-
-    pub(super) fn bits_of(&mut self, value: Value) -> Value {
-        let ty = Type::int_of_width(self.builder.ty(value).bits());
-        self.builder.convert(Conversion::Bitcast, value, ty.unwrap_or(Type::I8))
+        let Some(mode) = rounding.filter(|_| to != Type::F16) else { return self.resize_float(real, to, rounding) };
+        let (ty, b) = (self.builder.ty(word), &mut self.builder);
+        let (back, less) = if signed { (Conversion::FToS, SLt) } else { (Conversion::FToU, ULt) };
+        // The way back saturates, which would hide that the largest integers were rounded up.
+        let (back, limit) = (b.convert(back, real, ty), 2f64.powi(ty.bits() as i32 - i32::from(signed)));
+        let misses = [formula!(b, (less back word)), formula!(b, (Or (less word back) (FLe limit real)))];
+        self.direct(real, mode, misses)
     }
 
     /// Regroups the bits of a scalar or vector, lowest first.
@@ -125,7 +157,10 @@ impl KernelReader<'_, '_> {
         let (Some(word), Some(_)) = (Type::int_of_width(to.bits()), Type::int_of_width(from.bits())) else {
             return malformed(format!("OpBitcast from {from} to {to}"));
         };
-        let pieces: Parts = source.parts.into_iter().map(|part| self.bits_of(part)).collect();
+        // A vector of three is as large as one of four.
+        let padding = (source.parts.len() == 3 && from.bits() != to.bits()).then(|| source.parts[0]);
+        let pieces: Parts =
+            source.parts.into_iter().chain(padding).map(|part| bits_of(&mut self.builder, part)).collect();
         let mut result = Parts::new();
         for start in (0..pieces.len() as u32 * from.bits()).step_by(to.bits() as usize) {
             let mut bits = self.builder.int(word, 0);

@@ -10,6 +10,8 @@ use super::types::{Layout, Types};
 use super::{Result, malformed, unsupported};
 use crate::opcodes;
 
+const MAX_DECORATIONS: usize = 64;
+
 pub(super) struct Declarations<'m> {
     pub source: &'m dr::Module,
     pub types: Types,
@@ -65,6 +67,9 @@ impl<'m> Declarations<'m> {
                 let group = self.decorations.get(&inst.id(0)?).cloned().unwrap_or_default();
                 for target in inst.ids(1) {
                     let known = self.decorations.entry(target).or_default();
+                    if known.len() + group.len() > MAX_DECORATIONS {
+                        return unsupported(format!("more than {MAX_DECORATIONS} decorations on %{target}"));
+                    }
                     known.extend(group.iter().filter(|decoration| !known.contains(decoration)).collect::<Vec<_>>());
                 }
             }
@@ -96,6 +101,8 @@ impl<'m> Declarations<'m> {
         match inst.opcode() {
             Op::TypeVoid => Ok(Types::scalar_layout(Type::Void)),
             Op::TypeBool => Ok(Types::scalar_layout(Type::Bool)),
+            // Copies are done at once, so their events hold nothing.
+            Op::TypeEvent => Ok(Types::scalar_layout(Type::I64)),
             Op::TypeInt => scalar(&[Type::I8, Type::I16, Type::I32, Type::I64]),
             Op::TypeFloat => scalar(&[Type::F16, Type::F32, Type::F64]),
             Op::TypePointer => Ok(Types::pointer_layout(space(inst, 0)?, inst.id(1)?)),
@@ -110,6 +117,11 @@ impl<'m> Declarations<'m> {
 
     pub fn global(&self, id: Word) -> Result<&'m Instruction> {
         self.globals.get(&id).copied().map_or_else(|| malformed(format!("%{id} is not defined where it is used")), Ok)
+    }
+
+    /// Whether the instructions of a set change nothing that a kernel does.
+    pub fn is_debug_set(&self, set: &str) -> bool {
+        set.starts_with("NonSemantic.") || set.contains("DebugInfo") || set == "SPIRV.debug"
     }
 
     pub fn name(&self, id: Word) -> Option<&'m str> {

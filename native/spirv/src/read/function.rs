@@ -11,8 +11,8 @@ use super::operands::Operands;
 use super::{Result, malformed, unsupported};
 use crate::opcodes::Opcode;
 
-/// The most instructions and scalars in one kernel, once its calls are inlined.
-const MAX_KERNEL_SIZE: usize = 2_000_000;
+/// The most instructions and scalars in one module, once its calls are inlined.
+const MAX_MODULE_SIZE: usize = 2_000_000;
 /// The deepest that calls, or constant expressions, may nest.
 const MAX_DEPTH: usize = 64;
 
@@ -33,10 +33,15 @@ pub(super) struct KernelReader<'m, 'k> {
     /// The functions and constant expressions that are being read, outermost first.
     active: Vec<Word>,
     globals: FxHashMap<Word, Typed>,
+    /// The local memory through which a group exchanges values.
+    pub board: Option<Value>,
+    /// The sizes of the kernels before this one, and of this one so far.
+    earlier: usize,
     size: usize,
 }
 
-pub(super) fn read_kernel<'m>(module: &'m Declarations<'m>, entry: &Instruction) -> Result<Kernel> {
+/// `size` counts the work on the whole module.
+pub(super) fn read_kernel<'m>(module: &'m Declarations<'m>, entry: &Instruction, size: &mut usize) -> Result<Kernel> {
     if entry.operands.first() != Some(&ExecutionModel::Kernel.into()) {
         return unsupported(format!("the entry point {} is a shader, not a kernel", entry.string(2)?));
     }
@@ -49,10 +54,12 @@ pub(super) fn read_kernel<'m>(module: &'m Declarations<'m>, entry: &Instruction)
     builder.jump(body, &[]);
     builder.block = body;
     let (locals, active, globals) = Default::default();
-    let mut reader = KernelReader { module, builder, locals, active, globals, size: 0 };
+    let mut reader = KernelReader { module, builder, locals, active, globals, board: None, earlier: *size, size: 0 };
+    reader.charge(module.source.execution_modes.len())?;
     let parameters = &reader.function(function)?.parameters;
     let arguments = parameters.iter().map(|parameter| reader.argument(parameter)).collect::<Result<_>>()?;
     reader.inline(function, arguments)?;
+    *size += reader.size.max(reader.builder.kernel.value_count());
     Ok(kernel)
 }
 
@@ -93,6 +100,7 @@ impl KernelReader<'_, '_> {
             }
             Err(_) => ArgumentKind::Bytes { size: layout.size as u32, align: layout.align },
         };
+        self.charge(layout.parts as usize)?;
         let name = self.module.name(id).map_or_else(|| format!("arg{index}"), str::to_owned);
         self.builder.kernel.arguments.push(Argument { name, kind });
         let leaf = |(offset, ty)| self.builder.push(Op::Argument { index, offset: offset as u32 }, ty);
@@ -116,8 +124,8 @@ impl KernelReader<'_, '_> {
 
     pub fn charge(&mut self, cost: usize) -> Result<()> {
         self.size += cost;
-        if self.size.max(self.builder.kernel.value_count()) > MAX_KERNEL_SIZE {
-            return unsupported(format!("a kernel of more than {MAX_KERNEL_SIZE} operations, with its calls inlined"));
+        if self.earlier + self.size.max(self.builder.kernel.value_count()) > MAX_MODULE_SIZE {
+            return unsupported(format!("a module of more than {MAX_MODULE_SIZE} operations, with its calls inlined"));
         }
         Ok(())
     }
@@ -208,7 +216,7 @@ impl KernelReader<'_, '_> {
             Spv::FunctionCall => self.call(inst),
             Spv::ExtInst => self.extended(inst),
             op => {
-                for family in [Self::memory, Self::composite, Self::convert, Self::synchronize] {
+                for family in [Self::memory, Self::composite, Self::convert, Self::synchronize, Self::group] {
                     if let Some(parts) = family(self, inst)? {
                         return Ok(parts);
                     }

@@ -4,7 +4,10 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, MemoryAccess, Op as Spv, Word};
 use zonda_ir::{BinaryOp, Builtin, Kernel, Op, Predicate, Space, Type, Value, VariableData};
 
+use super::formula::formula;
+use super::formula::operations::{Add, Mul, SDiv, Sub, UDiv, UMin};
 use super::function::{KernelReader, Parts, Typed};
+use super::functions::bits_of;
 use super::operands::Operands;
 use super::types::Shape;
 use super::{Result, malformed, unsupported};
@@ -20,6 +23,10 @@ pub(super) struct Access {
 }
 
 impl Access {
+    pub fn natural(ty: Type) -> Access {
+        Access { align: ty.bytes().max(1), volatile: false }
+    }
+
     /// From the memory operands of `inst`, where they state an alignment.
     fn of(inst: &Instruction, index: usize, natural: u32) -> Access {
         let (flags, align) = match inst.operands.get(index..) {
@@ -64,6 +71,13 @@ impl KernelReader<'_, '_> {
             }
             Spv::AccessChain | Spv::InBoundsAccessChain => self.access_chain(inst, false)?,
             Spv::PtrAccessChain | Spv::InBoundsPtrAccessChain => self.access_chain(inst, true)?,
+            Spv::PtrDiff => {
+                let (first, second) = (self.value(inst.id(0)?)?, self.scalar(inst.id(1)?)?);
+                let size = self.module.types.get(self.module.types.pointee(first.ty)?)?.size as i64;
+                let (ty, b) = (self.module.types.scalar(inst.ty()?)?, &mut self.builder);
+                let count = formula!(b, (SDiv (Sub {bits_of(b, first.parts[0])} {bits_of(b, second)}) size));
+                Parts::from_iter([b.resize(count, ty, true)])
+            }
             _ => return Ok(None),
         }))
     }
@@ -130,8 +144,22 @@ impl KernelReader<'_, '_> {
                 let index = self.builtin(BuiltIn::LocalInvocationIndex, 0)?;
                 self.builder.binary(BinaryOp::UDiv, index, lane_count)
             }
+            BuiltIn::NumSubgroups | BuiltIn::NumEnqueuedSubgroups => {
+                let items = self.group_items()?;
+                formula!(&mut self.builder, (UDiv (Add items (Sub lane_count 1)) lane_count))
+            }
+            // The last sub-group may be short.
+            BuiltIn::SubgroupSize => {
+                let (items, number) = (self.group_items()?, self.builtin(BuiltIn::SubgroupId, 0)?);
+                formula!(&mut self.builder, (UMin lane_count (Sub items (Mul number lane_count))))
+            }
             _ => return unsupported(format!("the built-in {builtin:?}")),
         })
+    }
+
+    pub(super) fn group_items(&mut self) -> Result<Value> {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.builder.builtin(Builtin::GroupSize, axis, Type::I64));
+        Ok(formula!(&mut self.builder, (Mul (Mul x y) z)))
     }
 
     fn linear(&mut self, position: BuiltIn, extent: BuiltIn) -> Result<Value> {
@@ -193,7 +221,7 @@ impl KernelReader<'_, '_> {
         self.builder.compare_imm(Predicate::Ne, byte, 0)
     }
 
-    fn store(&mut self, pointer: Value, value: &Typed, access: Access) -> Result<()> {
+    pub(super) fn store(&mut self, pointer: Value, value: &Typed, access: Access) -> Result<()> {
         for ((offset, _), &part) in self.module.types.parts(value.ty)?.into_iter().zip(&value.parts) {
             self.store_part(pointer, offset, part, access);
         }
@@ -210,7 +238,7 @@ impl KernelReader<'_, '_> {
         self.builder.push(store, Type::Void);
     }
 
-    fn copy(&mut self, target: Value, source: Value, size: Value, access: Access) {
+    pub(super) fn copy(&mut self, target: Value, source: Value, size: Value, access: Access) {
         let known = Kernel::as_const(self.builder.kernel, size);
         // Most structures are made of 32-bit members, and a variable is promoted only if its accesses coincide.
         let width = known.map_or(1, |size| access.align_at(size).min(4));

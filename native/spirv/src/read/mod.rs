@@ -7,7 +7,10 @@ mod control;
 mod convert;
 mod declarations;
 mod extended;
+mod formula;
 mod function;
+mod functions;
+mod groups;
 mod memory;
 mod operands;
 mod synchronize;
@@ -38,7 +41,8 @@ pub fn read(bytes: &[u8], specialization: &[(u32, u64)]) -> Result<Module> {
     }
     let source = rspirv::dr::load_bytes(bytes).or_else(|error| malformed(error.to_string()))?;
     let declarations = Declarations::new(&source, specialization)?;
-    let kernels = source.entry_points.iter().map(|entry| function::read_kernel(&declarations, entry));
+    let mut size = 0;
+    let kernels = source.entry_points.iter().map(|entry| function::read_kernel(&declarations, entry, &mut size));
     let module = Module { kernels: kernels.collect::<Result<_>>()? };
     module.verify().or_else(|error| malformed(error.to_string()))?;
     Ok(module)

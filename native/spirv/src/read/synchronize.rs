@@ -1,10 +1,11 @@
-//! Atomics, barriers and sub-group operations.
+//! Atomics, fences and barriers.
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{self, MemorySemantics, Op as Spv, Word};
-use zonda_ir::{AtomicOp, BinaryOp, Conversion, Op, Scope, Type, Value};
+use zonda_ir::{AtomicOp, BinaryOp, Conversion, Op, Predicate, Scope, Type, Value};
 
 use super::function::{KernelReader, Parts};
+use super::functions::bits_of;
 use super::operands::Operands;
 use super::{Result, unsupported};
 use crate::opcodes;
@@ -26,11 +27,6 @@ impl KernelReader<'_, '_> {
                 let scope = self.scope(inst.id(0)?)?;
                 self.builder.push(Op::Fence(scope), Type::Void);
             }
-            Spv::SubgroupShuffleINTEL => {
-                let (values, lane) = (self.parts(inst.id(0)?)?, self.scalar(inst.id(1)?)?);
-                let shuffle = |value| self.builder.push(Op::Shuffle { value, lane }, self.builder.ty(value));
-                return Ok(Some(values.into_iter().map(shuffle).collect()));
-            }
             _ if inst.class.opname.starts_with("Atomic") => return self.ordered_atomic(inst).map(Some),
             _ => return Ok(None),
         }
@@ -43,7 +39,7 @@ impl KernelReader<'_, '_> {
     }
 
     /// The widest, where it is not known yet.
-    fn scope(&mut self, id: Word) -> Result<Scope> {
+    pub(super) fn scope(&mut self, id: Word) -> Result<Scope> {
         Ok(match self.known(id)?.and_then(spirv::Scope::from_u32) {
             Some(spirv::Scope::Subgroup | spirv::Scope::Invocation) => Scope::SubGroup,
             Some(spirv::Scope::Workgroup) => Scope::Group,
@@ -67,8 +63,9 @@ impl KernelReader<'_, '_> {
 
     fn atomic(&mut self, inst: &Instruction) -> Result<Option<Value>> {
         let pointer = self.scalar(inst.id(0)?)?;
-        if inst.opcode() == Spv::AtomicStore {
-            let value = self.scalar(inst.id(3)?)?;
+        if matches!(inst.opcode(), Spv::AtomicStore | Spv::AtomicFlagClear) {
+            let clears = inst.opcode() == Spv::AtomicFlagClear;
+            let value = if clears { self.builder.int(Type::I32, 0) } else { self.scalar(inst.id(3)?)? };
             let align = self.builder.ty(value).bytes();
             self.builder.push(Op::Store { pointer, value, align, volatile: true }, Type::Void);
             return Ok(None);
@@ -84,6 +81,11 @@ impl KernelReader<'_, '_> {
                 let step = self.builder.int(ty, if op == Spv::AtomicIIncrement { 1 } else { -1 });
                 self.builder.atomic(AtomicOp::Add, pointer, step)
             }
+            Spv::AtomicFlagTestAndSet => {
+                let set = self.builder.int(Type::I32, 1);
+                let old = self.builder.atomic(AtomicOp::Exchange, pointer, set);
+                self.builder.compare_imm(Predicate::Ne, old, 0)
+            }
             Spv::AtomicISub => {
                 let (zero, value) = (self.builder.int(ty, 0), self.scalar(inst.id(3)?)?);
                 let negated = self.builder.binary(BinaryOp::Sub, zero, value);
@@ -91,7 +93,7 @@ impl KernelReader<'_, '_> {
             }
             Spv::AtomicExchange => {
                 let value = self.scalar(inst.id(3)?)?;
-                let bits = self.bits_of(value);
+                let bits = bits_of(&mut self.builder, value);
                 let old = self.builder.atomic(AtomicOp::Exchange, pointer, bits);
                 self.builder.convert(Conversion::Bitcast, old, ty)
             }
