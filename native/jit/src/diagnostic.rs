@@ -42,8 +42,11 @@ impl Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.reason)?;
-        for frame in &self.stack {
-            write!(f, "\n    at {frame}")?;
+        for same in self.stack.chunk_by(|a, b| a == b) {
+            write!(f, "\n    at {}", same[0])?;
+            if same.len() > 1 {
+                write!(f, ", {} times", same.len())?;
+            }
         }
         if self.hint.is_empty() { Ok(()) } else { write!(f, "\nHint: {}", self.hint) }
     }

@@ -31,6 +31,9 @@ pub trait Heap {
     /// Follows a path, which becomes the next node. The first is node 0.
     fn follow(&mut self, path: &Path) -> Result<Sighting, Refusal>;
 
+    /// Makes the next node the first again.
+    fn forget_nodes(&mut self);
+
     /// The value of a datum whose node is in no table.
     fn read(&mut self, datum: Datum) -> Result<u64, Refusal>;
 

@@ -16,6 +16,7 @@ mod launch;
 mod limits;
 mod linker;
 mod program;
+mod remote;
 mod shape;
 mod signature;
 mod target;

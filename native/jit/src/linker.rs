@@ -6,7 +6,7 @@ use std::sync::Arc;
 use noak::AccessFlags;
 use rustc_hash::FxHashMap;
 
-use crate::class::descriptor::parameters;
+use crate::class::descriptor::{class_name, parameters};
 use crate::class::{Field, Method, OBJECT, dotted};
 use crate::{Class, ClassId, Heap, Member, Name, Refusal};
 
@@ -225,6 +225,7 @@ impl<'h> Linker<'h> {
         let Some(holder) = holder else { return Ok(None) };
         let class = self.class(holder)?;
         let signature = format!("{}({})", member.name, parameters(&member.descriptor).collect::<String>());
+        let takes = |(own, given): (&str, &str)| own == given || class_name(own) == OBJECT && given.len() > 1;
         let stands_in = |method: &Method| match &method.replaces {
             Some(replaced) => **replaced == signature,
             None => {
@@ -232,7 +233,12 @@ impl<'h> Linker<'h> {
                     && !method.flags.contains(AccessFlags::PRIVATE)
                     && method.name == member.name
                     && parameters(&method.descriptor).count() >= usize::from(receiver)
-                    && parameters(&method.descriptor).skip(receiver.into()).eq(parameters(&member.descriptor))
+                    && parameters(&method.descriptor).skip(receiver.into()).count()
+                        == parameters(&member.descriptor).count()
+                    && parameters(&method.descriptor)
+                        .skip(receiver.into())
+                        .zip(parameters(&member.descriptor))
+                        .all(takes)
             }
         };
         Ok(class.methods.iter().position(stands_in).map(|index| Declared { owner: holder, class, index }))

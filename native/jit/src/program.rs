@@ -5,7 +5,8 @@ use zonda_ir::{ArgumentKind, Module, passes};
 use crate::launch::{Forecast, Forecaster};
 use crate::translate::{Entry, Session};
 use crate::{
-    Access, Bits, Captures, Compiled, Extent, FaultSite, Heap, Parameter, Refusal, StackFrame, Target, limits, shape,
+    Access, Bits, Captures, Compiled, Extent, FaultSite, Heap, Parameter, Refusal, StackFrame, Target, limits, remote,
+    shape,
 };
 
 /// A kernel, translated for the classes of what it captures.
@@ -48,8 +49,20 @@ impl Facts {
 impl Program {
     /// Translates the heap's roots. It is pure: all that it knows of the JVM comes from `heap`.
     pub fn translate(target: Target, heap: &mut dyn Heap) -> Result<Program, Refusal> {
-        let mut session = Session::new(target, heap);
-        let mut entries = session.entries()?;
+        let mut session = Session::new(target, heap, remote::BORROWED_STACK);
+        let entries = session.entries();
+        if !session.out_of_stack {
+            return Program::finish(target, session, entries?);
+        }
+        heap.forget_nodes();
+        remote::with_large_stack(heap, |heap| {
+            let mut session = Session::new(target, heap, usize::MAX);
+            let entries = session.entries()?;
+            Program::finish(target, session, entries)
+        })
+    }
+
+    fn finish(target: Target, session: Session, mut entries: Vec<Entry>) -> Result<Program, Refusal> {
         for entry in &mut entries {
             passes::optimize(&mut entry.kernel);
             shape::parameters::prune(entry);

@@ -13,7 +13,7 @@ use crate::class::{OBJECT, dotted};
 use crate::linker::Declared;
 use crate::{Invocation, Member};
 
-const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 200;
 
 impl Translator<'_, '_> {
     /// Runs an invoke instruction.
@@ -120,6 +120,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn inline(&mut self, method: &Declared, arguments: Vec<Java>) -> Result<Java> {
         let code = if method.class.lambda.is_some() { None } else { Some(self.code_of(method)?) };
+        self.spend()?;
         self.push_frame(method, &arguments)?;
         let (locals, stack) = (std::mem::take(&mut self.state.locals), std::mem::take(&mut self.state.stack));
         let location = self.location;
@@ -152,14 +153,17 @@ impl Translator<'_, '_> {
         let outline = hasher.finish();
         // A method may run inside itself on other objects, as `f.andThen(g).andThen(h)` does.
         let too_deep = self.frames.iter().filter(|frame| !frame.method.class.is_proxy()).count() >= MAX_DEPTH;
-        let repeats = |frame: &Frame| frame.method == *method && (too_deep || frame.outline == outline);
+        let repeats = |frame: &Frame| frame.method == *method && frame.outline == outline;
         if method.class.lambda.is_none() && self.frames.iter().any(repeats) {
             let reason =
                 format!("a kernel cannot use recursion ({}.{})", dotted(&method.class.name), method.method().name);
             return refuse(reason, "write it as a loop, with an array of constant length if it needs a stack");
         }
         if too_deep || self.frames.len() > 3 * MAX_DEPTH {
-            return refuse(format!("calls are nested more than {MAX_DEPTH} deep"), "flatten the chain of calls");
+            return refuse(
+                format!("calls may be nested {MAX_DEPTH} deep, and these pass that limit"),
+                "turn recursion into a loop, or flatten the chain of calls",
+            );
         }
         let frame =
             Frame { method: method.clone(), at: 0, line: 0, floor: self.next_object, outline, throws_next: false };
@@ -201,7 +205,8 @@ impl Translator<'_, '_> {
         }
         refusal.stack = self.stack_trace();
         let mut library = refusal.stack.iter().take_while(|frame| is_library(&frame.class.replace('.', "/")));
-        if let Some(called) = library.by_ref().last() {
+        let is_limit = refusal.reason.contains("limit");
+        if let Some(called) = library.by_ref().last().filter(|_| !is_limit) {
             refusal.reason = format!("{}.{} cannot run in a kernel: {}", called.class, called.method, refusal.reason);
             refusal.hint = "call it before the launch and capture the result, or write your own".into();
         }

@@ -82,6 +82,10 @@ pub struct Session<'h> {
     pub stacks: FxHashMap<(String, u32), Vec<StackFrame>>,
     /// Where the first root's code starts.
     pub start: Option<StackFrame>,
+    /// Whether translation has stopped only because it was to use no more of this thread's stack.
+    pub out_of_stack: bool,
+    /// Stacks grow downwards; this is the lowest address that may be used.
+    stack_limit: usize,
     target: Target,
     linker: Linker<'h>,
     nodes: FxHashMap<Path, NodeId>,
@@ -114,9 +118,21 @@ impl Entry {
 }
 
 impl<'h> Session<'h> {
-    pub fn new(target: Target, heap: &'h mut dyn Heap) -> Session<'h> {
+    pub fn new(target: Target, heap: &'h mut dyn Heap, stack_bytes: usize) -> Session<'h> {
+        let stack_limit = stack_position().saturating_sub(stack_bytes);
         let (captures, fault_sites, stacks, nodes, lessons) = Default::default();
-        Session { captures, fault_sites, stacks, start: None, target, linker: Linker::new(heap), nodes, lessons }
+        Session {
+            captures,
+            fault_sites,
+            stacks,
+            start: None,
+            out_of_stack: false,
+            stack_limit,
+            target,
+            linker: Linker::new(heap),
+            nodes,
+            lessons,
+        }
     }
 
     /// The entry points of the target's form, not yet optimised.
@@ -130,6 +146,7 @@ impl<'h> Session<'h> {
             match build(&mut translator) {
                 Ok(()) | Err(Stop::Unreachable) => return Ok(translator.entry),
                 Err(Stop::Refused(refusal)) => return Err(*refusal),
+                Err(Stop::Restart) if self.out_of_stack => return Err(Refusal::new("out of stack", "")),
                 Err(Stop::Restart) => {}
             }
         }
@@ -263,6 +280,10 @@ impl<'s, 'h> Translator<'s, 'h> {
     /// Counts one step of work.
     fn spend(&mut self) -> Result<()> {
         self.steps += 1;
+        if stack_position() < self.session.stack_limit {
+            self.session.out_of_stack = true;
+            return Err(Stop::Restart);
+        }
         if self.steps > MAX_STEPS || self.kernel().value_count() > MAX_VALUES {
             if !std::mem::replace(&mut self.session.lessons.compact, true) {
                 return Err(Stop::Restart);
@@ -302,6 +323,11 @@ impl<'s, 'h> Translator<'s, 'h> {
     fn is_doomed(&self, ending: &Ending) -> bool {
         ending.thrown || self.frames.iter().rev().nth(1).is_some_and(|caller| caller.throws_next)
     }
+}
+
+fn stack_position() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)) as usize
 }
 
 fn is_library(class: &str) -> bool {

@@ -19,13 +19,16 @@ use super::{Buffer, Prepared, Source};
 /// The buffer of a binding that the kernel does not use.
 const UNUSED: u32 = u32::MAX;
 
+/// Whether a buffer is an array, and its number or its storage's handle.
+type Key = (bool, i64);
+
 struct Gathering<'a, 'w, 'local> {
     env: &'a Env<'local>,
     variant: &'a Variant,
     walk: &'a mut Walk<'w, 'local>,
     buffers: SmallVec<[Buffer<'local>; 4]>,
-    /// For kernels with many buffers: from an array's number or a storage's handle to its buffer.
-    many: Option<(Identities, FxHashMap<(bool, i64), u32>)>,
+    /// For kernels with many buffers: the numbers of arrays, and the buffer for each key.
+    many: Option<(Identities, FxHashMap<Key, u32>)>,
     /// Each binding of a table, with a buffer whose address the table holds.
     indirect: Vec<(usize, u32)>,
     /// The native memory of each node, and where the buffer that holds it starts.
@@ -153,7 +156,7 @@ impl<'local> Gathering<'_, '_, 'local> {
     }
 
     /// If there is no such buffer, the caller adds it.
-    fn find(&mut self, key: (bool, i64), matches: impl Fn(&Source) -> bool) -> Option<u32> {
+    fn find(&mut self, key: Key, matches: impl Fn(&Source) -> bool) -> Option<u32> {
         let next = self.buffers.len() as u32;
         match &mut self.many {
             Some((_, known)) => Some(*known.entry(key).or_insert(next)).filter(|&found| found != next),

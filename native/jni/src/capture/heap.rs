@@ -21,6 +21,8 @@ pub struct JavaHeap<'a, 'local> {
     pub read: Vec<(Arc<Known>, u64)>,
     /// Whether a static field was read while its class was still being initialised, so that it may yet change.
     pub premature: bool,
+    /// Each may leave a local reference or two.
+    questions: usize,
 }
 
 type Answer<T> = std::result::Result<T, Refusal>;
@@ -28,20 +30,20 @@ type Answer<T> = std::result::Result<T, Refusal>;
 impl<'a, 'local> JavaHeap<'a, 'local> {
     pub fn new(jvm: Jvm<'local>, roots: &'a [Ref]) -> Self {
         let (steps, classes, read) = Default::default();
-        JavaHeap { walk: Walk::new(jvm, roots), steps, classes, read, premature: false }
+        JavaHeap { walk: Walk::new(jvm, roots), steps, classes, read, premature: false, questions: 0 }
     }
 
     fn meet(&mut self, class: Ref) -> Result<Arc<Known>> {
         let known = Known::of(self.walk.jvm, class)?;
-        if self.classes.insert(known.id, (known.clone(), class)).is_none() {
-            self.walk.jvm.expect_locals(self.classes.len() + 64);
-        }
+        self.classes.insert(known.id, (known.clone(), class));
         Ok(known)
     }
 
     /// Turns a Java exception into a refusal.
     fn attempt<T>(&mut self, what: impl FnOnce() -> String, body: impl FnOnce(&mut Self) -> Result<T>) -> Answer<T> {
         let jvm = self.walk.jvm;
+        self.questions += 1;
+        jvm.expect_locals(2 * self.questions + self.walk.rows.iter().map(|rows| rows.len()).sum::<usize>() + 64);
         body(self).map_err(|Thrown| {
             let exception = jvm.catch();
             let describe = c"(Ljava/lang/Throwable;)Ljava/lang/String;";
@@ -158,6 +160,11 @@ impl Heap for JavaHeap<'_, '_> {
         let sighting = Sighting { classes: step.classes.iter().map(|known| known.id).collect(), null: step.null };
         self.steps.push(step);
         Ok(sighting)
+    }
+
+    fn forget_nodes(&mut self) {
+        self.steps.clear();
+        self.walk.rows.clear();
     }
 
     fn read(&mut self, datum: Datum) -> Answer<u64> {

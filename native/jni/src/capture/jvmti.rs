@@ -126,9 +126,11 @@ impl Jvmti {
 
     /// Copies and frees what a function has allocated.
     fn take<T: Copy>(self, items: *mut T, count: usize) -> Outcome<Vec<T>> {
-        // SAFETY: the function has given this many items, or null for none.
-        let copy =
-            if items.is_null() { Vec::new() } else { unsafe { std::slice::from_raw_parts(items, count) }.to_vec() };
+        if items.is_null() {
+            return Ok(Vec::new());
+        }
+        // SAFETY: the function has given this many items.
+        let copy = unsafe { std::slice::from_raw_parts(items, count) }.to_vec();
         jvmti!(self, 47, items => *mut T).and(Ok(copy))
     }
 

@@ -5,13 +5,16 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Methods that a kernel runs in place of others. A class of substitutes has a static method for each, with the same
- * name and parameters or else a {@link Replaces}; it takes the receiver, if there is one, first.
+ * name and parameters or else a {@link Replaces}; it takes the receiver, if there is one, first. A parameter of
+ * type {@code Object} stands for any reference.
  */
 public final class Substitutes {
     private static final Map<String, Class<?>> HOLDERS = new ConcurrentHashMap<>();
 
     static {
         register("java.lang.System", ArrayCopies.class);
+        register("java.lang.Enum", Enums.class);
+        register("jdk.internal.util.ArraysSupport", ArrayMismatches.class);
         register("java.lang.foreign.MemorySegment", Segments.class);
         register("java.nio.DirectByteBuffer", DirectBuffers.Bytes.class);
         registerView("Char", DirectBuffers.Chars.class);
