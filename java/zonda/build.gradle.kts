@@ -1,5 +1,3 @@
-import org.apache.tools.ant.filters.ReplaceTokens
-
 plugins {
     `java-library`
     `maven-publish`
@@ -16,22 +14,63 @@ java {
     withJavadocJar()
 }
 
-val generateTensors by tasks.registering(Sync::class) {
-    description = "Writes the tensor class of each element type from the one template."
-    into(layout.buildDirectory.dir("generated/sources/tensors"))
-    filteringCharset = "UTF-8"
-    for (name in listOf("Byte", "Short", "Int", "Long", "Half", "Float", "Double")) {
-        val tokens = mapOf(
-            "Name" to name,
-            "NAME" to name.uppercase(),
-            "type" to if (name == "Half") "float" else name.lowercase(),
-            "elements" to if (name == "Half") "16-bit floats, read and written as floats" else "${name.lowercase()}s",
-        )
-        inputs.property(name, tokens)
-        from("src/main/templates/Tensor.java.template") {
-            into("dev/zonda")
-            rename { "${name}Tensor.java" }
-            filter<ReplaceTokens>("tokens" to tokens, "beginToken" to "$", "endToken" to "$")
+/** The words that stand for `$name$` in a template, for one element type. */
+fun tokensOf(name: String): Map<String, String> {
+    val type = if (name == "Half") "Float" else name
+    val work = if (name in listOf("Byte", "Short")) "Int" else type
+    val floating = work in listOf("Float", "Double")
+    val sum = if (floating) work else "Long"
+    val box = type.replace("Int", "Integer")
+    val narrow = if (type == work) "" else "(${type.lowercase()}) "
+    val (decode, encode) = when (name) {
+        "Half" -> "Float.intBitsToFloat((int) bits)" to "Float.floatToRawIntBits(Storage.roundToHalf(value))"
+        "Float" -> "Float.intBitsToFloat((int) bits)" to "Float.floatToRawIntBits(value)"
+        "Double" -> "Double.longBitsToDouble(bits)" to "Double.doubleToRawLongBits(value)"
+        "Long" -> "bits" to "value"
+        else -> "(int) bits" to "${narrow}value"
+    }
+    val cased = mapOf("Name" to name, "Type" to type, "Work" to work, "Sum" to sum)
+    return cased + cased.entries.associate { it.key.lowercase() to it.value.lowercase() } + mapOf(
+        "NAME" to name.uppercase(),
+        "kind" to if (floating) "floating" else "integer",
+        "elements" to if (name == "Half") "16-bit floats, read and written as floats" else "${name.lowercase()}s",
+        "Box" to box,
+        "Math" to if (work == "Float") "FloatMath" else "Math",
+        "narrow" to narrow,
+        "fromLong" to if (work == "Int") "(int) " else "",
+        "fromDouble" to if (work == "Float") "(float) " else "",
+        "decode" to decode,
+        "encode" to encode,
+        "least" to if (floating) "$box.NEGATIVE_INFINITY" else "$box.MIN_VALUE",
+        "most" to if (floating) "$box.POSITIVE_INFINITY" else "$box.MAX_VALUE",
+        "digits" to when (name) { "Half" -> "11"; "Float" -> "24"; else -> "53" },
+    )
+}
+
+/** Fills in the tokens, and keeps the side of each `//#if floating` or `//#if integer` that suits the type. */
+fun expand(template: String, tokens: Map<String, String>): String {
+    var wanted = true
+    val lines = template.lines().filter { line ->
+        val directive = line.trim().takeIf { it.startsWith("//#") }
+        if (directive != null) {
+            wanted = if (directive == "//#else") !wanted else directive in listOf("//#end", "//#if ${tokens["kind"]}")
+        }
+        wanted && directive == null
+    }
+    return Regex("""\$(\w+)\$""").replace(lines.joinToString("\n")) { tokens.getValue(it.groupValues[1]) }
+}
+
+val generateTensors by tasks.registering {
+    description = "Writes the classes of each element type from their templates."
+    val output = layout.buildDirectory.dir("generated/sources/tensors")
+    inputs.dir("src/main/templates")
+    outputs.dir(output)
+    val all = listOf("Byte", "Short", "Int", "Long", "Half", "Float", "Double")
+    doLast {
+        val folder = output.get().dir("dev/zonda").asFile.apply { deleteRecursively(); mkdirs() }
+        for ((template, names) in mapOf("Tensor" to all, "Blas" to all.takeLast(2), "Gemm" to all.takeLast(2))) {
+            val text = file("src/main/templates/$template.java.template").readText()
+            names.forEach { folder.resolve("$it$template.java").writeText(expand(text, tokensOf(it))) }
         }
     }
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use jni::Env;
-use jni::objects::{JByteArray, JObject, JPrimitiveArray, Reference, TypeArray};
+use jni::objects::{JByteArray, JObject, JObjectArray, JPrimitiveArray, JString, Reference, TypeArray};
 use jni::sys::{self, JNINativeInterface__1_2, jsize};
 use zonda_runtime::{Error, HostArray};
 
@@ -29,6 +29,19 @@ pub fn read_array<T: TypeArray + Default>(env: &Env<'_>, array: &JPrimitiveArray
 
 pub fn new_bytes<'local>(env: &mut Env<'local>, bytes: &[u8]) -> Result<JByteArray<'local>> {
     Ok(env.byte_array_from_slice(bytes)?)
+}
+
+pub fn new_strings<'local>(
+    env: &mut Env<'local>,
+    texts: &[impl AsRef<str>],
+) -> Result<JObjectArray<'local, JString<'local>>> {
+    let array = JObjectArray::<JString>::new(env, texts.len(), JString::null())?;
+    for (index, text) in texts.iter().enumerate() {
+        let text = env.new_string(text)?;
+        array.set_element(env, index, &text)?;
+        env.delete_local_ref(text);
+    }
+    Ok(array)
 }
 
 pub struct JavaArray<'a> {

@@ -58,7 +58,15 @@ pub fn device_properties<'local>(env: EnvUnowned<'local>, _: JClass<'local>, han
         let memory = it.memory_bytes as i64;
         new_array(
             env,
-            &[it.fp64.into(), it.max_group_size.into(), it.local_memory_bytes.into(), memory, it.is_cpu.into()],
+            &[
+                it.fp64.into(),
+                it.max_group_size.into(),
+                it.local_memory_bytes.into(),
+                memory,
+                it.is_cpu.into(),
+                it.lanes.into(),
+                it.simd_width.into(),
+            ],
         )
     })
 }

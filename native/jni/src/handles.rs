@@ -22,9 +22,9 @@ impl<T> Handles<T> {
         Handles { kind, open: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)) }
     }
 
-    pub fn insert(&self, object: T) -> i64 {
+    pub fn insert(&self, object: impl Into<Arc<T>>) -> i64 {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        self.open.write().insert(id, Arc::new(object));
+        self.open.write().insert(id, object.into());
         id
     }
 

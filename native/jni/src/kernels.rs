@@ -6,13 +6,13 @@ use jni::{Env, EnvUnowned, jni_mangle};
 use smallvec::SmallVec;
 use zonda_ir::Type;
 use zonda_jit::{Compiled, Extent, Form, Options, Target};
-use zonda_runtime::{Buffer, Device, HostArray, Launch, Memory, RawMemory};
+use zonda_runtime::{Buffer, Device, Launch};
 
-use crate::arrays::{JavaArray, new_bytes};
+use crate::arrays::new_bytes;
 use crate::boundary::{Error, Result, boundary};
-use crate::capture::{self, Prepared, Source};
+use crate::capture::{self, Prepared};
 use crate::devices;
-use crate::tensors::STORAGES;
+use crate::memory::Held;
 
 /// Reads what `dev.zonda.Launch` and `dev.zonda.Device` have packed.
 pub fn target(device: &Device, options: jint, shape: jlong) -> Result<Target> {
@@ -31,38 +31,6 @@ pub fn target(device: &Device, options: jint, shape: jlong) -> Result<Target> {
     Ok(Target { profile: device.compiler_profile(), form, options })
 }
 
-/// What a [`Source`] needs to become the runtime's [`Memory`].
-pub enum HostMemory<'a> {
-    Array(JavaArray<'a>),
-    Native(RawMemory),
-    None,
-}
-
-impl<'a> HostMemory<'a> {
-    pub fn of(env: &Env<'_>, source: &'a Source<'a>) -> HostMemory<'a> {
-        match *source {
-            Source::Array { ref array, element_bytes, length } => {
-                // SAFETY: the capture has looked at the array, in this native call.
-                HostMemory::Array(unsafe { JavaArray::new(env, array, length, element_bytes) })
-            }
-            // SAFETY: the roots, which are arguments of this native call, keep the memory.
-            Source::Native { address, bytes } => HostMemory::Native(unsafe { RawMemory::new(address, bytes, 1) }),
-            Source::Storage(_) | Source::Table { .. } => HostMemory::None,
-        }
-    }
-
-    pub fn memory(&'a self, source: &'a Source<'a>) -> Result<Memory<'a>> {
-        let host = |array: &'a dyn HostArray| Ok(Memory::Host(array));
-        match (self, source) {
-            (HostMemory::Array(array), _) => host(array),
-            (HostMemory::Native(memory), _) => host(memory),
-            (_, Source::Storage(handle)) => Ok(Memory::Storage(STORAGES.get(*handle)?)),
-            (_, Source::Table { bytes, addresses }) => Ok(Memory::Table { bytes, addresses }),
-            _ => unreachable!("the memory was made from another source"),
-        }
-    }
-}
-
 /// Throws a kernel's fault as the exception that the JVM would have thrown.
 pub fn rethrow<T>(env: &mut Env<'_>, compiled: &Compiled, outcome: zonda_runtime::Result<T>) -> Result<T> {
     if let Err(zonda_runtime::Error::Fault(report)) = &outcome {
@@ -72,12 +40,17 @@ pub fn rethrow<T>(env: &mut Env<'_>, compiled: &Compiled, outcome: zonda_runtime
     Ok(outcome?)
 }
 
-fn run(env: &mut Env<'_>, device: &'static Device, prepared: &Prepared<'_>, extent: Extent, identity: u64) -> Result<u64> {
-    let hosts: SmallVec<[_; 4]> = prepared.buffers.iter().map(|buffer| HostMemory::of(env, &buffer.source)).collect();
-    let mut buffers = SmallVec::<[_; 4]>::new();
-    for (buffer, host) in prepared.buffers.iter().zip(&hosts) {
-        buffers.push(Buffer { memory: host.memory(&buffer.source)?, access: buffer.access.clone() });
-    }
+fn run(
+    env: &mut Env<'_>,
+    device: &'static Device,
+    prepared: &Prepared<'_>,
+    extent: Extent,
+    identity: u64,
+) -> Result<u64> {
+    let held = prepared.buffers.iter().map(|buffer| Held::new(env, buffer)).collect::<Result<SmallVec<[_; 4]>>>()?;
+    let buffers = prepared.buffers.iter().zip(&held);
+    let buffers: SmallVec<[_; 4]> =
+        buffers.map(|(buffer, held)| Buffer { memory: held.memory(), access: buffer.access.clone() }).collect();
     let Prepared { compiled, scalars, bindings, .. } = prepared;
     let outcome = device.launch(Launch { compiled, extent, scalars, bindings, identity }, &buffers);
     if matches!(outcome, Ok(_) | Err(zonda_runtime::Error::Fault(_))) {
@@ -137,4 +110,20 @@ pub fn inspect<'local>(
 #[jni_mangle("dev.zonda.internal.Native")]
 pub fn compilations<'local>(_env: EnvUnowned<'local>, _: JClass<'local>) -> jlong {
     capture::compilations() as jlong
+}
+
+/// Whether a kernel cannot throw, and depends on nothing that can change but its one buffer.
+#[jni_mangle("dev.zonda.internal.Native")]
+pub fn is_self_contained<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    device: jint,
+    options: jint,
+    kernel: JObject<'local>,
+) -> bool {
+    boundary(env, |env| {
+        let Prepared { compiled, buffers, .. } =
+            capture::prepare(env, &target(devices::device(device)?, options, 1)?, &[&kernel], [1; 3])?;
+        Ok(!compiled.can_fault() && compiled.changeable_scalars.is_empty() && buffers.len() <= 1)
+    })
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 use zonda_jit::Access;
@@ -16,9 +15,10 @@ pub struct Buffer<'a> {
     pub access: Access,
 }
 
+#[derive(Clone, Copy)]
 pub enum Memory<'a> {
     Host(&'a dyn HostArray),
-    Storage(Arc<Storage>),
+    Storage(&'a Storage),
     /// Bytes that are only read. At each offset in `addresses` goes the address of that buffer, which is no table.
     Table {
         bytes: &'a [u8],
@@ -35,6 +35,11 @@ impl<'a> Buffer<'a> {
             Memory::Host(array) => Some(array),
             _ => None,
         }
+    }
+
+    /// Whether a kernel with these buffers finds some through a table.
+    pub(crate) fn any_table(buffers: &[Buffer<'_>]) -> bool {
+        buffers.iter().any(|buffer| matches!(buffer.memory, Memory::Table { .. }))
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -66,6 +71,20 @@ pub(crate) struct Staged<'a> {
     array: &'a dyn HostArray,
     written: Range<u64>,
     write_back: WriteBack,
+}
+
+impl Staged<'_> {
+    /// How much [`Work::stage_in`] copies.
+    pub fn bytes_in(array: &dyn HostArray, access: &Access) -> u64 {
+        let length = |range: Range<u64>| range.end.saturating_sub(range.start);
+        let (read, written) = (clamp(array, &access.read), clamp(array, &access.written));
+        let both = length(read.start.max(written.start)..read.end.min(written.end));
+        length(read) + if access.written_fully { 0 } else { length(written) - both }
+    }
+
+    pub fn bytes_out(&self) -> u64 {
+        self.written.end - self.written.start
+    }
 }
 
 impl<'a> Work<'a> {

@@ -2,12 +2,15 @@
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
+use zonda_blas::Candidate;
+use zonda_jit::Compiled;
 use zonda_ze::{self as ze, Context};
 
 use crate::Result;
+use crate::derived::Derived;
 use crate::lane::Lane;
 use crate::pool::Pool;
-use crate::program::Programs;
+use crate::program::Program;
 
 pub struct Device {
     id: String,
@@ -17,7 +20,10 @@ pub struct Device {
     /// Made on first use, since listing a GPU should not take memory on it.
     context: OnceCell<Context>,
     pub(crate) pool: Pool,
-    pub(crate) programs: Programs,
+    pub(crate) programs: Derived<Program>,
+    /// Kernels as plans run them.
+    pub(crate) rewritten: Derived<Compiled>,
+    pub(crate) providers: OnceCell<Vec<Candidate>>,
     #[expect(clippy::vec_box, reason = "a lane is large, and moves in and out on every launch")]
     pub(crate) idle_lanes: Mutex<Vec<Box<Lane>>>,
 }
@@ -25,8 +31,8 @@ pub struct Device {
 impl Device {
     pub(crate) fn new(id: String, number: usize, level_zero: ze::Device) -> ze::Result<Device> {
         let profile = level_zero.profile()?;
-        let (context, pool, programs, idle_lanes) = Default::default();
-        Ok(Device { id, number, level_zero, profile, context, pool, programs, idle_lanes })
+        let (context, pool, programs, rewritten, providers, idle_lanes) = Default::default();
+        Ok(Device { id, number, level_zero, profile, context, pool, programs, rewritten, providers, idle_lanes })
     }
 
     pub fn id(&self) -> &str {

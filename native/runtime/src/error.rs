@@ -15,9 +15,9 @@ pub enum Error {
     /// A kernel threw.
     #[error("a kernel faulted")]
     Fault(FaultReport),
-    /// A [`HostArray`](crate::HostArray) could not be reached. Its owner knows why.
+    /// A [`HostArray`](crate::HostArray) could not be reached, or a callback failed. Its owner knows why.
     #[error("cannot reach an array's memory")]
     HostArray,
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -74,6 +74,12 @@ impl Lane {
         Some(self.mailbox().fault).filter(|report| report.site != 0)
     }
 
+    /// Stands in for a kernel that faulted on another lane. None is running on this one.
+    pub fn set_fault(&mut self, fault: FaultReport) {
+        // SAFETY: as for `mailbox`.
+        unsafe { self.mailbox.as_ptr().cast::<Mailbox>().write_volatile(Mailbox { fault, result: 0 }) }
+    }
+
     /// No kernel is running on the lane.
     pub fn clear_fault(&mut self) -> Result<()> {
         // SAFETY: both blocks are large enough, and outlive the list's work.

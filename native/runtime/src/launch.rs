@@ -12,7 +12,7 @@ use zonda_ze::{CommandList, Order};
 use crate::pin::Pins;
 use crate::program::Program;
 use crate::work::Work;
-use crate::{Buffer, Device, Error, Memory, Result};
+use crate::{Buffer, Device, Error, Result};
 
 /// A kernel, and the values for its [`Parameter`]s.
 #[derive(Clone, Copy)]
@@ -106,7 +106,7 @@ impl Launch<'_> {
         let reduces = matches!(self.compiled.target.form, Form::Reduce(_));
         let places = Places {
             buffers: &[],
-            indirect: buffers.iter().any(|buffer| matches!(buffer.memory, Memory::Table { .. })),
+            indirect: Buffer::any_table(buffers),
             claim: work.lane.claim_address(),
             report: work.lane.report_address(),
             partials: if reduces { work.scratch(self.compiled.partials_bytes())? as u64 } else { 0 },

@@ -97,8 +97,8 @@ impl Block {
         self.allocation.as_ptr()
     }
 
-    pub fn device(&self) -> &'static Device {
-        self.device
+    pub fn bytes(&self) -> u64 {
+        self.allocation.size() as u64
     }
 }
 

@@ -1,10 +1,9 @@
 //! Compiled kernels as a device's driver has built them.
 
 use std::ops::Deref;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
 use zonda_jit::Compiled;
 use zonda_ze::{Kernel, Module};
 
@@ -46,17 +45,11 @@ impl Device {
 
     /// The program lasts as long as `compiled` does.
     pub(crate) fn program(&self, compiled: &Arc<Compiled>, large_buffers: bool) -> Result<Arc<Program>> {
-        let key = (Arc::as_ptr(compiled) as usize, large_buffers);
-        if let Some((_, program)) = self.programs.0.read().get(&key) {
-            return Ok(program.clone());
-        }
-        let built = self.build(bytemuck::cast_slice(&compiled.spirv), large_buffers);
-        dump::write(self, compiled, built.as_ref().ok());
-        let names = compiled.module.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-        let program = Arc::new(Program::new(self, built?, names)?);
-        let mut programs = self.programs.0.write();
-        programs.retain(|_, (owner, _)| owner.strong_count() > 0);
-        Ok(programs.entry(key).or_insert((Arc::downgrade(compiled), program)).1.clone())
+        self.programs.get(compiled, large_buffers, || {
+            let built = self.build(bytemuck::cast_slice(&compiled.spirv), large_buffers);
+            dump::write(self, compiled, built.as_ref().ok());
+            Program::new(self, built?, compiled.module.kernels.iter().map(|kernel| kernel.name.clone()).collect())
+        })
     }
 
     /// Builds the kernel, and gives the code that the driver made, if it shows it.
@@ -64,12 +57,6 @@ impl Device {
         Ok(self.program(compiled, false)?.module.text()?)
     }
 }
-
-/// A key's address cannot be reused while the weak reference keeps its allocation.
-type Entry = (Weak<Compiled>, Arc<Program>);
-
-#[derive(Default)]
-pub(crate) struct Programs(RwLock<FxHashMap<(usize, bool), Entry>>);
 
 impl Program {
     pub fn new(device: &Device, module: Module, names: Vec<String>) -> Result<Program> {

@@ -8,7 +8,7 @@ use zonda_ze::{Event, EventPool, MemoryKind, Order};
 
 use crate::pool::Block;
 use crate::work::Work;
-use crate::{Device, HostArray, Result, host};
+use crate::{Device, HostArray, Result, host, timeline};
 
 const HALF_BYTES: u64 = 8 << 20;
 const PIECE_ALIGNMENT: u64 = 64;
@@ -76,7 +76,7 @@ impl<'a> Work<'a> {
             (staging.half, staging.used) = (1 - staging.half, 0);
             let (event, awaited) = &mut staging.done[staging.half];
             if std::mem::take(awaited) {
-                event.wait(None)?;
+                timeline::waiting(&mut self.timeline, || event.wait(None))?;
                 event.reset()?;
             }
         }

@@ -1,29 +1,53 @@
 //! Device memory that outlives a launch.
 
+use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use zonda_ze::{MemoryKind, Order};
 
-use crate::pool::Block;
 use crate::staging::WriteBack;
 use crate::work::Work;
 use crate::{Device, Error, HostArray, Result};
 
 pub struct Storage {
-    block: Block,
+    device: &'static Device,
+    address: usize,
     bytes: u64,
+    id: u64,
+    _keeper: Box<dyn Any + Send + Sync>,
 }
 
 impl Storage {
     /// Its contents are unspecified.
     pub fn new(device: &'static Device, bytes: u64) -> Result<Storage> {
-        Ok(Storage { block: device.allocate(MemoryKind::Device, bytes)?, bytes })
+        let block = device.allocate(MemoryKind::Device, bytes)?;
+        // SAFETY: the block is that memory.
+        Ok(unsafe { Storage::borrowed(device, block.as_ptr() as usize, bytes, Box::new(block)) })
+    }
+
+    /// # Safety
+    /// The bytes belong to the device's context, start at a multiple of 16, and last as long as `keeper`.
+    pub unsafe fn borrowed(
+        device: &'static Device,
+        address: usize,
+        bytes: u64,
+        keeper: Box<dyn Any + Send + Sync>,
+    ) -> Storage {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Storage { device, address, bytes, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), _keeper: keeper }
     }
 
     pub fn device(&self) -> &'static Device {
-        self.block.device()
+        self.device
     }
 
     pub fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    /// Unlike the address, no later storage has it.
+    pub(crate) fn id(&self) -> u64 {
+        self.id
     }
 
     /// The address of `bytes` bytes at `offset`, if they are inside.
@@ -31,27 +55,43 @@ impl Storage {
         if offset.checked_add(bytes).is_none_or(|end| end > self.bytes) {
             return Err(Error::Argument(format!("{bytes} bytes at {offset} do not fit in a tensor of {}", self.bytes)));
         }
-        Ok(self.block.as_ptr().wrapping_add(offset as usize))
+        Ok((self.address + offset as usize) as *mut u8)
     }
 
     pub fn clear(&self) -> Result<()> {
-        // Blocks are whole words, and drivers fill words faster than bytes.
-        let bytes = self.bytes.max(1).next_multiple_of(4) as usize;
-        // SAFETY: the range is within the block, which outlives the work.
-        Work::run(self.device(), |work| {
-            Ok(unsafe { work.list().fill(self.block.as_ptr(), &[0; 4], bytes, Order::NONE) }?)
+        self.whole(|work, start, bytes| {
+            // Drivers fill words faster than bytes.
+            let pattern = &[0; 4][..1 << bytes.trailing_zeros().min(2)];
+            // SAFETY: this is the storage's own range.
+            unsafe { work.list().fill(start, pattern, bytes, Order::NONE) }
         })
+    }
+
+    pub fn duplicate(&self) -> Result<Storage> {
+        let copy = Storage::new(self.device, self.bytes)?;
+        // SAFETY: both have this size, and outlive the work.
+        self.whole(|work, start, bytes| unsafe {
+            work.list().copy(copy.address as *mut u8, start, bytes, Order::NONE)
+        })?;
+        Ok(copy)
+    }
+
+    fn whole(&self, append: impl FnOnce(&mut Work<'_>, *mut u8, usize) -> zonda_ze::Result<()>) -> Result<()> {
+        if self.bytes == 0 {
+            return Ok(());
+        }
+        Work::run(self.device, |work| Ok(append(work, self.address as *mut u8, self.bytes as usize)?))
     }
 
     pub fn upload(&self, offset: u64, array: &dyn HostArray) -> Result<()> {
         let base = self.address(offset, array.bytes())?;
-        // SAFETY: the whole array fits at `base`, and the block outlives the work.
-        Work::run(self.device(), |work| unsafe { work.upload(base, array, 0..array.bytes()) })
+        // SAFETY: the whole array fits at `base`, and the memory outlives the work.
+        Work::run(self.device, |work| unsafe { work.upload(base, array, 0..array.bytes()) })
     }
 
     pub fn download(&self, offset: u64, array: &dyn HostArray) -> Result<()> {
         let base = self.address(offset, array.bytes())?;
         // SAFETY: as for `upload`.
-        Work::run(self.device(), |work| unsafe { work.download(base, array, 0..array.bytes(), WriteBack::All) })
+        Work::run(self.device, |work| unsafe { work.download(base, array, 0..array.bytes(), WriteBack::All) })
     }
 }

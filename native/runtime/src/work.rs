@@ -1,11 +1,14 @@
 //! One call's use of a lane, from its first command until the device is done.
 
-use smallvec::SmallVec;
+use std::sync::Arc;
+
 use zonda_ze::{CommandList, MemoryKind};
 
 use crate::lane::Lane;
 use crate::pool::Block;
+use crate::program::Program;
 use crate::staging::Arrival;
+use crate::timeline::{self, Timeline};
 use crate::{Device, Error, Result};
 
 pub(crate) struct Work<'a> {
@@ -13,12 +16,35 @@ pub(crate) struct Work<'a> {
     /// Dropping it waits for the device, so it comes before the scratch memory.
     pub lane: Box<Lane>,
     pub arrivals: Vec<Arrival<'a>>,
-    scratch: SmallVec<[Block; 4]>,
+    pub timeline: Option<Timeline>,
+    /// Code that must outlive the commands.
+    pub programs: Vec<Arc<Program>>,
+    scratch: Vec<Block>,
+    /// Blocks past this many are left from an earlier run of the same plan.
+    scratch_used: usize,
+    renewed_scratch: bool,
 }
 
 impl<'a> Work<'a> {
     pub fn new(device: &'static Device, lane: Box<Lane>) -> Work<'a> {
-        Work { device, lane, arrivals: Vec::new(), scratch: SmallVec::new() }
+        Work::resume(device, lane, Vec::new())
+    }
+
+    /// Asking for the same scratch memory as the suspended work did gives the same addresses.
+    pub fn resume(device: &'static Device, lane: Box<Lane>, scratch: Vec<Block>) -> Work<'a> {
+        let (arrivals, timeline, programs) = Default::default();
+        Work { device, lane, arrivals, timeline, programs, scratch, scratch_used: 0, renewed_scratch: false }
+    }
+
+    /// The work is finished.
+    pub fn suspend(mut self) -> (Box<Lane>, Vec<Block>) {
+        self.scratch.truncate(self.scratch_used);
+        (self.lane, self.scratch)
+    }
+
+    /// Whether any scratch memory is not what the suspended work had.
+    pub fn renewed_scratch(&self) -> bool {
+        self.renewed_scratch
     }
 
     /// Runs what `append` appends, on any idle lane. However this ends, the device is done with the commands.
@@ -44,15 +70,19 @@ impl<'a> Work<'a> {
 
     /// Device memory that lasts until the work is finished.
     pub fn scratch(&mut self, bytes: u64) -> Result<*mut u8> {
-        let block = self.device.allocate(MemoryKind::Device, bytes)?;
-        let address = block.as_ptr();
-        self.scratch.push(block);
-        Ok(address)
+        let index = self.scratch_used;
+        if self.scratch.get(index).is_none_or(|block| block.bytes() < bytes) {
+            self.scratch.truncate(index);
+            self.scratch.push(self.device.allocate(MemoryKind::Device, bytes)?);
+            self.renewed_scratch = true;
+        }
+        self.scratch_used += 1;
+        Ok(self.scratch[index].as_ptr())
     }
 
     /// Waits for the device, fills the arrays, and leaves the lane ready for other work.
     pub fn finish(&mut self) -> Result<u64> {
-        self.lane.list.synchronize()?;
+        timeline::waiting(&mut self.timeline, || self.lane.list.synchronize())?;
         if !self.arrivals.is_empty() {
             self.deliver(None)?;
         }

@@ -4,6 +4,7 @@
 
 mod opcodes;
 mod read;
+pub mod signature;
 mod write;
 
 use rspirv::binary::Disassemble;

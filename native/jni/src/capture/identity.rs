@@ -1,8 +1,11 @@
 //! Tells which of many references are to one object.
 
+use jni::Env;
+use jni::objects::JObject;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::host::Host;
 use super::jvm::{Jvm, Ref};
 
 #[derive(Default)]
@@ -21,5 +24,16 @@ impl Identities {
         alike.push((object, self.count));
         self.count += 1;
         self.count - 1
+    }
+}
+
+/// [`Identities`], for references that the `jni` crate holds. They outlive it.
+#[derive(Default)]
+pub struct Numbering(Identities);
+
+impl Numbering {
+    pub fn number(&mut self, env: &Env<'_>, object: &JObject<'_>) -> crate::boundary::Result<usize> {
+        let (jvm, object) = (Jvm::new(env), Ref(object.as_raw()));
+        Ok(self.0.number(jvm, Host::get(jvm)?.identity_hash(jvm, object)?, object) as usize)
     }
 }

@@ -22,6 +22,7 @@ use smallvec::SmallVec;
 use zonda_jit::{Extent, Refusal, Target};
 
 use self::classes::Known;
+pub use self::identity::Numbering;
 use self::jvm::{Jvm, Ref};
 pub use self::prepared::{Buffer, Prepared, Source};
 pub use self::reports::fault_exception;

@@ -5,7 +5,7 @@ mod math;
 mod memory;
 mod print;
 
-use zonda_ir::{BinaryOp, Value};
+use zonda_ir::{BinaryOp, Conversion, Type, Value};
 
 use super::value::{Java, Referent};
 use super::{Result, Translator};
@@ -49,6 +49,10 @@ impl Translator<'_, '_> {
             ("java/lang/ref/Reference", "reachabilityFence") => Java::Nothing,
             ("kotlin/jvm/internal/Intrinsics", name) if name.starts_with("checkNotNull") => {
                 self.non_null(&arguments[0].reference()?).and(Ok(Java::Nothing))?
+            }
+            ("dev/zonda/internal/Storage", "roundToHalf") => {
+                let half = self.ir().convert(Conversion::FResize, arguments[0].number()?, Type::F16);
+                self.ir().convert(Conversion::FResize, half, Type::F32).into()
             }
             ("dev/zonda/internal/Storage", _) if receiver => return self.storage(member, arguments),
             ("dev/zonda/Atomics", _) => return self.atomics(member, arguments),

@@ -18,6 +18,9 @@ import java.util.Objects;
 public final class Device {
     private final int handle;
     private final int options;
+    /** Null unless one has been forced. */
+    private final String provider;
+
     private final String id;
     private final String name;
     private final long[] properties;
@@ -25,14 +28,16 @@ public final class Device {
     Device(int handle) {
         this.handle = handle;
         options = 0;
+        provider = null;
         id = Native.deviceId(handle);
         name = Native.deviceName(handle);
         properties = Native.deviceProperties(handle);
     }
 
-    private Device(Device plain, int options) {
+    private Device(Device plain, int options, String provider) {
         handle = plain.handle;
         this.options = options;
+        this.provider = provider;
         id = plain.id;
         name = plain.name;
         properties = plain.properties;
@@ -102,7 +107,25 @@ public final class Device {
         for (KernelOption option : added) {
             all |= 1 << option.ordinal();
         }
-        return new Device(this, all);
+        return new Device(this, all, provider);
+    }
+
+    /** The same device and memory, with this provider for the library calls that are made through the result. */
+    public Device withProvider(String name) {
+        return new Device(this, options, Objects.requireNonNull(name, "name"));
+    }
+
+    /**
+     * The providers of {@link Gemm} and its kin that Zonda has found for this device, best first. The last is {@code
+     * built-in}, which every device has.
+     */
+    public List<String> providers() {
+        return Providers.names(this);
+    }
+
+    /** The name of the provider that {@link #call} would give this call to. */
+    public String providerOf(LibraryCall call) {
+        return Providers.task(this, call).provider();
     }
 
     /** Runs a block with this device as {@link #current()} on this thread. */
@@ -170,6 +193,25 @@ public final class Device {
         return Double.longBitsToDouble(run(Launch.reduceDouble(count, identity, element, combiner)));
     }
 
+    /**
+     * Carries out a library call, with the best provider that supports it.
+     *
+     * @throws IllegalArgumentException if its tensors are on another device, or a forced provider cannot do it
+     */
+    public void call(LibraryCall call) {
+        Providers.task(this, call).steps().forEach(step -> StepWriter.run(this, step));
+    }
+
+    /**
+     * Builds a module of SPIR-V kernels from any compiler: the Kernel flavour, with 64-bit addresses.
+     *
+     * @throws IllegalArgumentException if the bytes are not such a module
+     * @throws DeviceException with the driver's log, if the device cannot build it
+     */
+    public SpirvModule load(byte[] spirv) {
+        return new SpirvModule(this, Objects.requireNonNull(spirv, "spirv"));
+    }
+
     /** Compiles a kernel without running it, and shows the code. */
     public Inspection inspect(Kernel1D kernel) {
         return inspect(Launch.of(1, kernel));
@@ -195,15 +237,18 @@ public final class Device {
         return inspect(Launch.of(grid, kernel));
     }
 
-    /** Equal to the same device with the same options. */
+    /** Equal to the same device with the same options and provider. */
     @Override
     public boolean equals(Object other) {
-        return other instanceof Device device && handle == device.handle && options == device.options;
+        return other instanceof Device device
+                && handle == device.handle
+                && options == device.options
+                && Objects.equals(provider, device.provider);
     }
 
     @Override
     public int hashCode() {
-        return 31 * handle + options;
+        return Objects.hash(handle, options, provider);
     }
 
     @Override
@@ -217,6 +262,21 @@ public final class Device {
 
     int options() {
         return options;
+    }
+
+    String provider() {
+        return provider;
+    }
+
+    /** How many work-items it takes to keep the device busy. */
+    int lanes() {
+        // A CPU's threads need several groups each, to even out their loads.
+        return (int) properties[5] * (isCpu() ? 64 : 1);
+    }
+
+    /** GPUs that are 32 lanes wide let a work-item keep a hundred values in registers; narrower ones do not. */
+    boolean hasWideRegisterFile() {
+        return !isCpu() && properties[6] >= 32;
     }
 
     /** Gives the bits of a reduction's result. */

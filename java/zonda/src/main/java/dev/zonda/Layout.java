@@ -74,14 +74,20 @@ final class Layout {
     }
 
     static long sizeOf(long[] shape) {
-        if (Arrays.stream(shape).anyMatch(extent -> extent < 0)) {
-            throw new IllegalArgumentException("A shape cannot be negative: " + Arrays.toString(shape));
+        long size = 1;
+        double bound = 1;
+        for (long extent : shape) {
+            if (extent < 0) {
+                throw new IllegalArgumentException("A shape cannot be negative: " + Arrays.toString(shape));
+            }
+            size *= extent;
+            bound *= Math.max(1, extent);
         }
         // Leaves room to count bytes in a long.
-        if (Arrays.stream(shape).mapToDouble(extent -> Math.max(1, extent)).reduce(1, (a, b) -> a * b) > 0x1p59) {
+        if (bound > 0x1p59) {
             throw new IllegalArgumentException("The shape " + Arrays.toString(shape) + " has too many elements");
         }
-        return Arrays.stream(shape).reduce(1, (a, b) -> a * b);
+        return size;
     }
 
     static long[] rowMajorStrides(long[] shape) {
@@ -103,6 +109,15 @@ final class Layout {
             return locate((long) index);
         }
         Objects.checkIndex(index, (int) size);
+        return narrowPosition(index);
+    }
+
+    /** As {@link #locate(long)}, with no check. */
+    long position(long index) {
+        return narrow ? narrowPosition((int) index) : contiguous ? start() + index : unravel(index);
+    }
+
+    private long narrowPosition(int index) {
         if (contiguous) {
             return (int) start() + index;
         }
@@ -121,7 +136,7 @@ final class Layout {
 
     long locate(long index) {
         Objects.checkIndex(index, size);
-        return contiguous ? start() + index : unravel(index);
+        return position(index);
     }
 
     long locate(int row, int column) {

@@ -3,41 +3,96 @@ package dev.zonda;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Specialized;
 import dev.zonda.internal.Storage;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.Consumer;
 
 /**
  * An n-dimensional array that stays on a device. Kernels read and write it through {@code get} and {@code set}.
  *
+ * <p>An operation gives a new tensor, which is a snapshot: it outlives its inputs, and later writes to them do not
+ * change it. A chain of element-wise operations runs as one kernel, when its elements are first wanted. Shapes are
+ * broadcast as in NumPy, and a negative axis counts from the end.
+ *
  * <p>A view, such as a transpose or a slice, shares its parent's elements. Closing a view leaves the parent open, and
- * closing the parent ends its views. A tensor that is never closed is freed after it is collected.
+ * closing the parent ends its views. A tensor that is never closed is freed with its {@link TensorScope}, or else after
+ * it is collected.
  */
 public abstract sealed class Tensor implements AutoCloseable
         permits ByteTensor, ShortTensor, IntTensor, LongTensor, HalfTensor, FloatTensor, DoubleTensor {
     final Storage storage;
     final Layout layout;
+    /** How many elements the storage has. */
+    final long capacity;
+
     private final Device device;
     private final boolean owner;
 
     @Specialized
     private boolean closed;
 
-    /** A tensor with storage of its own, which holds anything. */
-    Tensor(Device device, ElementType type, long[] shape) {
-        layout = Layout.rowMajor(shape);
-        storage = new Storage(device.handle(), type, layout.size);
+    /** With no parent, it owns the storage. */
+    Tensor(Device device, Storage storage, Layout layout, Tensor parent) {
         this.device = device;
-        owner = true;
-    }
-
-    Tensor(Tensor parent, Layout layout) {
-        parent.requireOpen();
-        storage = parent.storage;
+        this.storage = storage;
         this.layout = layout;
-        device = parent.device;
-        owner = false;
+        owner = parent == null;
+        capacity = owner ? layout.size : parent.capacity;
+        if (owner) {
+            TensorScope.adopt(storage);
+        }
     }
 
-    /** The device that holds the elements. */
+    static Tensor over(Device device, Storage storage, Layout layout, Tensor parent) {
+        return switch (storage.type()) {
+            case BYTE -> new ByteTensor(device, storage, layout, parent);
+            case SHORT -> new ShortTensor(device, storage, layout, parent);
+            case INT -> new IntTensor(device, storage, layout, parent);
+            case LONG -> new LongTensor(device, storage, layout, parent);
+            case HALF -> new HalfTensor(device, storage, layout, parent);
+            case FLOAT -> new FloatTensor(device, storage, layout, parent);
+            case DOUBLE -> new DoubleTensor(device, storage, layout, parent);
+        };
+    }
+
+    /** A contiguous tensor that holds anything. */
+    static Tensor allocate(Device device, ElementType type, long... shape) {
+        Layout layout = Layout.rowMajor(shape);
+        return over(device, new Storage(device.handle(), type, layout.size), layout, null);
+    }
+
+    /** A contiguous tensor, which is closed again if giving it its elements fails. */
+    static Tensor create(Device device, ElementType type, long[] shape, Consumer<Tensor> filling) {
+        Tensor tensor = allocate(device, type, shape);
+        boolean done = false;
+        try {
+            filling.accept(tensor);
+            done = true;
+            return tensor;
+        } finally {
+            if (!done) {
+                tensor.close();
+            }
+        }
+    }
+
+    /**
+     * Reads a file that NumPy saved, as a tensor of its type. Booleans become bytes, and unsigned integers the next
+     * wider signed ones.
+     *
+     * @throws IOException also if the file is not a whole {@code .npy} file, or no tensor can hold its type
+     */
+    public static Tensor load(Device device, Path file) throws IOException {
+        return Npy.read(device, file, null);
+    }
+
+    /** Writes the tensor as a {@code .npy} file, in place of any that is there. */
+    public final void save(Path file) throws IOException {
+        Npy.write(this, file);
+    }
+
+    /** The device that holds the elements. Operations run with its options. */
     public final Device device() {
         return device;
     }
@@ -45,6 +100,11 @@ public abstract sealed class Tensor implements AutoCloseable
     /** The extent of each axis. */
     public final long[] shape() {
         return layout.shape.clone();
+    }
+
+    /** For each axis, how many elements lie between neighbours in memory. It may be negative. */
+    public final long[] strides() {
+        return layout.strides.clone();
     }
 
     /** The number of axes. */
@@ -74,18 +134,128 @@ public abstract sealed class Tensor implements AutoCloseable
         return layout.contiguous;
     }
 
+    /** Each element, as Java's cast would convert it. */
+    public final ByteTensor toByte() {
+        return (ByteTensor) cast(ElementType.BYTE);
+    }
+
+    /** Each element, as Java's cast would convert it. */
+    public final ShortTensor toShort() {
+        return (ShortTensor) cast(ElementType.SHORT);
+    }
+
+    /** Each element, as Java's cast would convert it. */
+    public final IntTensor toInt() {
+        return (IntTensor) cast(ElementType.INT);
+    }
+
+    /** Each element, as Java's cast would convert it. */
+    public final LongTensor toLong() {
+        return (LongTensor) cast(ElementType.LONG);
+    }
+
+    /** Each element, cast to a float and then rounded to a half. */
+    public final HalfTensor toHalf() {
+        return (HalfTensor) cast(ElementType.HALF);
+    }
+
+    /** Each element, as Java's cast would convert it. */
+    public final FloatTensor toFloat() {
+        return (FloatTensor) cast(ElementType.FLOAT);
+    }
+
+    /** Each element, as Java's cast would convert it. */
+    public final DoubleTensor toDouble() {
+        return (DoubleTensor) cast(ElementType.DOUBLE);
+    }
+
+    /** Whether any element is not 0. */
+    public final boolean any() {
+        return Reductions.whole(this, isNonZero(), Monoid.ANY) != 0;
+    }
+
+    /** Along these axes, 1 where any element is not 0, else 0. The result lacks those axes. */
+    public final ByteTensor any(int axis, int... more) {
+        return (ByteTensor) Reductions.along(this, axes(axis, more), isNonZero(), Monoid.ANY);
+    }
+
+    /** Whether no element is 0. */
+    public final boolean all() {
+        return Reductions.whole(this, isNonZero(), Monoid.ALL) != 0;
+    }
+
+    /** Along these axes, 1 where no element is 0, else 0. The result lacks those axes. */
+    public final ByteTensor all(int axis, int... more) {
+        return (ByteTensor) Reductions.along(this, axes(axis, more), isNonZero(), Monoid.ALL);
+    }
+
+    /** The flat index of the first smallest element, or of the first NaN. The tensor must not be empty. */
+    public final long argmin() {
+        return Reductions.indexOfWhole(this, extreme(false));
+    }
+
+    /** As {@link #argmin()}, along an axis, which the result lacks. */
+    public final LongTensor argmin(int axis) {
+        return Reductions.indexAlong(this, axis, extreme(false));
+    }
+
+    /** The flat index of the first largest element, or of the first NaN. The tensor must not be empty. */
+    public final long argmax() {
+        return Reductions.indexOfWhole(this, extreme(true));
+    }
+
+    /** As {@link #argmax()}, along an axis, which the result lacks. */
+    public final LongTensor argmax(int axis) {
+        return Reductions.indexAlong(this, axis, extreme(true));
+    }
+
+    /** As {@link #argsort(int)}, along the last axis. */
+    public final LongTensor argsort() {
+        return argsort(-1);
+    }
+
+    /** The indices along an axis that would sort the elements, as {@link Arrays#sort} does. Equal ones keep their order. */
+    public final LongTensor argsort(int axis) {
+        return (LongTensor) Sorting.along(this, axis, true);
+    }
+
     /** Frees the elements, unless this is a view. A second call does nothing. */
     @Override
     public final void close() {
         closed = true;
         if (owner) {
             storage.close();
+            TensorScope.forget(storage);
         }
     }
 
+    /** The type, shape and device; then the elements, or the first and last few along each axis. */
     @Override
-    public String toString() {
-        return getClass().getSimpleName() + Arrays.toString(layout.shape) + " on " + device.id();
+    public final String toString() {
+        return TensorText.of(this);
+    }
+
+    /** What finds the largest element, or the smallest. */
+    abstract Monoid extreme(boolean largest);
+
+    /** Whether two elements are equal as numbers, or both NaN. */
+    abstract Term.Binary isSame();
+
+    final String describe() {
+        return getClass().getSimpleName() + Arrays.toString(layout.shape);
+    }
+
+    final ElementType type() {
+        return storage.type();
+    }
+
+    final long byteOffset() {
+        return layout.offset * type().bytes();
+    }
+
+    final Tensor view(Layout other) {
+        requireOpen();
+        return over(device, storage, other, this);
     }
 
     /** The storage, if this tensor may still be used. Kernels call it too. */
@@ -101,6 +271,20 @@ public abstract sealed class Tensor implements AutoCloseable
         open().requireOpen();
     }
 
+    final void requireOn(Device other) {
+        requireOpen();
+        if (device.handle() != other.handle()) {
+            throw new IllegalArgumentException(
+                    "A " + describe() + " is on " + device.id() + ", and cannot be used on " + other.id());
+        }
+    }
+
+    final void requireSingle(String what) {
+        if (layout.size != 1) {
+            throw new IllegalArgumentException(what + " goes to a tensor of one element, not to a " + describe());
+        }
+    }
+
     final long locate(long flatIndex) {
         open();
         return layout.locate(flatIndex);
@@ -108,21 +292,24 @@ public abstract sealed class Tensor implements AutoCloseable
 
     /** Whether an array of this many elements can be copied to or from the storage as it is. */
     final boolean copiesDirectly(int arrayLength) {
-        requireOpen();
-        if (arrayLength != layout.size) {
-            throw new IllegalArgumentException(
-                    "The array has " + arrayLength + " elements, and " + this + " has " + layout.size);
-        }
-        return layout.contiguous && storage.type() != ElementType.HALF;
+        requireLength(arrayLength);
+        return layout.contiguous && type() != ElementType.HALF;
     }
 
-    static long[] shapeFor(int arrayLength, long[] shape) {
-        if (shape.length == 0) {
-            return new long[] {arrayLength};
-        }
-        if (Layout.sizeOf(shape) != arrayLength) {
+    final void requireLength(int length) {
+        requireOpen();
+        if (length != layout.size) {
             throw new IllegalArgumentException(
-                    "An array of " + arrayLength + " elements does not have the shape " + Arrays.toString(shape));
+                    "There are " + length + " elements, and a " + describe() + " has " + layout.size);
+        }
+    }
+
+    static long[] shapeFor(int length, long[] shape) {
+        if (shape.length == 0) {
+            return new long[] {length};
+        }
+        if (Layout.sizeOf(shape) != length) {
+            throw new IllegalArgumentException(length + " elements do not have the shape " + Arrays.toString(shape));
         }
         return shape;
     }
@@ -131,16 +318,19 @@ public abstract sealed class Tensor implements AutoCloseable
         return Arrays.stream(shape).asLongStream().toArray();
     }
 
-    /** Closes this new tensor if giving it its elements fails. */
-    final void initialize(Runnable filling) {
-        boolean done = false;
-        try {
-            filling.run();
-            done = true;
-        } finally {
-            if (!done) {
-                close();
-            }
-        }
+    static int[] axes(int axis, int[] more) {
+        int[] axes = Arrays.copyOf(more, more.length + 1);
+        axes[more.length] = axis;
+        return axes;
+    }
+
+    private Tensor cast(ElementType to) {
+        return Fusion.map(this, to, new Cast(type(), to));
+    }
+
+    private Term.Unary isNonZero() {
+        // Only a float's sign can be set in a zero.
+        long significant = type().isFloating() ? type() == ElementType.DOUBLE ? Long.MAX_VALUE : Integer.MAX_VALUE : -1;
+        return bits -> (bits & significant) != 0 ? 1 : 0;
     }
 }

@@ -1,5 +1,6 @@
 package dev.zonda;
 
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -59,6 +60,100 @@ final class Views {
                 layout, IntStream.range(0, layout.rank).filter(a -> a != axis).toArray(), offset);
     }
 
+    static Layout unsqueeze(Layout layout, int along) {
+        int rank = layout.rank + 1;
+        if (along < -rank || along >= rank) {
+            throw new IllegalArgumentException(
+                    "The shape " + Arrays.toString(layout.shape) + " cannot get an axis " + along);
+        }
+        int axis = Math.floorMod(along, rank);
+        long[] shape = new long[rank];
+        long[] strides = new long[rank];
+        for (int old = 0; old < layout.rank; old++) {
+            shape[old < axis ? old : old + 1] = layout.shape[old];
+            strides[old < axis ? old : old + 1] = layout.strides[old];
+        }
+        shape[axis] = 1;
+        strides[axis] = axis < layout.rank ? layout.shape[axis] * layout.strides[axis] : 1;
+        return new Layout(shape, strides, layout.offset);
+    }
+
+    /** The shape that both are broadcast to. */
+    static long[] commonShape(long[] a, long[] b) {
+        long[] shape = new long[Math.max(a.length, b.length)];
+        for (int back = 1; back <= shape.length; back++) {
+            long first = back <= a.length ? a[a.length - back] : 1;
+            long second = back <= b.length ? b[b.length - back] : 1;
+            if (first != second && first != 1 && second != 1) {
+                throw new IllegalArgumentException("The shapes " + Arrays.toString(a) + " and " + Arrays.toString(b)
+                        + " cannot be broadcast together");
+            }
+            shape[shape.length - back] = first == 1 ? second : first;
+        }
+        return shape;
+    }
+
+    /** Repeats elements, so it is only to be read. */
+    static Layout broadcast(Layout layout, long[] shape) {
+        if (Arrays.equals(layout.shape, shape)) {
+            return layout;
+        }
+        if (!Arrays.equals(commonShape(layout.shape, shape), shape)) {
+            throw new IllegalArgumentException(
+                    "The shape " + Arrays.toString(layout.shape) + " cannot be broadcast to " + Arrays.toString(shape));
+        }
+        long[] strides = new long[shape.length];
+        for (int axis = 0; axis < layout.rank; axis++) {
+            strides[axis + shape.length - layout.rank] = layout.shape[axis] == 1 ? 0 : layout.strides[axis];
+        }
+        return new Layout(shape, strides, layout.offset);
+    }
+
+    /** The same flat indices with the fewest axes, since a kernel divides once for each. */
+    static Layout merged(Layout layout) {
+        if (layout.contiguous) {
+            return layout.rank == 1 && layout.strides[0] == 1
+                    ? layout
+                    : new Layout(new long[] {layout.size}, new long[] {1}, layout.offset);
+        }
+        long[] shape = new long[layout.rank];
+        long[] strides = new long[layout.rank];
+        int rank = 0;
+        for (int axis = 0; axis < layout.rank; axis++) {
+            if (layout.shape[axis] > 1) {
+                boolean continues = rank > 0 && strides[rank - 1] == layout.shape[axis] * layout.strides[axis];
+                long outer = continues ? shape[--rank] : 1;
+                shape[rank] = outer * layout.shape[axis];
+                strides[rank++] = layout.strides[axis];
+            }
+        }
+        return new Layout(Arrays.copyOf(shape, rank), Arrays.copyOf(strides, rank), layout.offset);
+    }
+
+    /** How many of {@code start}, {@code start + step} and so on come before {@code end}. */
+    static long stepsBetween(long start, long end, long step) {
+        requireStep(step != 0);
+        BigInteger span = BigInteger.valueOf(end).subtract(BigInteger.valueOf(start));
+        BigInteger last = span.abs()
+                .subtract(BigInteger.ONE)
+                .divide(BigInteger.valueOf(step).abs());
+        return span.signum() == Long.signum(step)
+                ? last.min(BigInteger.ONE.shiftLeft(62)).longValue() + 1
+                : 0;
+    }
+
+    static long stepsBetween(double start, double end, double step) {
+        double steps = Math.ceil((end - start) / step);
+        requireStep(Double.isFinite(steps));
+        return (long) Math.max(0, steps);
+    }
+
+    private static void requireStep(boolean valid) {
+        if (!valid) {
+            throw new IllegalArgumentException("A range needs finite ends, and a step that is not 0");
+        }
+    }
+
     static Layout reshape(Layout layout, long[] wanted) {
         long[] shape = inferExtent(layout, wanted);
         long[] strides = Layout.rowMajorStrides(shape);
@@ -99,7 +194,7 @@ final class Views {
         return shape;
     }
 
-    private static Layout keep(Layout layout, int[] axes, long offset) {
+    static Layout keep(Layout layout, int[] axes, long offset) {
         return new Layout(
                 Arrays.stream(axes).mapToLong(axis -> layout.shape[axis]).toArray(),
                 Arrays.stream(axes).mapToLong(axis -> layout.strides[axis]).toArray(),

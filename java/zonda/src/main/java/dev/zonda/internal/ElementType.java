@@ -19,4 +19,8 @@ public enum ElementType {
     public int bytes() {
         return bytes;
     }
+
+    public boolean isFloating() {
+        return compareTo(HALF) >= 0;
+    }
 }

@@ -39,7 +39,7 @@ public final class Native {
 
     public static native String deviceName(int device);
 
-    /** Doubles, group size, local memory, memory, and whether it is a CPU. */
+    /** Doubles, group size, local memory, memory, whether it is a CPU, work-items in flight, and SIMD width. */
     public static native long[] deviceProperties(int device);
 
     /** Gives the bits of a reduction's result. */
@@ -49,10 +49,57 @@ public final class Native {
     /** The SPIR-V as bytes; then the IR, the SPIR-V and the device's code as strings. */
     public static native Object[] inspect(int device, int options, long shape, Object kernel, long x, int y, int z);
 
+    /** Whether a kernel cannot throw, and depends on nothing that can change but one tensor. */
+    public static native boolean isSelfContained(int device, int options, Object kernel);
+
+    public static native void runStep(int device, long[] words, Object[] objects);
+
+    public static native long newPlan(int device);
+
+    /** Gives the nanoseconds that each step took to compile. */
+    public static native long[] buildPlan(long plan, long[] words, Object[] objects);
+
+    /** If it is profiled, gives the kind, step, start, duration and bytes of each span. */
+    public static native long[] runPlan(long plan, long[] words, Object[] objects, boolean profiled);
+
+    public static native void requirePlan(long plan);
+
+    public static native void closePlan(long plan);
+
+    /** For each vendor's library that suits the device: its name, and then why it cannot be used, or nothing. */
+    public static native String[] providers(int device);
+
+    public static native boolean providerSupports(int device, int provider, long[] call);
+
+    public static native long loadModule(int device, byte[] spirv);
+
+    /** For each kernel, its name and then its parameters. */
+    public static native String[] moduleKernels(long module);
+
+    public static native void closeModule(long module);
+
+    /** The header's length, the type, C or F for the order, and the extents, with spaces between. */
+    public static native String readNpyHeader(byte[] start);
+
+    public static native byte[] writeNpyHeader(String type, long[] shape);
+
     /** How many kernels this process has compiled. */
     public static native long compilations();
 
     static native long allocate(int device, long bytes);
+
+    static native long reserve();
+
+    static native void adopt(long reserved, long evaluated);
+
+    static native long snapshot(long storage);
+
+    static native void detach(long storage);
+
+    static native long address(long storage, boolean exposes);
+
+    /** What tensors, plans and running work hold. */
+    public static native long usedBytes(int device);
 
     static native void free(long storage);
 

@@ -2,21 +2,68 @@ package dev.zonda.internal;
 
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.Objects;
 
 /**
  * A tensor's memory. Indices count elements. In a kernel, the compiler turns each {@code get} and {@code set} into a
  * load or store that checks nothing.
  */
-public final class Storage {
+public final class Storage implements AutoCloseable {
+    /** Elements that have not been computed yet. */
+    public interface Pending extends AutoCloseable {
+        /** New storage that holds them. */
+        Storage evaluate();
+
+        /** Lets go of what they would be computed from. */
+        @Override
+        void close();
+    }
+
     private final long handle;
     private final ElementType type;
     private final Cleaner.Cleanable freeing;
     private volatile boolean closed;
+    private Pending pending;
+    private int holders = 1;
 
+    /** Memory that holds anything. */
     public Storage(int device, ElementType type, long elements) {
-        handle = Native.allocate(device, elements * type.bytes());
+        this(type, Storages.allocate(device, elements * type.bytes()));
+    }
+
+    /** Takes no memory until its elements are wanted. */
+    public Storage(ElementType type, Pending pending) {
+        this(type, Native.reserve());
+        this.pending = pending;
+    }
+
+    /** Takes over a handle from the native library. */
+    public Storage(ElementType type, long handle) {
+        this.handle = handle;
         this.type = type;
-        freeing = Resource.register(this, handle, Native::free);
+        freeing = Storages.register(this, handle);
+    }
+
+    /** Called by the native library, when something needs the elements behind this handle. */
+    static void evaluate(long handle) {
+        Storage storage = Storages.find(handle);
+        if (storage != null) {
+            storage.evaluate();
+        }
+    }
+
+    public synchronized void evaluate() {
+        if (pending != null) {
+            try (Storage evaluated = pending.evaluate()) {
+                Native.adopt(handle, evaluated.handle);
+            }
+            dropPending();
+        }
+    }
+
+    /** Null once there are elements. It stays valid while the caller holds this object's monitor. */
+    public synchronized Pending pending() {
+        return pending;
     }
 
     /** Valid only while this is reachable. */
@@ -34,10 +81,59 @@ public final class Storage {
         }
     }
 
+    /** The elements as they are now, only to be read. It copies them only if they are written while it is open. */
+    public Storage snapshot() {
+        Storage snapshot = new Storage(type, Native.snapshot(handle));
+        Reference.reachabilityFence(this);
+        return snapshot;
+    }
+
+    /** Gives any snapshot a copy of its own. A kernel that reads snapshots and writes this must be preceded by it. */
+    public void detach() {
+        Native.detach(handle);
+        Reference.reachabilityFence(this);
+    }
+
+    /** The device's address of the first element, through which others may from now on write at any time. */
+    public long address() {
+        return address(true);
+    }
+
+    /** The same address, for work that Zonda has been told of. */
+    public long addressInUse() {
+        return address(false);
+    }
+
+    private long address(boolean exposes) {
+        long address = Native.address(handle, exposes);
+        Reference.reachabilityFence(this);
+        return address;
+    }
+
+    /** Adds a holder: it then takes one more {@link #close} to free the memory. */
+    public synchronized Storage retain() {
+        holders++;
+        return this;
+    }
+
     /** Work that is using the memory keeps it until it is done. */
+    @Override
     public void close() {
-        closed = true;
+        synchronized (this) {
+            if (closed || --holders > 0) {
+                return;
+            }
+            closed = true;
+            dropPending();
+        }
         freeing.clean();
+    }
+
+    private void dropPending() {
+        if (pending != null) {
+            pending.close();
+            pending = null;
+        }
     }
 
     public void clear() {
@@ -45,16 +141,30 @@ public final class Storage {
         Reference.reachabilityFence(this);
     }
 
-    /** Copies a whole primitive array to the elements from {@code index} on. */
+    /** Copies the start of a primitive array to the elements from {@code index} on. */
     public void upload(long index, Object array, int length) {
-        Native.transfer(handle, index * type.bytes(), array, length, type.bytes(), true);
+        transfer(index * type.bytes(), array, length, type.bytes(), true);
+    }
+
+    /** Fills the start of a primitive array from the elements from {@code index} on. */
+    public void download(long index, Object array, int length) {
+        transfer(index * type.bytes(), array, length, type.bytes(), false);
+    }
+
+    /** Copies the start of an array to or from the bytes from {@code offset} on. */
+    public void transferBytes(long offset, byte[] bytes, int length, boolean toDevice) {
+        Objects.checkFromIndexSize(0, length, bytes.length);
+        transfer(offset, bytes, length, 1, toDevice);
+    }
+
+    private void transfer(long offset, Object array, int length, int elementBytes, boolean toDevice) {
+        Native.transfer(handle, offset, array, length, elementBytes, toDevice);
         Reference.reachabilityFence(this);
     }
 
-    /** Fills a primitive array from the elements from {@code index} on. */
-    public void download(long index, Object array, int length) {
-        Native.transfer(handle, index * type.bytes(), array, length, type.bytes(), false);
-        Reference.reachabilityFence(this);
+    /** What storing a float as a half and reading it again gives. Kernels call it too. */
+    public static float roundToHalf(float value) {
+        return Native.halfToFloat(Native.floatToHalf(value));
     }
 
     public byte getByte(long index) {

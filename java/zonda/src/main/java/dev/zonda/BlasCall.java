@@ -1,0 +1,62 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** What Zonda's own library calls share. Their shapes, types and devices are checked when they are made. */
+abstract class BlasCall implements LibraryCall {
+    final Product product;
+    private final List<Tensor> inputs;
+    private final Tensor output;
+
+    BlasCall(Product product, Tensor output, Tensor... inputs) {
+        this.product = product;
+        this.inputs = List.of(inputs);
+        this.output = output;
+        output.requireOpen();
+        this.inputs.forEach(input -> input.requireOn(output.device()));
+        ElementType type = inputs[0].storage.type();
+        boolean halves = product.routine() == Product.Routine.GEMM && type == ElementType.HALF;
+        require(
+                type == ElementType.FLOAT || type == ElementType.DOUBLE || halves,
+                product.routine() == Product.Routine.GEMM
+                        ? "it needs halves, floats or doubles"
+                        : "it needs floats or doubles");
+        require(
+                this.inputs.stream().allMatch(input -> input.storage.type() == type)
+                        && (output.storage.type() == type || halves && output instanceof FloatTensor),
+                "the types differ");
+        Overlap.requireApart(this.inputs, List.of(output));
+    }
+
+    BlasCall(BlasCall call, Product product) {
+        this.product = product;
+        inputs = call.inputs;
+        output = call.output;
+    }
+
+    @Override
+    public List<Tensor> inputs() {
+        return inputs;
+    }
+
+    @Override
+    public List<Tensor> outputs() {
+        return List.of(output);
+    }
+
+    @Override
+    public String toString() {
+        return inputs.stream()
+                        .map(Tensor::describe)
+                        .collect(Collectors.joining(", ", getClass().getSimpleName() + "(", ", "))
+                + output.describe() + ")";
+    }
+
+    final void require(boolean holds, String problem) {
+        if (!holds) {
+            throw new IllegalArgumentException("Cannot do " + this + ": " + problem);
+        }
+    }
+}

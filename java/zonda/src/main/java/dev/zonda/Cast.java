@@ -1,0 +1,70 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Specialized;
+import dev.zonda.internal.Storage;
+
+/** Java's cast from one element type to another, on the bits that a {@link Term} has. */
+final class Cast implements Term.Unary {
+    private static final long serialVersionUID = 1;
+
+    /** Of a floating-point source as it is computed; 0 for an integer. */
+    @Specialized
+    private final int fromFloatBytes;
+
+    @Specialized
+    private final int toBytes;
+
+    @Specialized
+    private final boolean toFloating;
+
+    Cast(ElementType from, ElementType to) {
+        fromFloatBytes = from.isFloating() ? Math.max(from.bytes(), Float.BYTES) : 0;
+        toBytes = to.bytes();
+        toFloating = to.isFloating();
+    }
+
+    @Override
+    public long apply(long bits) {
+        if (toBytes == 8) {
+            return toFloating ? toDoubleBits(bits) : toLong(bits);
+        }
+        if (toFloating) {
+            return Float.floatToRawIntBits(toBytes == 2 ? Storage.roundToHalf(toFloat(bits)) : toFloat(bits));
+        }
+        int whole = toInt(bits);
+        return toBytes == 1 ? (byte) whole : toBytes == 2 ? (short) whole : whole;
+    }
+
+    private int toInt(long bits) {
+        return switch (fromFloatBytes) {
+            case 4 -> (int) Float.intBitsToFloat((int) bits);
+            case 8 -> (int) Double.longBitsToDouble(bits);
+            default -> (int) bits;
+        };
+    }
+
+    private long toLong(long bits) {
+        return switch (fromFloatBytes) {
+            case 4 -> (long) Float.intBitsToFloat((int) bits);
+            case 8 -> (long) Double.longBitsToDouble(bits);
+            default -> bits;
+        };
+    }
+
+    private float toFloat(long bits) {
+        return switch (fromFloatBytes) {
+            case 4 -> Float.intBitsToFloat((int) bits);
+            case 8 -> (float) Double.longBitsToDouble(bits);
+            default -> bits;
+        };
+    }
+
+    private long toDoubleBits(long bits) {
+        return switch (fromFloatBytes) {
+            case 4 -> Double.doubleToRawLongBits(Float.intBitsToFloat((int) bits));
+            case 8 -> bits;
+            default -> Double.doubleToRawLongBits(bits);
+        };
+    }
+}

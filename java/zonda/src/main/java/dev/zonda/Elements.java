@@ -1,0 +1,62 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Specialized;
+import dev.zonda.internal.Storage;
+
+/** Reads and writes a tensor by flat index, as the bits that a {@link Term} has. It checks nothing. */
+final class Elements {
+    private final Storage storage;
+    private final Layout layout;
+
+    @Specialized
+    private final int bytes;
+
+    @Specialized
+    private final boolean half;
+
+    Elements(Storage storage, Layout layout) {
+        this.storage = storage;
+        this.layout = Views.merged(layout);
+        bytes = storage.type().bytes();
+        half = storage.type() == ElementType.HALF;
+    }
+
+    static Elements of(Tensor tensor) {
+        return new Elements(tensor.open(), tensor.layout);
+    }
+
+    long get(long index) {
+        long position = layout.position(index);
+        return switch (bytes) {
+            case 1 -> storage.getByte(position);
+            case 2 -> half ? Float.floatToRawIntBits(storage.getHalf(position)) : storage.getShort(position);
+            case 4 -> storage.getInt(position);
+            default -> storage.getLong(position);
+        };
+    }
+
+    void set(long index, long bits) {
+        long position = layout.position(index);
+        if (half) {
+            storage.setHalf(position, Float.intBitsToFloat((int) bits));
+        } else if (bytes == 1) {
+            storage.setByte(position, (byte) bits);
+        } else if (bytes == 2) {
+            storage.setShort(position, (short) bits);
+        } else if (bytes == 4) {
+            storage.setInt(position, (int) bits);
+        } else {
+            storage.setLong(position, bits);
+        }
+    }
+
+    Term term() {
+        return this::get;
+    }
+
+    /** Gives each element its term, which reads none of the others. */
+    void fill(Device device, Term term) {
+        Term.forEach(device, layout.size, index -> set(index, term.at(index)));
+    }
+}

@@ -1,0 +1,143 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Native;
+import dev.zonda.internal.Storage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** An element-wise result that has not been computed. Further operations take its expression into their own. */
+record Fusion(Device device, ElementType type, long size, Expression expression) implements Storage.Pending {
+    /** Keeps kernels small, and within the compiler's depth of inlining. */
+    private static final int MAX_WEIGHT = 16;
+
+    static Tensor map(Tensor input, ElementType type, Term.Unary op) {
+        return combine(type, terms -> terms[0].then(op), input);
+    }
+
+    static Tensor zip(Tensor left, Tensor right, ElementType type, Term.Binary op) {
+        return combine(
+                type,
+                terms -> {
+                    Term a = terms[0];
+                    Term b = terms[1];
+                    return index -> op.apply(a.at(index), b.at(index));
+                },
+                left,
+                right);
+    }
+
+    static Tensor where(Tensor mask, Tensor then, Tensor otherwise) {
+        return combine(
+                then.type(),
+                terms -> {
+                    Term test = terms[0];
+                    Term a = terms[1];
+                    Term b = terms[2];
+                    return index -> choose(test.at(index), a.at(index), b.at(index));
+                },
+                mask,
+                then,
+                otherwise);
+    }
+
+    /** As {@link #map}, for code that may throw, or read what may change: such code cannot wait. */
+    static Tensor mapForeign(Tensor input, ElementType type, Term.Unary op) {
+        boolean waits = canWait(input.device(), (left, right) -> op.apply(left));
+        return settled(map(input, type, op), waits);
+    }
+
+    /** As {@link #zip}, for such code. */
+    static Tensor zipForeign(Tensor left, Tensor right, ElementType type, Term.Binary op) {
+        boolean waits = canWait(left.device(), op);
+        return settled(zip(left, right, type, op), waits);
+    }
+
+    /** Writes the elements of {@code source}, broadcast, to {@code destination}. */
+    static void assign(Tensor destination, Tensor source) {
+        try (Expression values = Expression.readingInto(source, destination.layout.shape, destination)) {
+            destination.open().detach();
+            Elements.of(destination).fill(destination.device(), values.term());
+        }
+    }
+
+    /** A contiguous copy, made now. */
+    static Tensor copy(Tensor source) {
+        source.requireOpen();
+        return Tensor.create(source.device(), source.type(), source.layout.shape, copy -> assign(copy, source));
+    }
+
+    static Tensor generate(Device device, ElementType type, long[] shape, Term term) {
+        return Tensor.create(device, type, shape, tensor -> Elements.of(tensor).fill(device, term));
+    }
+
+    /** Storage that belongs to no scope. */
+    static Storage evaluate(Device device, ElementType type, long size, Term term) {
+        Storage storage = generate(device, type, new long[] {size}, term).storage;
+        TensorScope.forget(storage);
+        return storage;
+    }
+
+    @Override
+    public Storage evaluate() {
+        return evaluate(device, type, size, expression.term());
+    }
+
+    @Override
+    public void close() {
+        expression.close();
+    }
+
+    boolean canGrow() {
+        return expression.weight() < MAX_WEIGHT;
+    }
+
+    private static long choose(long test, long then, long otherwise) {
+        return test != 0 ? then : otherwise;
+    }
+
+    private static Tensor combine(ElementType type, Function<Term[], Term> build, Tensor... inputs) {
+        Device device = inputs[0].device();
+        long[] shape = {};
+        for (Tensor input : inputs) {
+            input.requireOn(device);
+            shape = Views.commonShape(shape, input.layout.shape);
+        }
+        Layout layout = Layout.rowMajor(shape);
+        Term[] terms = new Term[inputs.length];
+        List<Storage> snapshots = new ArrayList<>();
+        int weight = 1;
+        for (int index = 0; index < inputs.length; index++) {
+            Expression operand = Expression.lasting(inputs[index], shape);
+            terms[index] = operand.term();
+            snapshots.addAll(operand.snapshots());
+            weight += operand.weight();
+        }
+        Fusion fusion = new Fusion(device, type, layout.size, new Expression(build.apply(terms), weight, snapshots));
+        Tensor result = Tensor.over(device, new Storage(type, fusion), layout, null);
+        // A device that lacks doubles says so at the operation that needs them.
+        boolean lacksDouble =
+                !device.supportsDouble() && (type == ElementType.DOUBLE || inputs[0] instanceof DoubleTensor);
+        return settled(result, !lacksDouble);
+    }
+
+    private static Tensor settled(Tensor result, boolean waits) {
+        try {
+            if (!waits) {
+                result.storage.evaluate();
+            }
+            return result;
+        } catch (RuntimeException | Error failure) {
+            result.close();
+            throw failure;
+        }
+    }
+
+    private static boolean canWait(Device device, Term.Binary op) {
+        try (Storage probe = new Storage(ElementType.LONG, null)) {
+            Kernel1D kernel = index -> probe.setLong(0, op.apply(probe.getLong(0), probe.getLong(1)));
+            return Native.isSelfContained(device.handle(), device.options(), kernel);
+        }
+    }
+}

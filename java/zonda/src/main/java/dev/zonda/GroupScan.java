@@ -1,0 +1,43 @@
+package dev.zonda;
+
+/**
+ * A scan over one value from each work-item of a group.
+ *
+ * @param before the values of the earlier work-items, combined
+ * @param total those of them all
+ */
+record GroupScan(long before, long total) {
+    /** The size of the groups that call {@link #of}. */
+    static final int GROUP = 256;
+
+    /** Has a barrier. Another must come before the next call from the same place. */
+    static GroupScan of(WorkItem item, long value, long identity, Term.Binary op, boolean wide) {
+        int width = item.subGroupSize();
+        int lane = item.subGroupLane();
+        LocalWords totals = LocalWords.of(item, GROUP / width, wide);
+        long through = value;
+        for (int distance = 1; distance < width; distance *= 2) {
+            long earlier = shuffle(item, through, lane - distance, wide);
+            if (lane >= distance) {
+                through = op.apply(earlier, through);
+            }
+        }
+        long previous = shuffle(item, through, lane - 1, wide);
+        int own = item.localX() / width;
+        if (lane == width - 1) {
+            totals.set(own, through);
+        }
+        item.barrier();
+        long before = identity;
+        long total = identity;
+        for (int other = 0; other < GROUP / width; other++) {
+            before = other == own ? total : before;
+            total = op.apply(total, totals.get(other));
+        }
+        return new GroupScan(lane == 0 ? before : op.apply(before, previous), total);
+    }
+
+    private static long shuffle(WorkItem item, long bits, int lane, boolean wide) {
+        return wide ? item.subGroupShuffle(bits, lane) : item.subGroupShuffle((int) bits, lane);
+    }
+}

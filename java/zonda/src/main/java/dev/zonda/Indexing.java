@@ -1,0 +1,146 @@
+package dev.zonda;
+
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.LongStream;
+
+/** Moves elements by index, by mask, and end to end. */
+final class Indexing {
+    private Indexing() {}
+
+    /** Maps the flat indices of a selection to those of the tensor that it is taken from. */
+    private record Selection(long[] shape, Layout others, Layout indices, long extent, long stride) {
+        /** The indices stand in for one axis. */
+        static Selection replacing(Tensor tensor, int along, Tensor indices) {
+            int axis = checkedAxis(tensor, along, indices);
+            Layout flat = Layout.rowMajor(tensor.layout.shape);
+            Layout picks = Layout.rowMajor(indices.layout.shape);
+            long[] shape = splice(flat.shape, axis, picks.shape);
+            Layout others = new Layout(shape, splice(flat.strides, axis, new long[picks.rank]), 0);
+            Layout spread = new Layout(shape, splice(new long[flat.rank], axis, picks.strides), 0);
+            return new Selection(
+                    shape, Views.merged(others), Views.merged(spread), flat.shape[axis], flat.strides[axis]);
+        }
+
+        /** The indices have an element for each that is selected. */
+        static Selection beside(Tensor tensor, int along, Tensor indices) {
+            int axis = checkedAxis(tensor, along, indices);
+            Layout flat = Layout.rowMajor(tensor.layout.shape);
+            long[] shape = indices.layout.shape;
+            if (shape.length != flat.rank || !Arrays.equals(splice(flat.shape, axis, shape[axis]), shape)) {
+                throw new IllegalArgumentException(
+                        "A " + indices.describe() + " must match a " + tensor.describe() + " in all axes but " + along);
+            }
+            Layout others = new Layout(shape, splice(flat.strides, axis, 0), 0);
+            return new Selection(
+                    shape, Views.merged(others), Layout.rowMajor(shape), flat.shape[axis], flat.strides[axis]);
+        }
+
+        private static int checkedAxis(Tensor tensor, int axis, Tensor indices) {
+            tensor.requireOpen();
+            indices.requireOn(tensor.device());
+            if (indices.type().isFloating()) {
+                throw new IllegalArgumentException("Indices are integers, not a " + indices.describe());
+            }
+            return Views.axis(tensor.layout, axis);
+        }
+
+        Term sources(Term picks) {
+            return index ->
+                    others.position(index) + stride * Objects.checkIndex(picks.at(indices.position(index)), extent);
+        }
+    }
+
+    static Tensor gather(Tensor tensor, int axis, Tensor indices) {
+        return gather(tensor, indices, Selection.replacing(tensor, axis, indices));
+    }
+
+    static Tensor gatherAlong(Tensor tensor, int axis, Tensor indices) {
+        return gather(tensor, indices, Selection.beside(tensor, axis, indices));
+    }
+
+    private static Tensor gather(Tensor tensor, Tensor indices, Selection selection) {
+        try (Expression values = Expression.reading(tensor);
+                Expression picks = Expression.reading(indices)) {
+            return Fusion.generate(
+                    tensor.device(),
+                    tensor.type(),
+                    selection.shape,
+                    selection.sources(picks.term()).then(values.term()::at));
+        }
+    }
+
+    static void scatter(Tensor tensor, int axis, Tensor indices, Tensor values) {
+        Selection selection = Selection.replacing(tensor, axis, indices);
+        try (Expression given = Expression.readingInto(values, selection.shape, tensor);
+                Expression picks = Expression.readingInto(indices, indices.layout.shape, tensor)) {
+            tensor.storage.detach();
+            Elements out = Elements.of(tensor);
+            Term targets = selection.sources(picks.term());
+            Term term = given.term();
+            Term.forEach(
+                    tensor.device(),
+                    Layout.sizeOf(selection.shape),
+                    index -> out.set(targets.at(index), term.at(index)));
+        }
+    }
+
+    static Tensor filter(Tensor tensor, ByteTensor mask) {
+        Device device = tensor.device();
+        mask.requireOn(device);
+        long size = tensor.size();
+        Monoid counting = Monoid.counting(size);
+        try (Expression values = Expression.reading(tensor);
+                Expression flags = Expression.reading(mask, tensor.layout.shape);
+                Tensor counts = Tensor.allocate(device, counting.type(), size)) {
+            Term term = values.term();
+            Term taken = flags.term().then(flag -> flag != 0 ? 1 : 0);
+            Elements through = Elements.of(counts);
+            Scan.run(device, Lines.whole(size), taken, through, counting);
+            return Tensor.create(device, tensor.type(), new long[] {size == 0 ? 0 : through.get(size - 1)}, result -> {
+                Elements out = Elements.of(result);
+                // Another thread may change the mask, but not the counts.
+                Term.forEach(device, size, index -> {
+                    long before = index == 0 ? 0 : through.get(index - 1);
+                    if (through.get(index) != before) {
+                        out.set(before, term.at(index));
+                    }
+                });
+            });
+        }
+    }
+
+    static Tensor concatenate(int along, Tensor[] parts) {
+        if (parts.length == 0) {
+            throw new IllegalArgumentException("There are no tensors to concatenate");
+        }
+        Tensor first = parts[0];
+        int axis = Views.axis(first.layout, along);
+        long extent = 0;
+        for (Tensor part : parts) {
+            part.requireOn(first.device());
+            if (part.rank() != first.rank()
+                    || !Arrays.equals(splice(part.layout.shape, axis), splice(first.layout.shape, axis))) {
+                throw new IllegalArgumentException(
+                        "A " + part.describe() + " must match a " + first.describe() + " in all axes but " + along);
+            }
+            extent += part.layout.shape[axis];
+        }
+        return Tensor.create(first.device(), first.type(), splice(first.layout.shape, axis, extent), result -> {
+            long from = 0;
+            for (Tensor part : parts) {
+                long to = from + part.layout.shape[axis];
+                Fusion.assign(result.view(Views.slice(result.layout, axis, from, to, 1)), part);
+                from = to;
+            }
+        });
+    }
+
+    /** The values, with others in place of the one at an index. */
+    private static long[] splice(long[] values, int index, long... others) {
+        return LongStream.concat(
+                        LongStream.concat(Arrays.stream(values, 0, index), Arrays.stream(others)),
+                        Arrays.stream(values, index + 1, values.length))
+                .toArray();
+    }
+}

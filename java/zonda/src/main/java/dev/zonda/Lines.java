@@ -1,0 +1,47 @@
+package dev.zonda;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * A shape's flat indices, as lines along some of its axes.
+ *
+ * @param across where each line starts
+ * @param along how far from there each of its elements is
+ */
+record Lines(long[] remainingShape, Layout across, Layout along) {
+    static Lines of(long[] shape, int... axes) {
+        Layout flat = Layout.rowMajor(shape);
+        int[] taken =
+                Arrays.stream(axes).map(axis -> Views.axis(flat, axis)).sorted().toArray();
+        if (Arrays.stream(taken).distinct().count() != taken.length) {
+            throw new IllegalArgumentException("An axis is named twice among " + Arrays.toString(taken));
+        }
+        int[] others = IntStream.range(0, shape.length)
+                .filter(axis -> Arrays.binarySearch(taken, axis) < 0)
+                .toArray();
+        Layout across = Views.keep(flat, others, 0);
+        return new Lines(across.shape, Views.merged(across), Views.merged(Views.keep(flat, taken, 0)));
+    }
+
+    static Lines whole(long size) {
+        return of(new long[] {size}, 0);
+    }
+
+    long count() {
+        return across.size;
+    }
+
+    long length() {
+        return along.size;
+    }
+
+    /** Whether neighbours in memory are in one line. */
+    boolean runAlongMemory() {
+        return along.rank > 0 && along.strides[along.rank - 1] == 1;
+    }
+
+    long index(long line, long step) {
+        return across.position(line) + along.position(step);
+    }
+}

@@ -1,0 +1,82 @@
+package dev.zonda;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** NumPy's {@code matmul}: a vector is a row on the left and a column on the right, and leading axes are broadcast. */
+final class Matmul {
+    private Matmul() {}
+
+    static Tensor of(Tensor left, Tensor right) {
+        Device device = left.device();
+        left.requireOpen();
+        right.requireOn(device);
+        if (left.rank() == 0 || right.rank() == 0) {
+            throw mismatch(left, right);
+        }
+        Layout a = left.rank() == 1 ? Views.unsqueeze(left.layout, 0) : left.layout;
+        Layout b = right.rank() == 1 ? Views.unsqueeze(right.layout, 1) : right.layout;
+        long rows = a.shape[a.rank - 2];
+        long columns = b.shape[b.rank - 1];
+        if (a.shape[a.rank - 1] != b.shape[b.rank - 2]) {
+            throw mismatch(left, right);
+        }
+        long[] batch = Views.commonShape(Arrays.copyOf(a.shape, a.rank - 2), Arrays.copyOf(b.shape, b.rank - 2));
+        long[] shape = left.rank() == 1 ? batch : append(batch, rows);
+        return Tensor.create(device, left.type(), right.rank() == 1 ? shape : append(shape, columns), result -> {
+            try (TensorScope scope = TensorScope.open()) {
+                Tensor c = result.view(Layout.rowMajor(new long[] {Layout.sizeOf(batch), rows, columns}));
+                multiply(batched(left.view(a), batch), batched(right.view(b), batch), c);
+                scope.keep(result);
+            }
+        });
+    }
+
+    private static IllegalArgumentException mismatch(Tensor left, Tensor right) {
+        return new IllegalArgumentException("A " + left.describe() + " cannot be multiplied by a " + right.describe());
+    }
+
+    /** With one axis for the batch, which takes a copy where the strides of its axes do not allow a view. */
+    private static Tensor batched(Tensor matrices, long[] batch) {
+        long rows = matrices.layout.shape[matrices.rank() - 2];
+        long columns = matrices.layout.shape[matrices.rank() - 1];
+        Layout spread = Views.broadcast(matrices.layout, append(append(batch, rows), columns));
+        Layout leading =
+                Views.merged(Views.keep(spread, IntStream.range(0, batch.length).toArray(), 0));
+        long[] shape = {leading.size, rows, columns};
+        if (leading.rank > 1) {
+            return Fusion.copy(matrices.view(spread)).view(Layout.rowMajor(shape));
+        }
+        long[] strides = {
+            leading.rank == 0 ? 0 : leading.strides[0], spread.strides[batch.length], spread.strides[batch.length + 1]
+        };
+        return matrices.view(new Layout(shape, strides, spread.offset));
+    }
+
+    private static void multiply(Tensor a, Tensor b, Tensor c) {
+        if (c.type().isFloating()) {
+            c.device().call(Gemm.of(a, b, c));
+            return;
+        }
+        Elements left = Elements.of(a);
+        Elements right = Elements.of(b);
+        long rows = c.layout.shape[1];
+        long columns = c.layout.shape[2];
+        long depth = a.layout.shape[2];
+        Elements.of(c).fill(c.device(), index -> {
+            long row = index / columns;
+            long column = row / rows * depth * columns + index % columns;
+            long sum = 0;
+            for (long k = 0; k < depth; k++) {
+                sum += left.get(row * depth + k) * right.get(column + k * columns);
+            }
+            return sum;
+        });
+    }
+
+    private static long[] append(long[] shape, long extent) {
+        long[] longer = Arrays.copyOf(shape, shape.length + 1);
+        longer[shape.length] = extent;
+        return longer;
+    }
+}

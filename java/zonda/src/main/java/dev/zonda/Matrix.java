@@ -1,0 +1,121 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Specialized;
+import dev.zonda.internal.Storage;
+
+/** An operand of a library call, as a batch of matrices. The built-in kernels read it, and check nothing. */
+final class Matrix {
+    final long batch;
+    final long rows;
+    final long columns;
+    final long batchStride;
+    final long rowStride;
+    final long columnStride;
+
+    /** Whether neighbours in memory are in one row, rather than in one column. */
+    @Specialized
+    final boolean byRows;
+
+    /** Whether four such neighbours from a multiple of four can be read at once. */
+    @Specialized
+    final boolean quads;
+
+    @Specialized
+    private final boolean half;
+
+    private final Storage storage;
+    private final long offset;
+
+    private Matrix(Storage storage, long offset, long[] shape, long[] strides) {
+        this.storage = storage;
+        this.offset = offset;
+        half = storage.type() == ElementType.HALF;
+        batch = shape[0];
+        rows = shape[1];
+        columns = shape[2];
+        batchStride = batch > 1 ? strides[0] : 0;
+        rowStride = strides[1];
+        columnStride = strides[2];
+        byRows = rows == 1 || columns > 1 && Math.abs(columnStride) <= Math.abs(rowStride);
+        long across = byRows ? rowStride : columnStride;
+        quads = (byRows ? columnStride : rowStride) == 1 && (offset | batchStride | across) % 4 == 0;
+    }
+
+    /** A tensor with two or three axes. */
+    static Matrix of(Tensor tensor) {
+        Layout layout = tensor.layout;
+        if (layout.rank != 2 && layout.rank != 3) {
+            throw new IllegalArgumentException(
+                    "A matrix has two axes, or three in a batch, unlike a " + tensor.describe());
+        }
+        Layout batched = layout.rank == 3 ? layout : Views.unsqueeze(layout, 0);
+        return new Matrix(tensor.storage, layout.offset, batched.shape, batched.strides);
+    }
+
+    /** A tensor with one axis, or a contiguous one with any, as one column. */
+    static Matrix column(Tensor tensor) {
+        Layout layout = tensor.layout;
+        if (layout.rank != 1 && !layout.contiguous) {
+            throw new IllegalArgumentException(
+                    "A vector has one axis or is contiguous, unlike this " + tensor.describe());
+        }
+        long[] strides = {0, layout.contiguous ? 1 : layout.strides[0], 1};
+        return new Matrix(tensor.storage, layout.offset, new long[] {1, layout.size, 1}, strides);
+    }
+
+    Matrix transposed() {
+        return new Matrix(
+                storage, offset, new long[] {batch, columns, rows}, new long[] {batchStride, columnStride, rowStride});
+    }
+
+    Storage storage() {
+        return storage;
+    }
+
+    long size() {
+        return batch * rows * columns;
+    }
+
+    long byteOffset() {
+        return offset * storage.type().bytes();
+    }
+
+    long position(int matrix, long row, long column) {
+        return offset + matrix * batchStride + row * rowStride + column * columnStride;
+    }
+
+    /** As {@link #position}, for the first of four neighbours; in a form that shows the compiler its alignment. */
+    long quadPosition(int matrix, long row, long column) {
+        if (!quads) {
+            return position(matrix, row, column);
+        }
+        return ((offset + matrix * batchStride + (byRows ? row * rowStride : column * columnStride)) & -4)
+                + (byRows ? column : row);
+    }
+
+    /** From one of four neighbours to the next. */
+    long quadStep() {
+        return quads ? 1 : byRows ? columnStride : rowStride;
+    }
+
+    float getFloat(long position) {
+        return half ? storage.getHalf(position) : storage.getFloat(position);
+    }
+
+    void setFloat(long position, float value) {
+        if (half) {
+            storage.setHalf(position, value);
+        } else {
+            storage.setFloat(position, value);
+        }
+    }
+
+    double getDouble(long position) {
+        return storage.getDouble(position);
+    }
+
+    void setDouble(long position, double value) {
+        storage.setDouble(position, value);
+    }
+}

@@ -1,0 +1,89 @@
+package dev.zonda;
+
+import dev.zonda.internal.Native;
+import dev.zonda.internal.Resource;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+
+/**
+ * A {@link TaskGraph}, compiled for one device.
+ *
+ * <p>Each run sees arrays' contents, params and fields as they are then. Before the first task it copies what the tasks
+ * read of Java arrays, and after the last what they wrote. Runs of one plan take turns; different plans run at once.
+ */
+public final class Plan implements AutoCloseable {
+    private final Device device;
+    private final List<String> names;
+    private final List<Task> tasks;
+    private final List<Step> steps = new ArrayList<>();
+    private final long handle;
+    private final Cleaner.Cleanable freeing;
+    private final long[] compileNanos;
+    private CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
+
+    Plan(Device device, List<String> names, List<Task> tasks, List<Step> marks) {
+        this.device = device;
+        this.names = names;
+        this.tasks = tasks;
+        tasks.forEach(task -> steps.addAll(task.steps()));
+        steps.addAll(marks);
+        StepWriter out = StepWriter.of(steps);
+        handle = Native.newPlan(device.handle());
+        freeing = Resource.register(this, handle, Native::closePlan);
+        compileNanos = Native.buildPlan(handle, out.words(), out.objects());
+    }
+
+    /** The device that the plan runs on. */
+    public Device device() {
+        return device;
+    }
+
+    /** Runs the tasks, and returns when they are done. What a kernel throws is thrown here, and ends the run. */
+    public void run() {
+        run(false);
+    }
+
+    /**
+     * Runs the tasks on another thread, after any earlier run that was started in this way. Leave the arrays and params
+     * alone until the future is complete.
+     */
+    public synchronized CompletableFuture<Void> runAsync() {
+        Native.requirePlan(handle);
+        latest = latest.exceptionally(failure -> null).thenRunAsync(this::run, Runners.POOL);
+        // Completing or cancelling the caller's future must not let the next run start early.
+        return latest.copy();
+    }
+
+    /** Runs the tasks once, and says where the time went. They are issued one by one, between timestamps. */
+    public Profile profile() {
+        return new Profile(device, names, tasks, compileNanos, run(true));
+    }
+
+    /** Frees the plan's memory, once a run that has started is over. A second call does nothing. */
+    @Override
+    public void close() {
+        freeing.clean();
+    }
+
+    private long[] run(boolean profiled) {
+        StepWriter out = StepWriter.of(steps);
+        long[] spans = Native.runPlan(handle, out.words(), out.objects(), profiled);
+        Reference.reachabilityFence(this);
+        return spans;
+    }
+
+    /** A run blocks its thread, so it gets none of the common pool's. */
+    private static final class Runners {
+        static final Executor POOL = Executors.newCachedThreadPool(runs -> {
+            Thread thread = new Thread(null, runs, "zonda-plan", 0, false);
+            thread.setDaemon(true);
+            thread.setContextClassLoader(null);
+            return thread;
+        });
+    }
+}

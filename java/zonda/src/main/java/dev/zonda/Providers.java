@@ -1,0 +1,102 @@
+package dev.zonda;
+
+import dev.zonda.internal.Native;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Chooses who carries out a library call: a provider that the user added, else a vendor's, else our own kernels. */
+final class Providers {
+    private static final String BUILT_IN = "built-in";
+
+    /** {@code problem} is empty if the library can be used. */
+    private record Vendor(int index, String name, String problem) {}
+
+    private static final Map<Integer, List<Vendor>> VENDORS = new ConcurrentHashMap<>();
+    private static final ClassValue<List<LibraryProvider>> ADDED = new ClassValue<>() {
+        @Override
+        protected List<LibraryProvider> computeValue(Class<?> call) {
+            return ServiceLoader.load(LibraryProvider.class, call.getClassLoader()).stream()
+                    .map(ServiceLoader.Provider::get)
+                    .toList();
+        }
+    };
+
+    private Providers() {}
+
+    static List<String> names(Device device) {
+        Stream<String> usable =
+                vendors(device).stream().filter(it -> it.problem().isEmpty()).map(Vendor::name);
+        return Stream.concat(usable, Stream.of(BUILT_IN)).toList();
+    }
+
+    static Task task(Device device, LibraryCall call) {
+        List<Tensor> inputs = List.copyOf(call.inputs());
+        List<Tensor> outputs = List.copyOf(call.outputs());
+        List<Tensor> tensors = new ArrayList<>(inputs);
+        tensors.addAll(outputs);
+        tensors.forEach(tensor -> tensor.requireOn(device));
+        Task chosen = choose(device, call, inputs, outputs, tensors);
+        // Steps hold storage, and so would not notice a view that has been closed.
+        return new Task(
+                chosen.provider(),
+                chosen.steps().stream()
+                        .<Step>map(step -> out -> {
+                            tensors.forEach(Tensor::open);
+                            step.write(out);
+                        })
+                        .toList());
+    }
+
+    private static Task choose(
+            Device device, LibraryCall call, List<Tensor> inputs, List<Tensor> outputs, List<Tensor> tensors) {
+        String forced = device.provider();
+        for (LibraryProvider added : ADDED.get(call.getClass())) {
+            if ((forced == null || forced.equals(added.name())) && added.supports(device, call)) {
+                Overlap.requireApart(inputs, outputs);
+                StepWriter.Callback callback = (queue, context, handle) ->
+                        added.enqueue(new NativeQueue(device, tensors, queue, context, handle), call);
+                return new Task(added.name(), List.of(out -> out.callback(inputs, outputs, callback)));
+            }
+        }
+        if (!(call instanceof BlasCall blas)) {
+            String among = forced == null ? "" : " named \"" + forced + "\"";
+            throw new IllegalArgumentException("No LibraryProvider" + among + " supports "
+                    + call.getClass().getName() + " on " + device.id());
+        }
+        Product product = blas.product;
+        for (Vendor vendor : BUILT_IN.equals(forced) ? List.<Vendor>of() : vendors(device)) {
+            boolean wanted = vendor.name().equals(forced);
+            if (wanted && !vendor.problem().isEmpty()) {
+                throw new IllegalArgumentException(
+                        forced + " cannot be used on " + device.id() + ": " + vendor.problem());
+            }
+            if ((wanted || forced == null && vendor.problem().isEmpty())
+                    && Native.providerSupports(device.handle(), vendor.index(), product.pack())) {
+                return new Task(vendor.name(), List.of(out -> out.library(vendor.index(), product)));
+            }
+            if (wanted) {
+                throw new IllegalArgumentException(forced + " does not support the types or the strides of " + call);
+            }
+        }
+        if (forced != null && !forced.equals(BUILT_IN)) {
+            throw new IllegalArgumentException(
+                    device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names(device));
+        }
+        return new Task(BUILT_IN, product.builtIn(device));
+    }
+
+    private static List<Vendor> vendors(Device device) {
+        return VENDORS.computeIfAbsent(device.handle(), handle -> {
+            String[] texts = Native.providers(handle);
+            List<Vendor> vendors = new ArrayList<>();
+            for (int index = 0; index < texts.length / 2; index++) {
+                vendors.add(new Vendor(index, texts[2 * index], texts[2 * index + 1]));
+            }
+            return vendors;
+        });
+    }
+}

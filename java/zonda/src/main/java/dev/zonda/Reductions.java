@@ -1,0 +1,128 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+
+/** Reductions of tensors, whole or along axes. {@code prepare} turns each element into the monoid's type. */
+final class Reductions {
+    /** A line this short is left to one work-item. */
+    private static final int SHORT_LINE = 64;
+    /** As many work-items as read one stretch of memory together. */
+    private static final int SIDE_BY_SIDE = 32;
+
+    private static final int LEAST_SHARE = 8;
+    private static final Monoid FIRST = new Monoid(ElementType.LONG, Long.MAX_VALUE, Math::min);
+
+    private Reductions() {}
+
+    static long whole(Tensor tensor, Term.Unary prepare, Monoid monoid) {
+        try (Expression input = Expression.reading(tensor)) {
+            return whole(tensor.device(), tensor.size(), input.term().then(prepare), monoid);
+        }
+    }
+
+    static Tensor along(Tensor tensor, int[] axes, Term.Unary prepare, Monoid monoid) {
+        Lines lines = Lines.of(tensor.layout.shape, axes);
+        try (Expression input = Expression.reading(tensor)) {
+            return along(tensor.device(), lines, input.term().then(prepare), monoid);
+        }
+    }
+
+    static long extremeOfWhole(Tensor tensor, Monoid extreme) {
+        requireElements(tensor, tensor.size());
+        return whole(tensor, bits -> bits, extreme);
+    }
+
+    static Tensor extremeAlong(Tensor tensor, int[] axes, Monoid extreme) {
+        requireElements(tensor, Lines.of(tensor.layout.shape, axes).length());
+        return along(tensor, axes, bits -> bits, extreme);
+    }
+
+    static long indexOfWhole(Tensor tensor, Monoid extreme) {
+        long best = extremeOfWhole(tensor, extreme);
+        Term.Binary same = tensor.isSame();
+        try (Expression input = Expression.reading(tensor)) {
+            Term values = input.term();
+            Term matches = index -> same.apply(values.at(index), best) != 0 ? index : Long.MAX_VALUE;
+            return whole(tensor.device(), tensor.size(), matches, FIRST);
+        }
+    }
+
+    static LongTensor indexAlong(Tensor tensor, int axis, Monoid extreme) {
+        Lines lines = Lines.of(tensor.layout.shape, axis);
+        Term.Binary same = tensor.isSame();
+        try (Tensor extremes = extremeAlong(tensor, new int[] {axis}, extreme);
+                Expression input = Expression.reading(tensor)) {
+            Term values = input.term();
+            Elements best = Elements.of(extremes);
+            Term.Binary matches = (line, step) ->
+                    same.apply(values.at(lines.index(line, step)), best.get(line)) != 0 ? step : Long.MAX_VALUE;
+            return (LongTensor) fold(tensor.device(), lines, matches, FIRST);
+        }
+    }
+
+    private static void requireElements(Tensor tensor, long count) {
+        tensor.requireOpen();
+        if (count == 0) {
+            throw new IllegalArgumentException("A " + tensor.describe() + " has no elements to choose from");
+        }
+    }
+
+    private static long whole(Device device, long size, Term term, Monoid monoid) {
+        Term.Binary op = monoid.op();
+        if (size > Integer.MAX_VALUE) {
+            try (Tensor result = along(device, Lines.whole(size), term, monoid)) {
+                return Elements.of(result).get(0);
+            }
+        }
+        if (monoid.isWide()) {
+            return device.reduceLong((int) size, monoid.identity(), term::at, op::apply);
+        }
+        return device.reduceInt(
+                (int) size, (int) monoid.identity(), i -> (int) term.at(i), (a, b) -> (int) op.apply(a, b));
+    }
+
+    private static Tensor along(Device device, Lines lines, Term term, Monoid monoid) {
+        return fold(device, lines, (line, step) -> term.at(lines.index(line, step)), monoid);
+    }
+
+    /** Where there are too few lines to fill the device, or they run along memory, several work-items share each. */
+    private static Tensor fold(Device device, Lines lines, Term.Binary element, Monoid monoid) {
+        long count = lines.count();
+        long length = lines.length();
+        boolean sideBySide = lines.runAlongMemory();
+        long wanted = Math.max(2L * device.lanes() / Math.max(1, count), sideBySide ? SIDE_BY_SIDE : 1);
+        int shares = (int) Long.highestOneBit(Math.min(wanted, length / LEAST_SHARE));
+        if (length <= SHORT_LINE || shares <= 1 || count > Integer.MAX_VALUE) {
+            return Fusion.generate(
+                    device, monoid.type(), lines.remainingShape(), line -> share(element, monoid, line, 0, 1, length));
+        }
+        int rows = (int) count;
+        long[] shape = sideBySide ? new long[] {rows, shares} : new long[] {shares, rows};
+        try (Tensor partials = Tensor.allocate(device, monoid.type(), shape)) {
+            Elements out = Elements.of(partials);
+            if (sideBySide) {
+                device.forEach(
+                        rows,
+                        shares,
+                        (line, first) -> out.set(
+                                (long) line * shares + first, share(element, monoid, line, first, shares, length)));
+            } else {
+                device.forEach(
+                        shares,
+                        rows,
+                        (first, line) -> out.set(
+                                (long) first * rows + line, share(element, monoid, line, first, shares, length)));
+            }
+            Lines rest = Lines.of(shape, sideBySide ? 1 : 0);
+            return along(device, new Lines(lines.remainingShape(), rest.across(), rest.along()), out.term(), monoid);
+        }
+    }
+
+    private static long share(Term.Binary element, Monoid monoid, long line, int first, int stride, long length) {
+        long total = monoid.identity();
+        for (long step = first; step < length; step += stride) {
+            total = monoid.op().apply(total, element.apply(line, step));
+        }
+        return total;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.zonda;
+
+import dev.zonda.internal.ElementType;
+import java.util.stream.IntStream;
+
+/** Stable sorts along an axis, which give the elements or their indices. */
+final class Sorting {
+    /** Up to here, counting the smaller elements of a row beats a pass for each byte. */
+    private static final int SHORT_ROW = 256;
+
+    private Sorting() {}
+
+    static Tensor along(Tensor tensor, int along, boolean indices) {
+        int axis = Views.axis(tensor.layout, along);
+        int last = tensor.rank() - 1;
+        if (axis == last) {
+            return rows(tensor, indices);
+        }
+        int[] swap = IntStream.rangeClosed(0, last).toArray();
+        swap[axis] = last;
+        swap[last] = axis;
+        try (Tensor sorted = rows(tensor.view(Views.permute(tensor.layout, swap)), indices)) {
+            return Fusion.copy(sorted.view(Views.permute(sorted.layout, swap)));
+        }
+    }
+
+    private static Tensor rows(Tensor tensor, boolean indices) {
+        tensor.requireOpen();
+        long length = tensor.layout.shape[tensor.rank() - 1];
+        return Tensor.create(
+                tensor.device(), indices ? ElementType.LONG : tensor.type(), tensor.layout.shape, result -> {
+                    if (length <= SHORT_ROW) {
+                        byCounting(tensor, (int) length, Elements.of(result), indices);
+                    } else if (tensor.size() > 0) {
+                        RadixSort.sort(tensor, length, result, indices);
+                    }
+                });
+    }
+
+    private static void byCounting(Tensor tensor, int length, Elements result, boolean indices) {
+        Elements input = Elements.of(tensor);
+        SortKeys keys = new SortKeys(tensor.type());
+        Term.forEach(tensor.device(), tensor.size(), index -> {
+            int own = (int) (index % length);
+            long first = index - own;
+            long element = input.get(index);
+            int rank = 0;
+            for (int other = 0; other < length; other++) {
+                int order = Long.compareUnsigned(keys.key(input.get(first + other)), keys.key(element));
+                rank += order < 0 || order == 0 && other < own ? 1 : 0;
+            }
+            result.set(first + rank, indices ? own : element);
+        });
+    }
+}

@@ -1,0 +1,163 @@
+package dev.zonda;
+
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What a foreign kernel takes in one position.
+ *
+ * @param type of a number, or of what a pointer points to: {@code i32}, {@code f16} and so on, or {@code any}
+ * @param align what a pointer must be a multiple of
+ */
+record SpirvParameter(Kind kind, String type, int align, boolean readOnly) {
+    enum Kind {
+        NUMBER,
+        POINTER,
+        AGGREGATE,
+        LOCAL,
+        OPAQUE
+    }
+
+    /** No device takes a longer list of arguments. */
+    private static final int MAX_AGGREGATE_BYTES = 1 << 15;
+
+    static List<SpirvParameter> parse(String text) {
+        return Arrays.stream(text.split(","))
+                .filter(one -> !one.isEmpty())
+                .map(one -> one.split(" "))
+                .map(words -> words.length == 4
+                        ? new SpirvParameter(
+                                Kind.POINTER, words[1], Integer.parseInt(words[2]), Boolean.parseBoolean(words[3]))
+                        : new SpirvParameter(Kind.valueOf(words[0]), words[words.length - 1], 1, true))
+                .toList();
+    }
+
+    /** Gives null, or else what is wrong with the argument. */
+    String write(StepWriter out, Object argument) {
+        String found = ", not "
+                + (argument == null ? "null" : "a " + argument.getClass().getSimpleName());
+        return switch (kind) {
+            case NUMBER -> writeNumber(out, current(argument)) ? null : "must be an " + type + found;
+            case POINTER -> writePointer(out, argument, found);
+            case AGGREGATE -> writeAggregate(out, argument) ? null : "must be a short array of primitives" + found;
+            case LOCAL -> {
+                if (argument instanceof LocalMemory local) {
+                    out.localArgument(local.bytes());
+                    yield null;
+                }
+                yield "must be a LocalMemory" + found;
+            }
+            case OPAQUE -> "is an image, a sampler or the like, which Zonda cannot pass";
+        };
+    }
+
+    @Override
+    public String toString() {
+        return switch (kind) {
+            case NUMBER -> type;
+            case POINTER -> type + "*";
+            default -> kind.name().toLowerCase(Locale.ROOT);
+        };
+    }
+
+    private static Object current(Object argument) {
+        if (argument instanceof IntParam param) {
+            return param.get();
+        } else if (argument instanceof LongParam param) {
+            return param.get();
+        } else if (argument instanceof FloatParam param) {
+            return param.get();
+        } else if (argument instanceof DoubleParam param) {
+            return param.get();
+        }
+        return argument;
+    }
+
+    private boolean writeNumber(StepWriter out, Object number) {
+        String given = number == null ? "" : typeOf(number.getClass().getSimpleName());
+        int bytes = bytesOf(type);
+        boolean widens = type.startsWith("i") && given.startsWith("i") && bytesOf(given) <= bytes;
+        if (!(number instanceof Number || number instanceof Character) || !widens && !given.equals(type)) {
+            return false;
+        }
+        out.numberArgument(bitsOf(number), bytes);
+        return true;
+    }
+
+    private String writePointer(StepWriter out, Object argument, String found) {
+        if (argument == null) {
+            out.nullArgument();
+            return null;
+        }
+        Tensor tensor = argument instanceof Tensor it ? it : null;
+        if (tensor == null && StepWriter.elementBytes(argument) == 0) {
+            return "must be a tensor or an array of primitives" + found;
+        }
+        String given = typeOf(
+                tensor != null
+                        ? tensor.storage.type().name()
+                        : argument.getClass().getComponentType().getName());
+        // Bytes stand for anything, as in C; and Java holds the bits of a half in a short.
+        boolean untyped = type.equals("any") || type.equals("i8") || given.equals("i8");
+        if (!untyped && !given.equals(type) && !(bytesOf(type) == 2 && bytesOf(given) == 2)) {
+            return "must hold " + type + found;
+        }
+        if (tensor == null) {
+            out.arrayArgument(argument, !readOnly);
+        } else if (!tensor.isContiguous()) {
+            return "is a view with gaps or in another order; pass a copy() of it";
+        } else if (tensor.byteOffset() % align != 0) {
+            return "is a view that does not start at a multiple of " + align + " bytes";
+        } else {
+            out.tensorArgument(tensor, !readOnly);
+        }
+        return null;
+    }
+
+    private static boolean writeAggregate(StepWriter out, Object array) {
+        int size = array == null ? 0 : StepWriter.elementBytes(array);
+        if (size == 0 || Array.getLength(array) > MAX_AGGREGATE_BYTES / size) {
+            return false;
+        }
+        int length = Array.getLength(array);
+        ByteBuffer bytes = ByteBuffer.allocate(size * length + Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        for (int index = 0; index < length; index++) {
+            bytes.putLong(index * size, bitsOf(Array.get(array, index)));
+        }
+        out.bytesArgument(Arrays.copyOf(bytes.array(), size * length));
+        return true;
+    }
+
+    private static long bitsOf(Object boxed) {
+        if (boxed instanceof Float value) {
+            return Float.floatToRawIntBits(value);
+        } else if (boxed instanceof Double value) {
+            return Double.doubleToRawLongBits(value);
+        } else if (boxed instanceof Boolean value) {
+            return value ? 1 : 0;
+        }
+        return boxed instanceof Character value ? value : ((Number) boxed).longValue();
+    }
+
+    /** From the name of a primitive, its box or a tensor's element type. */
+    private static String typeOf(String name) {
+        return switch (name.toLowerCase(Locale.ROOT)) {
+            case "byte", "boolean" -> "i8";
+            case "short", "char", "character" -> "i16";
+            case "int", "integer" -> "i32";
+            case "long" -> "i64";
+            case "half" -> "f16";
+            case "float" -> "f32";
+            case "double" -> "f64";
+            default -> "";
+        };
+    }
+
+    private static int bytesOf(String type) {
+        return Integer.parseInt(type.substring(1)) / Byte.SIZE;
+    }
+}

@@ -1,0 +1,163 @@
+package dev.zonda;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * Kernels and library calls that run in order, with nothing copied between them.
+ *
+ * <pre>{@code
+ * TaskGraph graph = new TaskGraph()
+ *         .forEach("load", n, i -> a.set(i, pixels[i] / 255f))
+ *         .call("project", Gemm.of(a, b, c))
+ *         .forEach("store", m, i -> out[i] = c.get(i));
+ * try (Plan plan = graph.compile(device)) {
+ *     plan.run();
+ * }
+ * }</pre>
+ *
+ * <p>It has the verbs of {@link Device}, each with a name first, which a {@link Profile} shows. Each adds to this graph
+ * and returns it. A graph can be compiled many times; a plan does not see tasks that are added later.
+ */
+public final class TaskGraph {
+    private final List<String> names = new ArrayList<>();
+    private final List<Function<Device, Task>> tasks = new ArrayList<>();
+    private final Set<Object> copiedOnce = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<Object> keptOnDevice = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    /** A graph with no tasks. */
+    public TaskGraph() {}
+
+    /** As {@link Device#forEach(int, Kernel1D)}. */
+    public TaskGraph forEach(String name, int count, Kernel1D kernel) {
+        return add(name, Launch.of(count, kernel));
+    }
+
+    /** As {@link Device#forEach(int, int, Kernel2D)}. */
+    public TaskGraph forEach(String name, int rows, int columns, Kernel2D kernel) {
+        return add(name, Launch.of(rows, columns, kernel));
+    }
+
+    /** As {@link Device#forEach(int, int, int, Kernel3D)}. */
+    public TaskGraph forEach(String name, int planes, int rows, int columns, Kernel3D kernel) {
+        return add(name, Launch.of(planes, rows, columns, kernel));
+    }
+
+    /** As {@link Device#forEachLong}. */
+    public TaskGraph forEachLong(String name, long count, KernelLong kernel) {
+        return add(name, Launch.ofLong(count, kernel));
+    }
+
+    /** As {@link Device#launch}. */
+    public TaskGraph launch(String name, Grid grid, GroupKernel kernel) {
+        return add(name, Launch.of(grid, kernel));
+    }
+
+    /** As {@link SpirvKernel#launch}. A number may also be given as an {@link IntParam} or the like. */
+    public TaskGraph launch(String name, SpirvKernel kernel, Grid grid, Object... arguments) {
+        Step step = kernel.step(grid, arguments);
+        return add(name, device -> new Task("spir-v", List.of(step)));
+    }
+
+    /** As {@link Device#reduceInt}, into a tensor of one element. */
+    public TaskGraph reduceInt(
+            String name, int count, int identity, IntElement element, IntCombiner combiner, IntTensor result) {
+        return add(name, Launch.reduceInt(count, identity, element, combiner), result);
+    }
+
+    /** As {@link Device#reduceLong}, into a tensor of one element. */
+    public TaskGraph reduceLong(
+            String name, int count, long identity, LongElement element, LongCombiner combiner, LongTensor result) {
+        return add(name, Launch.reduceLong(count, identity, element, combiner), result);
+    }
+
+    /** As {@link Device#reduceFloat}, into a tensor of one element. */
+    public TaskGraph reduceFloat(
+            String name, int count, float identity, FloatElement element, FloatCombiner combiner, FloatTensor result) {
+        return add(name, Launch.reduceFloat(count, identity, element, combiner), result);
+    }
+
+    /** As {@link Device#reduceDouble}, into a tensor of one element. */
+    public TaskGraph reduceDouble(
+            String name,
+            int count,
+            double identity,
+            DoubleElement element,
+            DoubleCombiner combiner,
+            DoubleTensor result) {
+        return add(name, Launch.reduceDouble(count, identity, element, combiner), result);
+    }
+
+    /** As {@link Device#call}. */
+    public TaskGraph call(String name, LibraryCall call) {
+        Objects.requireNonNull(call, "call");
+        return add(name, device -> Providers.task(device, call));
+    }
+
+    /**
+     * Has only a plan's first run copy this array of primitives to the device. From then on the device's copy is the
+     * true one: the plan does not see changes to the array, and copies back all that its tasks may have written.
+     */
+    public synchronized TaskGraph copyOnce(Object array) {
+        copiedOnce.add(requireArray(array));
+        return this;
+    }
+
+    /** Has a plan never copy this array of primitives back, so that what its tasks write there only they see. */
+    public synchronized TaskGraph keepOnDevice(Object array) {
+        keptOnDevice.add(requireArray(array));
+        return this;
+    }
+
+    /**
+     * Compiles every kernel, and chooses a provider for every call, with the device's options.
+     *
+     * @throws KernelCompileException if a kernel cannot run on the device
+     * @throws IllegalArgumentException if a tensor is on another device
+     */
+    public synchronized Plan compile(Device device) {
+        Objects.requireNonNull(device, "device");
+        Set<Object> marked = Collections.newSetFromMap(new IdentityHashMap<>());
+        marked.addAll(copiedOnce);
+        marked.addAll(keptOnDevice);
+        List<Step> marks = new ArrayList<>();
+        for (Object array : marked) {
+            boolean once = copiedOnce.contains(array);
+            boolean kept = keptOnDevice.contains(array);
+            marks.add(out -> out.mark(array, once, kept));
+        }
+        return new Plan(
+                device,
+                List.copyOf(names),
+                tasks.stream().map(task -> task.apply(device)).toList(),
+                marks);
+    }
+
+    private static Object requireArray(Object array) {
+        if (StepWriter.elementBytes(Objects.requireNonNull(array, "array")) == 0) {
+            throw new IllegalArgumentException("Only an array of primitives can be marked, not a "
+                    + array.getClass().getTypeName());
+        }
+        return array;
+    }
+
+    private TaskGraph add(String name, Launch launch) {
+        return add(name, device -> Task.java(Step.kernel(device, launch)));
+    }
+
+    private TaskGraph add(String name, Launch launch, Tensor result) {
+        result.requireSingle("A reduction's result");
+        return add(name, device -> Task.java(Step.reduction(device, launch, result)));
+    }
+
+    private synchronized TaskGraph add(String name, Function<Device, Task> task) {
+        names.add(Objects.requireNonNull(name, "name"));
+        tasks.add(task);
+        return this;
+    }
+}

@@ -1,0 +1,169 @@
+package dev.zonda;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Native;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+
+/** A chain waits and runs as one kernel, yet behaves as if each step had run when it was called. */
+class FusionTest {
+    private static float staticScale;
+
+    private final TensorScope scope = TensorScope.open();
+
+    @AfterEach
+    void closeTensors() {
+        scope.close();
+    }
+
+    @EachDevice
+    void aChainTakesNoMemoryBetweenItsSteps(Device device) {
+        FloatTensor x = FloatTensor.full(device, 3, 100_000);
+        x.sum();
+        long used = Native.usedBytes(device.handle());
+        float scale = 2;
+        FloatTensor middle = x.mul(2f).add(x).map(v -> v * scale);
+        FloatTensor result = middle.sub(2f).sqrt();
+        assertEquals(400_000, result.sum());
+        assertTrue(Native.usedBytes(device.handle()) <= used);
+        assertEquals(4, result.get(7));
+        assertNull(result.storage.pending());
+        assertNotNull(middle.storage.pending());
+    }
+
+    @EachDevice
+    void noLaterWriteChangesAResult(Device device) {
+        FloatTensor ones = FloatTensor.full(device, 1, 2, 2);
+        List<Consumer<FloatTensor>> writes = List.of(
+                x -> x.set(0, 9),
+                x -> x.fill(9),
+                x -> x.copyFrom(new float[4]),
+                x -> x.copyFrom(x.transpose()),
+                x -> x.copyFrom(x.add(1)),
+                x -> x.transpose().select(0, 1).fill(9),
+                x -> x.scatter(0, IntTensor.of(device, new int[] {1, 0}), x),
+                x -> device.forEach(4, i -> x.set(i, 9)),
+                x -> device.forEach(4, i -> Atomics.add(x, i, 9)),
+                x -> device.call(Gemm.of(ones, ones, x)),
+                x -> {
+                    try (Plan plan = new TaskGraph()
+                            .forEach("write", 4, i -> x.set(i, 9))
+                            .compile(device)) {
+                        plan.run();
+                    }
+                },
+                FloatTensor::close);
+        for (Consumer<FloatTensor> write : writes) {
+            FloatTensor x = FloatTensor.of(device, new float[] {1, 2, 3, 4}, 2, 2);
+            FloatTensor doubled = x.mul(2f);
+            FloatTensor further = doubled.add(x);
+            write.accept(x);
+            doubled.set(1, 0);
+            assertArrayEquals(new float[] {3, 6, 9, 12}, further.toArray());
+            assertArrayEquals(new float[] {2, 0, 6, 8}, doubled.toArray());
+        }
+    }
+
+    @EachDevice
+    void overlappingCopiesReadTheOldElements(Device device) {
+        IntTensor x = IntTensor.arange(device, 5000);
+        x.slice(0, 1, 5000).copyFrom(x.slice(0, 0, 4999));
+        assertArrayEquals(IntStream.range(0, 5000).map(i -> Math.max(0, i - 1)).toArray(), x.toArray());
+    }
+
+    @EachDevice
+    void aKernelMayCaptureAResultThatStillWaits(Device device) {
+        IntTensor x = IntTensor.arange(device, 4);
+        IntTensor reversed = x.mul(10).slice(0, 3, -1, -1);
+        device.forEach(4, i -> x.set(i, reversed.get(i)));
+        assertArrayEquals(new int[] {30, 20, 10, 0}, x.toArray());
+    }
+
+    @EachDevice
+    void aLambdaSeesWhatItCapturesAsItIsAtTheCall(Device device) {
+        FloatTensor x = FloatTensor.arange(device, 2);
+        float[] table = {5, 6};
+        FloatParam param = new FloatParam(2);
+        FloatTensor other = FloatTensor.full(device, 7, 2);
+        staticScale = 3;
+        List<FloatTensor> results = List.of(
+                x.map(v -> table[(int) v]),
+                x.map(v -> v * param.get()),
+                x.map(v -> v * staticScale),
+                x.zip(x, (a, b) -> other.get(0) + b));
+        table[1] = 0;
+        param.set(0);
+        other.fill(0);
+        staticScale = 0;
+        assertEquals(
+                List.of(6f, 2f, 3f, 8f),
+                results.stream().map(result -> result.get(1)).toList());
+    }
+
+    @EachDevice
+    void whatAStepThrowsIsThrownByItsCall(Device device) {
+        IntTensor x = IntTensor.arange(device, 3);
+        assertThrows(ArithmeticException.class, () -> x.div(x));
+        assertThrows(ArithmeticException.class, () -> x.rem(0));
+        assertThrows(ArithmeticException.class, () -> x.map(v -> 1 / v));
+        assertThrows(KernelCompileException.class, () -> x.map(v -> ("" + v).length()));
+        assertThrows(IllegalArgumentException.class, () -> x.add(IntTensor.zeros(device, 2)));
+        assertThrows(IndexOutOfBoundsException.class, () -> x.gather(0, x.add(1)));
+        assertThrows(IndexOutOfBoundsException.class, () -> x.scatter(0, x.sub(1), x));
+    }
+
+    @EachDevice
+    void eachStepIsRoundedToTheElementType(Device device) {
+        assertEquals(0, HalfTensor.full(device, 2048, 1).add(1f).sub(2048f).get(0));
+        assertEquals(-64, ByteTensor.full(device, 127, 1).add(1).div(2).get(0));
+    }
+
+    @EachDevice
+    void aVeryLongChainIsCutIntoKernels(Device device) {
+        IntTensor total = IntTensor.arange(device, 3);
+        IntTensor doubling = total;
+        for (int step = 0; step < 200; step++) {
+            total = total.add(1);
+            doubling = step < 20 ? doubling.add(doubling) : doubling;
+        }
+        assertArrayEquals(new int[] {200, 201, 202}, total.toArray());
+        assertArrayEquals(new int[] {0, 1 << 20, 2 << 20}, doubling.toArray());
+    }
+
+    @EachDevice
+    void aScopeFreesAllButWhatIsKept(Device device) {
+        FloatTensor.zeros(device, 1).sum();
+        long used = Native.usedBytes(device.handle());
+        FloatTensor dropped;
+        FloatTensor kept;
+        try (TensorScope inner = TensorScope.open()) {
+            dropped = FloatTensor.full(device, 1, 1 << 20);
+            kept = inner.keep(dropped.add(1f).slice(0, 0, 2));
+        }
+        assertThrows(IllegalStateException.class, dropped::sum);
+        assertArrayEquals(new float[] {2, 2}, kept.toArray());
+        scope.close();
+        assertThrows(IllegalStateException.class, kept::sum);
+        assertTrue(Native.usedBytes(device.handle()) < used + (1 << 20));
+    }
+
+    @Tag("heavy")
+    @EachDevice
+    void forgottenTensorsAreFreedBeforeTheDeviceRunsShort(Device device) {
+        scope.close();
+        long bytes = Math.min(device.memoryBytes() / 16, 1L << 31);
+        for (long total = 0; total < 3 * device.memoryBytes(); total += bytes) {
+            assertEquals(bytes, Tensor.allocate(device, ElementType.BYTE, bytes).size());
+        }
+    }
+}

@@ -1,0 +1,277 @@
+package dev.zonda;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.ByteBuffer;
+import java.nio.FloatBuffer;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+class TensorTest {
+    private static final float[] AWKWARD = {
+        Float.NaN, -Float.NaN, 0f, -0f, 1.5f, -2.5f, 300.7f, 3e9f, -1e19f, Float.MIN_VALUE, Float.NEGATIVE_INFINITY
+    };
+
+    private final TensorScope scope = TensorScope.open();
+
+    @AfterEach
+    void closeTensors() {
+        scope.close();
+    }
+
+    @EachDevice
+    void getAndSetWorkInKernelsAndOutside(Device device) {
+        IntTensor cube = IntTensor.zeros(device, new int[] {2, 3, 4});
+        device.forEach(2, 3, 4, (p, r, c) -> cube.set(p, r, c, 100 * p + 10 * r + c));
+        IntTensor side = cube.select(0, 1).transpose();
+        side.set(3, 2, -side.get(3, 2));
+        assertEquals(-123, cube.get(23));
+        assertEquals(110, side.get(1L));
+        assertThrows(IndexOutOfBoundsException.class, () -> side.get(0, 3));
+        assertThrows(IndexOutOfBoundsException.class, () -> device.forEach(4, 4, (r, c) -> side.set(r, c, 0)));
+        assertThrows(IllegalArgumentException.class, () -> cube.get(0, 0));
+    }
+
+    @EachDevice
+    void closingAViewLeavesItsParentAndClosingAParentEndsItsViews(Device device) {
+        FloatTensor parent = FloatTensor.zeros(device, 2, 2);
+        FloatTensor closed = parent.transpose();
+        FloatTensor open = parent.reshape(-1);
+        closed.close();
+        assertThrows(IllegalStateException.class, closed::toArray);
+        assertThrows(IllegalStateException.class, () -> device.forEach(1, i -> closed.set(i, 1)));
+        assertEquals(0, open.sum());
+        parent.close();
+        parent.close();
+        assertThrows(IllegalStateException.class, () -> open.add(1f));
+        assertThrows(IllegalStateException.class, () -> device.forEach(1, i -> open.set(i, 1)));
+        assertTrue(open.toString().endsWith("(closed)"));
+    }
+
+    @EachDevice
+    void factories(Device device) {
+        assertArrayEquals(
+                new long[] {10, 7, 4}, LongTensor.arange(device, 10, 1, -3).toArray());
+        assertArrayEquals(
+                new float[] {1, 1.5f}, FloatTensor.arange(device, 1, 2, 0.5f).toArray());
+        assertEquals(0, IntTensor.arange(device, 5, 1, 1).size());
+        assertArrayEquals(
+                new int[] {Integer.MIN_VALUE, -1, Integer.MAX_VALUE - 1},
+                IntTensor.arange(device, Integer.MIN_VALUE, Integer.MAX_VALUE, Integer.MAX_VALUE)
+                        .toArray());
+        assertThrows(IllegalArgumentException.class, () -> IntTensor.arange(device, 0, 1, 0));
+        assertThrows(IllegalArgumentException.class, () -> FloatTensor.zeros(device, 2, -1));
+        assertThrows(IllegalArgumentException.class, () -> FloatTensor.of(device, new float[5], 2, 3));
+    }
+
+    @EachDevice
+    void buffersAndOtherDevices(Device device) {
+        FloatBuffer buffer = ByteBuffer.allocateDirect(4 * (Chunks.LENGTH + 3)).asFloatBuffer();
+        buffer.put(1, 5).put(Chunks.LENGTH + 2, 7).position(1);
+        FloatTensor tensor = FloatTensor.of(device, buffer.asReadOnlyBuffer(), 2, Chunks.LENGTH / 2 + 1);
+        for (Device other : TestDevices.all()) {
+            FloatTensor far = tensor.transpose().copy(other);
+            assertEquals(12, far.sum());
+            assertEquals(7, far.get(Chunks.LENGTH / 2, 1));
+        }
+        tensor.mul(2f).copyTo(buffer);
+        assertEquals(1, buffer.position());
+        assertEquals(14, buffer.get(Chunks.LENGTH + 2));
+    }
+
+    @EachDevice
+    void randomNumbersDependOnlyOnTheSeed(Device device) {
+        float[] expected = new float[1000];
+        for (int i = 0; i < expected.length; i++) {
+            expected[i] = RandomBits.uniformFloat(24, 42, i);
+        }
+        assertArrayEquals(expected, FloatTensor.uniform(device, 42, 10, 100).toArray());
+        assertFalse(FloatTensor.uniform(device, 43, 1000)
+                .eq(FloatTensor.of(device, expected))
+                .any());
+        assertEquals(0.5, FloatTensor.uniform(device, 1, 100_000).mean(), 0.005);
+        assertTrue(HalfTensor.uniform(device, 1, 100_000).max() < 1);
+        FloatTensor normal = FloatTensor.normal(device, 1, 100_000);
+        assertEquals(0, normal.mean(), 0.015);
+        assertEquals(1, normal.mul(normal).mean(), 0.02);
+        assertEquals(0.0455, normal.abs().gt(2f).mean(), 0.003);
+        IntTensor dice = IntTensor.uniform(device, 1, -2, 4, 60_000);
+        assertEquals(-2, dice.min());
+        assertEquals(3, dice.max());
+        assertEquals(10_000, dice.eq(0).sum(), 400);
+    }
+
+    @EachDevice
+    void castsAreJavas(Device device) {
+        FloatTensor x = FloatTensor.of(device, AWKWARD);
+        byte[] bytes = x.toByte().toArray();
+        short[] shorts = x.toShort().toArray();
+        long[] longs = x.toLong().toArray();
+        float[] back = x.toLong().toFloat().toArray();
+        float[] halves = x.toHalf().toArray();
+        for (int i = 0; i < AWKWARD.length; i++) {
+            assertEquals((byte) AWKWARD[i], bytes[i]);
+            assertEquals((short) AWKWARD[i], shorts[i]);
+            assertEquals((long) AWKWARD[i], longs[i]);
+            assertEquals((float) (long) AWKWARD[i], back[i]);
+        }
+        assertArrayEquals(
+                new float[] {1.5f, -2.5f, 300.75f, Float.POSITIVE_INFINITY}, Arrays.copyOfRange(halves, 4, 8));
+    }
+
+    @EachDevice
+    void mathIsJavasWithinOpenClsBounds(Device device) {
+        FloatTensor x = FloatTensor.of(device, new float[] {0.75f});
+        double[] expected = {
+            Math.sqrt(0.75),
+            Math.exp(0.75),
+            Math.log(0.75),
+            Math.sin(0.75),
+            Math.cos(0.75),
+            Math.tan(0.75),
+            Math.tanh(0.75),
+            0,
+            1,
+            1,
+            Math.pow(0.75, 2.5),
+            0.25,
+            1
+        };
+        FloatTensor all = FloatTensor.concatenate(
+                0,
+                x.sqrt(),
+                x.exp(),
+                x.log(),
+                x.sin(),
+                x.cos(),
+                x.tan(),
+                x.tanh(),
+                x.floor(),
+                x.ceil(),
+                x.rint(),
+                x.pow(2.5f),
+                x.rem(0.5f),
+                x.div(x));
+        for (int i = 0; i < expected.length; i++) {
+            assertEquals(expected[i], all.get(i), 1e-6);
+        }
+        IntTensor ints = IntTensor.of(device, new int[] {-7, 12});
+        assertArrayEquals(new int[] {-3 ^ 1, 6 ^ 1}, ints.div(2).xor(1).toArray());
+        assertArrayEquals(
+                new int[] {-2 & 6 | 8, 2 & 6 | 8}, ints.rem(5).and(6).or(8).toArray());
+    }
+
+    @EachDevice
+    void nanAndSignedZerosFollowJava(Device device) {
+        Random random = new Random(3);
+        for (int length : new int[] {AWKWARD.length, 9001}) {
+            float[] values = Arrays.copyOf(AWKWARD, length);
+            for (int i = AWKWARD.length; i < length; i++) {
+                values[i] = Float.intBitsToFloat(random.nextInt());
+            }
+            FloatTensor x = FloatTensor.of(device, values);
+            Arrays.sort(values);
+            assertArrayEquals(values, x.sort().toArray());
+            assertEquals(Float.NaN, x.max());
+            assertEquals(0, x.argmin());
+        }
+        assertEquals(-0f, FloatTensor.of(device, new float[] {0f, -0f}).min());
+        assertFalse(FloatTensor.of(device, new float[] {0f, -0f}).any());
+    }
+
+    @EachDevice
+    void integersSumToLongsAndSortOverTheirWholeRange(Device device) {
+        assertEquals(
+                3L * Integer.MAX_VALUE,
+                IntTensor.full(device, Integer.MAX_VALUE, 3).sum());
+        assertEquals(-128 * -128 * -128, ByteTensor.full(device, -128, 3).product());
+        assertEquals(0x1p63, LongTensor.full(device, Long.MAX_VALUE, 3).mean(), 1e4);
+        long[] values = new Random(4).longs(5003).toArray();
+        assertArrayEquals(
+                LongStream.of(values).sorted().toArray(),
+                LongTensor.of(device, values).sort().toArray());
+    }
+
+    @EachDevice
+    void aScanKeepsTheOrderOfItsElements(Device device) {
+        // The latest value that is not 0: associative, but not commutative.
+        int[] values = new Random(6)
+                .ints(20_011, 0, 5000)
+                .map(value -> value < 4990 ? 0 : value)
+                .toArray();
+        IntTensor x = IntTensor.of(device, values);
+        assertEquals(Arrays.stream(values).reduce(0, (a, b) -> a ^ b), x.reduce(0, (a, b) -> a ^ b));
+        Arrays.parallelPrefix(values, (a, b) -> b != 0 ? b : a);
+        assertArrayEquals(values, x.scan(0, (a, b) -> b != 0 ? b : a, 0).toArray());
+    }
+
+    @EachDevice
+    void matmulTakesVectors(Device device) {
+        FloatTensor matrix = FloatTensor.arange(device, 6).reshape(2, 3);
+        FloatTensor vector = FloatTensor.arange(device, 3);
+        assertEquals("FloatTensor[2]", matrix.matmul(vector).describe());
+        assertArrayEquals(new float[] {5, 14}, vector.matmul(matrix.transpose()).toArray());
+        assertEquals(0, vector.matmul(vector).rank());
+        assertThrows(IllegalArgumentException.class, () -> matrix.matmul(matrix));
+    }
+
+    @EachDevice
+    void textShowsSmallTensorsWholeAndLargeOnesByTheirEdges(Device device) {
+        String on = " on " + device.id() + "\n";
+        assertEquals(
+                "IntTensor[2, 2]" + on + "[[-5,  0],\n [ 5, 10]]",
+                IntTensor.arange(device, -5, 11, 5).reshape(2, 2).toString());
+        assertEquals(
+                "LongTensor[1000]" + on + "[0, 1, 2, ..., 997, 998, 999]",
+                LongTensor.arange(device, 1000).toString());
+        assertEquals(
+                "FloatTensor[]" + on + "1.5", FloatTensor.full(device, 1.5f).toString());
+    }
+
+    @Test
+    void overlapIsExact() {
+        Random random = new Random(8);
+        ByteTensor whole = ByteTensor.zeros(Device.byId("cpu"), 360);
+        for (int round = 0; round < 2000; round++) {
+            Tensor a = randomView(whole, random);
+            Tensor b = randomView(whole, random);
+            Set<Long> positions = new HashSet<>(
+                    LongStream.range(0, a.size()).map(a::locate).boxed().toList());
+            assertEquals(
+                    LongStream.range(0, b.size()).map(b::locate).anyMatch(positions::contains), Overlap.exists(a, b));
+        }
+    }
+
+    @Tag("heavy")
+    @EachDevice
+    void sizesPastTwoToThe31(Device device) {
+        long size = (1L << 31) + 5;
+        ByteTensor x = ByteTensor.zeros(device, size);
+        x.slice(0, size - 1, size - 8, -3).fill(2);
+        assertEquals(2, x.get(size - 7));
+        assertEquals(size + 6, x.add(1).sum());
+        assertThrows(ArithmeticException.class, x::toArray);
+    }
+
+    private static Tensor randomView(ByteTensor whole, Random random) {
+        ByteTensor view = random.nextBoolean()
+                ? whole.reshape(6, 6, 10)
+                : whole.reshape(4, 9, 10).transpose();
+        for (int axis = 0; axis < 3; axis++) {
+            int from = random.nextInt((int) view.shape()[axis]);
+            int to = random.nextInt((int) view.shape()[axis]);
+            view = view.slice(axis, from, to, (to < from ? -1 : 1) * (1 + random.nextInt(3)));
+        }
+        return view;
+    }
+}

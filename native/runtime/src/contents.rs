@@ -1,0 +1,84 @@
+//! What a tensor's handle stands for: storage that may be yet to come, and snapshots of it.
+//!
+//! A fused expression reads snapshots of its inputs. A snapshot shares the storage until that is about to be written,
+//! and then gets a copy. So the tensor itself keeps its address.
+
+use std::ops::Deref;
+use std::sync::{Arc, Weak};
+
+use parking_lot::{ArcRwLockReadGuard, Mutex, RawRwLock, RwLock};
+
+use crate::{Result, Storage};
+
+#[derive(Default)]
+pub struct Contents {
+    storage: Arc<RwLock<Option<Arc<Storage>>>>,
+    sharing: Mutex<Sharing>,
+}
+
+#[derive(Default)]
+struct Sharing {
+    snapshot: Weak<Contents>,
+    /// Whether others have the address, and so may write at any time.
+    exposed: bool,
+}
+
+/// Keeps the storage, and keeps a snapshot from being moved off it.
+pub struct Lease(ArcRwLockReadGuard<RawRwLock, Option<Arc<Storage>>>);
+
+impl Deref for Lease {
+    type Target = Storage;
+
+    fn deref(&self) -> &Storage {
+        self.0.as_ref().expect("only contents with storage are leased")
+    }
+}
+
+impl From<Storage> for Contents {
+    fn from(storage: Storage) -> Contents {
+        Contents::sharing(Some(Arc::new(storage)))
+    }
+}
+
+impl Contents {
+    fn sharing(storage: Option<Arc<Storage>>) -> Contents {
+        Contents { storage: Arc::new(RwLock::new(storage)), sharing: Mutex::default() }
+    }
+
+    /// Takes the storage of `evaluated`, which is not used again.
+    pub fn adopt(&self, evaluated: &Contents) {
+        *self.storage.write() = evaluated.storage.read_recursive().clone();
+    }
+
+    /// `None` while there is no storage.
+    pub fn lease(&self, writes: bool) -> Result<Option<Lease>> {
+        let Some(lease) = Some(self.storage.read_arc_recursive()).filter(|storage| storage.is_some()).map(Lease) else {
+            return Ok(None);
+        };
+        if writes {
+            let mut sharing = self.sharing.lock();
+            if let Some(snapshot) = sharing.snapshot.upgrade() {
+                let copy = Arc::new(lease.duplicate()?);
+                *snapshot.storage.write() = Some(copy);
+                sharing.snapshot = Weak::new();
+            }
+        }
+        Ok(Some(lease))
+    }
+
+    /// The elements as they are now, only to be read.
+    pub fn snapshot(&self, lease: &Lease) -> Result<Arc<Contents>> {
+        let mut sharing = self.sharing.lock();
+        if sharing.exposed {
+            return Ok(Arc::new(lease.duplicate()?.into()));
+        }
+        let snapshot = sharing.snapshot.upgrade().unwrap_or_else(|| Arc::new(Contents::sharing(lease.0.clone())));
+        sharing.snapshot = Arc::downgrade(&snapshot);
+        Ok(snapshot)
+    }
+
+    /// From now on, snapshots are copies. The caller then takes a lease for writing, to part with the earlier ones.
+    pub fn expose(&self) {
+        self.sharing.lock().exposed = true;
+    }
+}

@@ -1,0 +1,217 @@
+//! Runs sequences of steps, with no copy and no wait between them.
+//!
+//! Each run is told the steps afresh, so it sees arrays, fields and closed tensors as they are. What a plan keeps is
+//! memory, and command lists that it replays for as long as they would come out the same.
+
+mod arrays;
+mod recording;
+mod rewrite;
+
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+pub use self::arrays::Mark;
+use self::arrays::{Arrays, Marked};
+use self::recording::Recording;
+use crate::lane::Lane;
+use crate::pool::Block;
+use crate::step::Placed;
+use crate::timeline::{Span, SpanKind, Timeline};
+use crate::work::Work;
+use crate::{Buffer, Device, Error, Memory, RawMemory, Result, Step, Storage};
+
+pub struct Plan {
+    device: &'static Device,
+    /// `None` before the first run, and after a failure that leaves it in doubt.
+    kept: Mutex<Option<Kept>>,
+    /// The device's copy of each marked array.
+    marked: Mutex<Vec<Marked>>,
+}
+
+struct Kept {
+    lane: Box<Lane>,
+    recording: Recording,
+    scratch: Vec<Block>,
+    /// A word for each step, which is not 0 once it or an earlier one has faulted.
+    claims: Storage,
+    /// What the parameter buffer holds.
+    parameters: Vec<u64>,
+}
+
+/// Why a sequence ended early, and at which step, if that is known.
+pub struct Failure {
+    pub error: Error,
+    pub step: Option<usize>,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure { error, step: None }
+    }
+}
+
+impl Device {
+    pub fn run(&'static self, step: &Step<'_>) -> Result<()> {
+        step.check(self)?;
+        Work::run(self, |work| run_alone(work, step, &step.buffers))
+    }
+}
+
+/// A step that has its host arrays to itself.
+fn run_alone<'a>(work: &mut Work<'a>, step: &Step<'_>, buffers: &[Buffer<'a>]) -> Result<()> {
+    if let Some(launch) = step.launch() {
+        let program = launch.program(work.device, buffers)?;
+        work.programs.push(program.clone());
+        return launch.run(work, &program, buffers, step.result()?);
+    }
+    work.on_copies(buffers, |work, addresses| {
+        let placed = Placed { buffers: addresses.into(), ..Placed::default() };
+        // SAFETY: the steps outlive the work, which holds the copies.
+        unsafe { step.append(work.device, work.list(), &placed) }
+    })
+}
+
+impl Plan {
+    pub fn new(device: &'static Device) -> Plan {
+        Plan { device, kept: Mutex::default(), marked: Mutex::default() }
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    /// Builds each step's code, and gives the nanoseconds that each took.
+    pub fn build(&self, steps: &[Step<'_>]) -> Result<Vec<u64>> {
+        let mut may_have_faulted = false;
+        let build = |step: &Step<'_>| {
+            let began = Instant::now();
+            step.check(self.device)?;
+            if let Some(launch) = step.launch() {
+                self.code(launch, &step.buffers, may_have_faulted)?;
+                may_have_faulted |= launch.compiled.can_fault();
+            }
+            Ok(began.elapsed().as_nanos() as u64)
+        };
+        steps.iter().map(build).collect()
+    }
+
+    /// With `profiled`, the steps are appended one by one between timestamps, and not replayed.
+    pub fn run<'a>(&self, steps: &[Step<'a>], marks: &[Mark<'a>], profiled: bool) -> Result<Vec<Span>, Failure> {
+        steps.iter().try_for_each(|step| step.check(self.device))?;
+        let (mut slot, mut marked) = (self.kept.lock(), self.marked.lock());
+        let Kept { lane, mut recording, scratch, claims, mut parameters } = match slot.take() {
+            Some(kept) => kept,
+            None => self.start(steps.len())?,
+        };
+        let (mut faulted, spans, outcome);
+        let (lane, scratch) = {
+            // Declared last, so that it waits for the device before anything else is dropped.
+            let mut work = Work::resume(self.device, lane, scratch);
+            work.timeline = profiled.then(Timeline::default);
+            let mut arrays = Arrays::find(steps, marks);
+            arrays.stage_in(&mut work, &mut marked)?;
+            if self.device.shares_memory() {
+                faulted = run_in_place(&mut work, steps, &arrays, &marked)?;
+            } else {
+                faulted = None;
+                let placed = self.place(&mut work, steps, &arrays, &claims, &mut parameters)?;
+                if work.renewed_scratch() {
+                    recording = Recording::default();
+                }
+                // SAFETY: the steps outlive the work, and the plan holds all other memory.
+                unsafe { recording.submit(&mut work, steps, &placed) }?;
+            }
+            arrays.stage_out(&mut work)?;
+            outcome = work.finish();
+            spans = work.timeline.take().map(|timeline| timeline.spans(self.device)).transpose()?;
+            work.suspend()
+        };
+        match outcome {
+            Ok(_) => {}
+            Err(Error::Fault(_)) => faulted = faulted.or(first_claim(&claims)?),
+            Err(error) => return Err(error.into()),
+        }
+        *slot = Some(Kept { lane, recording, scratch, claims, parameters });
+        outcome.map(|_| spans.unwrap_or_default()).map_err(|error| Failure { error, step: faulted })
+    }
+
+    fn start(&self, steps: usize) -> Result<Kept> {
+        let claims = Storage::new(self.device, 4 * steps as u64)?;
+        claims.clear()?;
+        let (recording, scratch, parameters) = Default::default();
+        Ok(Kept { lane: Lane::new(self.device)?, recording, scratch, claims, parameters })
+    }
+
+    /// Gives every step its addresses, and brings the parameter buffer up to date.
+    fn place<'a>(
+        &self,
+        work: &mut Work<'a>,
+        steps: &[Step<'a>],
+        arrays: &Arrays<'a>,
+        claims: &Storage,
+        uploaded: &mut Vec<u64>,
+    ) -> Result<Vec<Placed>> {
+        let launches = || steps.iter().filter_map(Step::launch);
+        let changeable: usize = launches().map(|launch| launch.compiled.changeable_scalars.len()).sum();
+        let buffer = work.scratch(8 * changeable as u64)?;
+        let partials =
+            work.scratch(launches().map(|launch| launch.compiled.partials_bytes()).max().unwrap_or(0))? as u64;
+        let (mut all, mut parameters, mut earlier_claim) = (Vec::with_capacity(steps.len()), Vec::new(), None);
+        for (index, step) in (0..).zip(steps) {
+            let buffers = work.place(&step.buffers, |_, _, array| Ok(arrays.address(array)))?;
+            let mut placed = Placed { buffers, report: work.lane.report_address(), partials, ..Placed::default() };
+            if let Some(launch) = step.launch() {
+                placed.code = Some(self.code(launch, &step.buffers, earlier_claim.is_some())?);
+                placed.claim = claims.address(4 * index, 4)? as u64;
+                placed.scalars = rewrite::scalars(launch, buffer as u64, &mut parameters, earlier_claim);
+                earlier_claim = Some(placed.claim).filter(|_| launch.compiled.can_fault()).or(earlier_claim);
+            }
+            all.push(placed);
+        }
+        if parameters != *uploaded || work.renewed_scratch() {
+            // SAFETY: the buffer has a word for each parameter.
+            unsafe { work.upload_bytes(buffer, bytemuck::cast_slice(&parameters)) }?;
+            *uploaded = parameters;
+        }
+        Ok(all)
+    }
+}
+
+/// Where the device is the host's own processor there is nothing to record, and only marked arrays are copied.
+/// Gives the step that faulted.
+fn run_in_place<'a>(
+    work: &mut Work<'a>,
+    steps: &[Step<'a>],
+    arrays: &Arrays<'a>,
+    marked: &[Marked],
+) -> Result<Option<usize>> {
+    for (index, step) in steps.iter().enumerate() {
+        let substitute = |buffer: &Buffer<'a>| match buffer.host_array().and_then(|array| arrays.mark(array)) {
+            Some(mark) => marked[mark].storage.as_ref().map_or(buffer.memory, Memory::Storage),
+            None => buffer.memory,
+        };
+        let buffers =
+            step.buffers.iter().map(|buffer| Buffer { memory: substitute(buffer), access: buffer.access.clone() });
+        let buffers: smallvec::SmallVec<[_; 4]> = buffers.collect();
+        // Work of its own gives its copies back at once.
+        let alone = |work: &mut Work<'a>| match Work::run(work.device, |inner| run_alone(inner, step, &buffers)) {
+            Err(Error::Fault(report)) => Ok(Some(report)),
+            outcome => outcome.map(|()| None),
+        };
+        if let Some(report) = work.timed(SpanKind::Task, index, 0, alone)? {
+            work.lane.set_fault(report);
+            return Ok(Some(index));
+        }
+    }
+    Ok(None)
+}
+
+/// Also clears the claims, for the next run.
+fn first_claim(claims: &Storage) -> Result<Option<usize>> {
+    let mut words = vec![0u32; claims.bytes() as usize / 4];
+    // SAFETY: the vector outlives the call.
+    claims.download(0, &unsafe { RawMemory::new(words.as_mut_ptr() as usize, claims.bytes(), 4) })?;
+    claims.clear()?;
+    Ok(words.iter().position(|&word| word != 0))
+}
