@@ -31,6 +31,8 @@ pub(crate) struct Context {
     pub cancel: u64,
     /// The address that the offsets in local arguments count from.
     pub local_arguments: u64,
+    /// The address of the thread's [tally](crate::tally), if the kernel uses one.
+    pub tally: u64,
     pub extent: [u32; 3],
     pub group_id: [u32; 3],
     pub group_size: [u32; 3],

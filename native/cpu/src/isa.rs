@@ -19,6 +19,10 @@ impl Generator {
         }
     }
 
+    pub(crate) fn vector_registers(self) -> u32 {
+        if self == Generator::Avx512 || cfg!(target_arch = "aarch64") { 32 } else { 16 }
+    }
+
     /// Whether it can load or store only some of the consecutive elements of this size.
     pub(crate) fn masks_accesses(self, bytes: u8) -> bool {
         self == Generator::Avx512 || (self == Generator::Avx2 && bytes >= 4)

@@ -12,8 +12,9 @@ use crate::code::Code;
 use crate::isa::Generator;
 use crate::pool::{self, Pace, Share};
 use crate::prepare::Prepared;
+use crate::tally::Tally;
 use crate::tiling::Tiling;
-use crate::vectorize::{Layout, Memory, Variant, vectorize};
+use crate::vectorize::{Layout, Memory, Survey, Variant, Vectorized, vectorize};
 
 pub(crate) const MAX_GROUP_SIZE: u32 = 1024;
 pub(crate) const MAX_ARGUMENT_BYTES: u32 = 4096;
@@ -37,6 +38,7 @@ pub struct CpuKernel {
     generator: Generator,
     narrowest: u32,
     widest: u32,
+    tall: bool,
     /// By the logarithm of the width, and whether flat. All but one are compiled when a launch first needs them.
     variants: [[OnceLock<Result<Compiled>>; 2]; MAX_WIDTH.ilog2() as usize + 1],
     pace: Pace,
@@ -45,6 +47,7 @@ pub struct CpuKernel {
 struct Compiled {
     code: Code,
     frame_bytes: u32,
+    uses_tally: bool,
 }
 
 impl CpuKernel {
@@ -76,9 +79,10 @@ impl CpuKernel {
             spill_bytes: 0,
         };
         let narrowest = generator.lanes().max(if prepared.has_sub_groups { sub_group_size } else { 0 });
-        let widest = options.width.unwrap_or(2 * generator.lanes()).next_power_of_two().clamp(narrowest, MAX_WIDTH);
+        let Survey { width, tall } = Survey::new(&prepared, &layout, generator);
+        let widest = options.width.unwrap_or(width).next_power_of_two().clamp(narrowest, MAX_WIDTH);
         let (variants, pace) = Default::default();
-        let mut kernel = CpuKernel { info, prepared, layout, generator, narrowest, widest, variants, pace };
+        let mut kernel = CpuKernel { info, prepared, layout, generator, narrowest, widest, tall, variants, pace };
         // A narrower vector needs less stack.
         while let Err(error) = kernel.compiled(kernel.likely_variant()) {
             if kernel.widest == narrowest {
@@ -123,7 +127,8 @@ impl CpuKernel {
     }
 
     fn compile(&self, variant: Variant, mut text: Option<&mut String>) -> Result<Compiled> {
-        let (function, frame_bytes) = vectorize(&self.prepared, &self.layout, self.generator, variant);
+        let Vectorized { function, frame_bytes, uses_tally } =
+            vectorize(&self.prepared, &self.layout, self.generator, variant);
         if let Some(text) = &mut text {
             let _ = writeln!(text, "{function}");
         }
@@ -133,14 +138,40 @@ impl CpuKernel {
             _ => crate::cranelift::generate(&function, text),
         };
         let code = code.map_err(|reason| Error::Build(format!("kernel `{}`: {reason}", self.info.name)))?;
-        Ok(Compiled { code, frame_bytes })
+        Ok(Compiled { code, frame_bytes, uses_tally })
+    }
+
+    /// One thread's part in a launch.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn work(&self, launch: &Launch<'_>, tiling: &Tiling, variant: Variant, share: &mut Share) -> Result<()> {
+        thread_local!(static TALLY: RefCell<Box<Tally>> = RefCell::new(Tally::new()));
+        // SAFETY: the caller's promise.
+        let mut run = |tally| unsafe { self.run_boxes(launch, tiling, variant, tally, share) };
+        if !self.compiled(variant)?.uses_tally {
+            return run(0);
+        }
+        TALLY.with_borrow_mut(|tally| {
+            let outcome = run(&raw mut **tally as u64);
+            // SAFETY: the launch has not ended.
+            unsafe { tally.settle() };
+            outcome
+        })
     }
 
     /// Runs boxes until there are none left.
     ///
     /// # Safety
-    /// As for [`Kernel::launch`].
-    unsafe fn work(&self, launch: &Launch<'_>, tiling: &Tiling, variant: Variant, share: &mut Share) -> Result<()> {
+    /// As for [`Kernel::launch`]. `tally` is the address of one, if the code uses it.
+    unsafe fn run_boxes(
+        &self,
+        launch: &Launch<'_>,
+        tiling: &Tiling,
+        variant: Variant,
+        tally: u64,
+        share: &mut Share,
+    ) -> Result<()> {
         thread_local!(static SCRATCH: RefCell<Memory> = RefCell::default());
         let compiled = self.compiled(variant)?;
         let [columns, rows, planes] = launch.group_size;
@@ -162,6 +193,7 @@ impl CpuKernel {
             let mut context = Context {
                 cancel: launch.cancel.as_ptr() as u64,
                 local_arguments: scratch as u64 + frames_end as u64,
+                tally,
                 group_size: launch.group_size,
                 group_count: launch.group_count,
                 ..Context::default()
@@ -204,6 +236,7 @@ impl Kernel for CpuKernel {
         let variant = self.variant_for(if self.prepared.sees_groups { size } else { range });
         let tiling = match self.prepared.sees_groups {
             true => Tiling::groups(range, launch.group_size),
+            false if self.tall && !variant.flat && range[1] > 1 => Tiling::tall(range, variant),
             false => Tiling::free(range, variant),
         };
         let tiling = tiling.ok_or_else(|| Error::Unsupported("a launch of 2^63 work-items or more".to_owned()))?;

@@ -13,6 +13,7 @@ mod kernel;
 mod lir;
 mod pool;
 mod prepare;
+mod tally;
 mod tiling;
 mod vectorize;
 #[cfg(target_arch = "x86_64")]

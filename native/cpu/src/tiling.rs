@@ -8,6 +8,8 @@ use crate::vectorize::Variant;
 /// The most work-items in one box. Between boxes, cancellation is noticed.
 const MAX_BOX_ITEMS: u64 = 1 << 18;
 
+const TILE_ROWS: u64 = 64;
+
 pub(crate) struct Tiling {
     pub units: u64,
     range: [u64; 3],
@@ -29,6 +31,14 @@ impl Tiling {
     pub fn free(range: [u64; 3], variant: Variant) -> Option<Tiling> {
         let width = u64::from(variant.width);
         Tiling::new(range, if variant.flat { [range[0], width, 1] } else { [width, 1, 1] }, true)
+    }
+
+    /// For such a kernel whose neighbouring rows use the same memory.
+    pub fn tall(range: [u64; 3], variant: Variant) -> Option<Tiling> {
+        // Each thread should have a few tiles.
+        let strips = range[0].div_ceil(variant.width.into()).saturating_mul(range[2]);
+        let most = (strips.saturating_mul(range[1]) / (8 * crate::pool::threads() as u64)).clamp(1, TILE_ROWS);
+        Tiling::new(range, [variant.width.into(), range[1].div_ceil(range[1].div_ceil(most)), 1], false)
     }
 
     fn new(range: [u64; 3], unit: [u64; 3], joins: bool) -> Option<Tiling> {

@@ -5,6 +5,7 @@ use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, types}
 use zonda_ir::{BinaryOp, Conversion, Predicate, Type, UnaryOp};
 
 use super::{Lowering, Parts, part_type};
+use crate::lir::permute::{Pick, sources, stays};
 use crate::lir::{Op, Ty, Var};
 
 impl Lowering<'_> {
@@ -43,6 +44,7 @@ impl Lowering<'_> {
             }
             Op::Select(condition, a, b) => return self.select(condition, a, b, ty),
             Op::Convert(conversion, a) => return self.convert(conversion, a, ty),
+            Op::Permute(a, b, pattern) => return self.permute(a, b, pattern, ty),
             Op::Load(access) => return self.load(access, ty),
             Op::Store(access, value) => {
                 self.store(access, value);
@@ -62,6 +64,24 @@ impl Lowering<'_> {
             }
         };
         Parts::from_elem(same, self.part_count(ty) as usize)
+    }
+
+    fn permute(&mut self, a: Var, b: Var, pattern: u32, ty: Ty) -> Parts {
+        let (registers, picks) = ([self.parts(a), self.parts(b)].concat(), self.function.picks(pattern, ty.lane, 4));
+        let part = |picks: Vec<Pick>| {
+            let merge = |merged: Option<ir::Value>, source: usize| {
+                let byte = |byte: u8| match picks[usize::from(byte / 4)] {
+                    Some((from, word)) if from == source => 16 + 4 * word as u8 + byte % 4,
+                    _ => byte,
+                };
+                Some(match merged {
+                    None if stays(&picks, source) => registers[source],
+                    _ => self.shuffle([merged.unwrap_or(registers[source]), registers[source]], part_type(ty), byte),
+                })
+            };
+            sources(&picks).into_iter().fold(None, merge).expect("there is a source")
+        };
+        picks.into_iter().map(part).collect()
     }
 
     fn bits(&mut self, mask: Var) -> ir::Value {

@@ -10,12 +10,18 @@ pub(crate) struct Builder {
     pub function: Function,
     /// Where instructions go.
     pub block: Block,
-    pub(super) generator: Generator,
+    pub generator: Generator,
 }
 
 impl Builder {
     pub fn new(generator: Generator, width: u32) -> Builder {
-        let function = Function { width, blocks: Vec::new(), vars: Vec::new(), constants: Default::default() };
+        let function = Function {
+            width,
+            blocks: Vec::new(),
+            vars: Vec::new(),
+            patterns: Vec::new(),
+            constants: Default::default(),
+        };
         let mut builder = Builder { function, block: Function::ENTRY, generator };
         builder.add_block(false);
         builder

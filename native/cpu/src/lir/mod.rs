@@ -9,6 +9,7 @@ mod builder;
 mod liveness;
 mod memory;
 mod optimize;
+pub(crate) mod permute;
 mod print;
 mod ssa;
 
@@ -106,6 +107,8 @@ pub(crate) enum Op {
     Compare(Predicate, Var, Var),
     Select(Var, Var, Var),
     Convert(Conversion, Var),
+    /// Lanes of two vectors, by one of the function's patterns.
+    Permute(Var, Var, u32),
     Load(Access),
     Store(Access, Var),
     /// Of a scalar address and value. Gives the old value.
@@ -124,7 +127,9 @@ impl Op {
             Op::Field(_) | Op::Fence => SmallVec::new(),
             Op::Copy(a) | Op::Splat(a) | Op::Bits(a) | Op::Mask(a) | Op::Any(a) => SmallVec::from_iter([a]),
             Op::Unary(_, a) | Op::Convert(_, a) => SmallVec::from_iter([a]),
-            Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::AtomicAdd(a, b) => SmallVec::from_iter([a, b]),
+            Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::AtomicAdd(a, b) | Op::Permute(a, b, _) => {
+                SmallVec::from_iter([a, b])
+            }
             Op::Fma(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap(a, b, c) => SmallVec::from_iter([a, b, c]),
             Op::Load(access) => of_access(access).collect(),
             Op::Store(access, value) => of_access(access).chain([value]).collect(),
@@ -208,6 +213,7 @@ pub(crate) struct Function {
     pub width: u32,
     pub blocks: Vec<BlockData>,
     vars: Vec<VarData>,
+    patterns: Vec<Vec<Option<u8>>>,
     constants: rustc_hash::FxHashMap<(Ty, Constant), Var>,
 }
 

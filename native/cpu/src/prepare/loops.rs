@@ -1,8 +1,8 @@
 //! Puts loops into the one shape that the vectoriser knows.
 
 use rustc_hash::FxHashMap;
-use zonda_ir::analysis::{Cfg, Dominators, Loops};
-use zonda_ir::{Block, Builder, Kernel, Terminator, Value};
+use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
+use zonda_ir::{Block, Builder, Kernel, Op, Terminator, Value};
 
 /// Afterwards each loop has one block that jumps in and one that jumps back, and a value leaves its loop only as the
 /// argument of an edge: lanes leave at different times, and each takes its own value along. The two edges of a branch
@@ -41,6 +41,28 @@ pub(super) fn close(kernel: &mut Kernel) {
         let mut exits = Exits { kernel, cfg: &cfg, dominators: &dominators, inside, params: FxHashMap::default() };
         for &block in cfg.order().iter().filter(|&&block| dominators.dominates(cycle.header, block)) {
             exits.reroute(block, |value| defined.get(value.index()) == Some(&true));
+        }
+    }
+}
+
+/// Moves to before a closed loop the loads that its header repeats, as in `k < ends[i]`.
+pub(super) fn hoist_loads(kernel: &mut Kernel) {
+    let cfg = Cfg::new(kernel);
+    let (dominators, mut aliases) = (Dominators::new(&cfg), None);
+    for cycle in Loops::new(&cfg, &dominators).all {
+        let Some(entry) = dominators.parent(cycle.header) else { continue };
+        for load in kernel[cycle.header].insts.clone() {
+            let Op::Load { pointer, volatile: false, .. } = kernel[load].op else { continue };
+            let aliases = aliases.get_or_insert_with(|| Aliases::new(kernel, &cfg));
+            let keeps = |&value: &Value| {
+                let op = &kernel[value].op;
+                value != pointer
+                    && !(op.has_effect() && op.pointer().is_none_or(|at| aliases.may_alias(kernel, pointer, at)))
+            };
+            if cycle.blocks.iter().all(|&block| kernel[block].params.iter().chain(&kernel[block].insts).all(keeps)) {
+                kernel[cycle.header].insts.retain(|&inst| inst != load);
+                kernel[entry].insts.push(load);
+            }
         }
     }
 }

@@ -57,6 +57,7 @@ impl Prepared {
         kernel.arguments.push(zonda_ir::Argument { name: "context".to_owned(), kind });
         ids::lower(&mut kernel, flat, sub_group_size);
         loops::close(&mut kernel);
+        loops::hoist_loads(&mut kernel);
         debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
         kernel
     }

@@ -5,7 +5,7 @@ use zonda_ir::{BinaryOp, Block, Edge, Kernel, Predicate, Terminator, Type};
 use super::guards::Guards;
 use super::schedule::Waiting;
 use super::shapes::Shape;
-use super::{Emitter, lane_type};
+use super::{Emitter, lane_type, streams};
 use crate::abi::field;
 use crate::lir::{Access, Ty, Var};
 
@@ -25,6 +25,10 @@ impl Emitter<'_> {
                 let home = self.reserve(self.b.ty(var));
                 self.homes.insert(var, home);
             }
+        }
+
+        if self.b.width() <= streams::MAX_WIDTH {
+            streams::find(kernel, self.shapes).into_iter().for_each(|(inst, stream)| self.add_tile(inst, stream));
         }
 
         self.b.assign(self.masks[Kernel::ENTRY.index()], self.launched);
@@ -87,6 +91,11 @@ impl Emitter<'_> {
             Terminator::Jump(edge) => {
                 if schedule[edge.target].end.is_some() && schedule[edge.target].place <= schedule[block].place {
                     self.poll_cancellation();
+                } else {
+                    for (_, tile) in self.tiles.iter().filter(|(_, tile)| tile.stream.header == edge.target) {
+                        self.b.clear(tile.next);
+                        self.b.clear(tile.end);
+                    }
                 }
                 self.follow(edge, waiting);
             }
@@ -98,7 +107,7 @@ impl Emitter<'_> {
                     self.follow(edge, waiting);
                 }
             }
-            Terminator::Branch(condition, edges) => self.diverge(*condition, edges, waiting),
+            Terminator::Branch(condition, edges) => self.diverge(block, *condition, edges, waiting),
         }
     }
 
@@ -149,11 +158,13 @@ impl Emitter<'_> {
         self.schedule.arrive(waiting, target, surely);
     }
 
-    fn diverge(&mut self, condition: zonda_ir::Value, edges: &[Edge; 2], waiting: &Waiting) {
+    fn diverge(&mut self, block: Block, condition: zonda_ir::Value, edges: &[Edge; 2], waiting: &Waiting) {
         let schedule = self.schedule;
         let [(first_side, first), (_, second)] = schedule.ranked(edges);
         let (first_is_cold, second_is_cold) = (schedule[first.target].cold, schedule[second.target].cold);
-        let second_is_rare = !first_is_cold && (second_is_cold || schedule[second.target].returns);
+        // Lanes whose counters are evenly spaced mostly leave a loop together.
+        let counts = schedule[block].leaves_loop && self.shapes.is_decidable(condition, first_side);
+        let second_is_rare = !first_is_cold && (second_is_cold || schedule[second.target].returns || counts);
         let was_cold = self.b.is_cold();
         if !second_is_rare {
             self.pass_arguments(second, waiting);

@@ -5,7 +5,21 @@ use zonda_ir::{AtomicOp, BinaryOp, Conversion, Op, Space, Type, Value};
 use super::guards::Guards;
 use super::layout::{Place, root_variable};
 use super::{Emitter, lane_type};
+use crate::isa::Generator;
 use crate::lir::{self, Access, Ty, Var};
+
+const MAX_FOLDED_COUNT: u64 = 1 << 16;
+
+/// How the lanes' elements lie.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Spread {
+    /// All lanes have the same one.
+    Shared,
+    /// This many elements apart, with every lane running.
+    Strided(u32),
+    /// As the access itself says.
+    Plain,
+}
 
 /// A pointer as a root, indices with their strides, and a constant.
 struct Terms {
@@ -20,6 +34,13 @@ impl Emitter<'_> {
         while let Op::Offset { base, index, stride } = self.kernel[terms.root].op {
             match self.kernel.as_const(index).map(|bits| self.kernel.ty(index).signed(bits)) {
                 Some(count) => terms.constant = terms.constant.wrapping_add(count.wrapping_mul(stride.into())),
+                // An index that the addition made wrap would address memory 2^31 elements before the base.
+                None if let Op::Binary(BinaryOp::Add, rest, count) = self.kernel[index].op
+                    && let Some(count @ ..MAX_FOLDED_COUNT) = self.kernel.as_const(count) =>
+                {
+                    terms.constant = terms.constant.wrapping_add(count as i64 * i64::from(stride));
+                    terms.indices.insert(0, (rest, stride));
+                }
                 None => terms.indices.insert(0, (index, stride)),
             }
             terms.root = base;
@@ -81,17 +102,16 @@ impl Emitter<'_> {
         Some(Access { index: Some(index), mask: Some(self.mask), ..Access::at(self.frame, 0, bytes) })
     }
 
-    /// Calls `perform` with each way that the access may turn out, and whether that way is one element for all lanes.
-    /// That is never so unless `may_share`.
+    /// Calls `perform` with each way that the access may turn out.
     fn with_access(
         &mut self,
         pointer: Value,
         bytes: u32,
-        may_share: bool,
-        perform: impl Fn(&mut Self, Access, bool) -> Var,
+        (may_share, may_stride): (bool, bool),
+        perform: impl Fn(&mut Self, Access, Spread) -> Var,
     ) -> Var {
         if let Some(access) = self.interleaved(pointer, bytes) {
-            return perform(self, access, false);
+            return perform(self, access, Spread::Plain);
         }
         let apart = |this: &mut Self| {
             let mut access = this.access(pointer, bytes, Self::operand);
@@ -99,18 +119,23 @@ impl Emitter<'_> {
                 let (base, zero) = (this.b.address(access), this.b.int(Type::I32, 0));
                 access = Access { base, index: Some(this.b.splat(zero)), offset: 0, ..access };
             }
-            perform(this, access, false)
+            perform(this, access, Spread::Plain)
         };
-        let shared = may_share && self.shapes.is_level(pointer);
-        if !shared && self.shapes.stride(pointer) != Some(bytes.into()) {
-            return apart(self);
-        }
+        let spread = match self.shapes.element_step(pointer, bytes) {
+            _ if may_share && self.shapes.is_level(pointer) => Spread::Shared,
+            Some(1) => Spread::Plain,
+            Some(step) if may_stride => Spread::Strided(step),
+            _ => return apart(self),
+        };
         let mut guards = Guards::default();
+        if matches!(spread, Spread::Strided(_)) {
+            guards.conditions.push(self.b.all(self.mask));
+        }
         self.guard(pointer, &mut guards);
         let otherwise = self.b.add_block(true);
         guards.conditions.iter().for_each(|&condition| self.b.leave_if(condition, false, otherwise));
         let access = self.access(pointer, bytes, Self::scalar);
-        let value = perform(self, access, shared);
+        let value = perform(self, access, spread);
         if guards.conditions.is_empty() {
             return value;
         }
@@ -125,22 +150,31 @@ impl Emitter<'_> {
     }
 
     pub(super) fn load(&mut self, pointer: Value, ty: Type, volatile: bool) -> Var {
-        self.with_access(pointer, ty.bytes(), true, |this, access, shared| {
-            this.b.load(Access { volatile, ..access }, Ty { lane: lane_type(ty), vector: !shared })
+        self.with_access(pointer, ty.bytes(), (true, !volatile), |this, access, spread| match spread {
+            Spread::Strided(step) => this.b.load_strided(access, step, lane_type(ty)),
+            _ => {
+                this.b.load(Access { volatile, ..access }, Ty { lane: lane_type(ty), vector: spread == Spread::Plain })
+            }
         })
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value, volatile: bool) {
-        self.with_access(
-            pointer,
-            self.kernel.ty(value).bytes(),
-            self.shapes.is_uniform(value),
-            |this, access, shared| {
-                let value = if shared { this.scalar(value) } else { this.vector(value) };
-                this.b.store(Access { volatile, ..access }, value);
-                this.b.nothing()
-            },
-        );
+        let allowed = (self.shapes.is_uniform(value), !volatile && self.b.generator == Generator::Avx512);
+        self.with_access(pointer, self.kernel.ty(value).bytes(), allowed, |this, access, spread| {
+            let value = if spread == Spread::Shared { this.scalar(value) } else { this.vector(value) };
+            match spread {
+                Spread::Strided(step) => this.b.store_strided(access, step, value),
+                _ => this.b.store(Access { volatile, ..access }, value),
+            }
+            this.b.nothing()
+        });
+    }
+
+    /// The address in each lane.
+    pub(super) fn addresses(&mut self, pointer: Value) -> Var {
+        let access = self.access(pointer, 0, Self::operand);
+        let addresses = self.b.address(access);
+        self.b.splat(addresses)
     }
 
     /// Runs `perform` for each lane, with its address and its operands.
@@ -159,12 +193,20 @@ impl Emitter<'_> {
         })
     }
 
-    pub(super) fn atomic(&mut self, op: AtomicOp, pointer: Value, value: Value, is_used: bool) -> Var {
+    pub(super) fn atomic(&mut self, inst: Value, op: AtomicOp, pointer: Value, value: Value) -> Var {
+        let (is_used, is_tallied) = (self.used.contains(&inst), self.tallied.contains(&inst));
         let shared = self.kernel.ty(pointer) != Type::Ptr(Space::Local);
+        let perform = |b: &mut lir::Builder, address, value| {
+            if !is_tallied {
+                return b.atomic(op, address, value, shared);
+            }
+            crate::tally::add(b, address, value);
+            value
+        };
         let lane = self.kernel.ty(value);
         if is_used || !self.shapes.is_uniform(pointer) || matches!(op, AtomicOp::Exchange | AtomicOp::FAdd) {
             let olds = self.each_address(pointer, [value; 2], |b, [address, value, _]| {
-                let old = b.atomic(op, address, value, shared);
+                let old = perform(b, address, value);
                 if is_used { old } else { b.nothing() }
             });
             return if is_used { olds } else { self.b.int(lane, 0) };
@@ -183,7 +225,7 @@ impl Emitter<'_> {
             b.assign(total, combined);
             b.nothing()
         });
-        self.b.atomic(op, address, total, shared)
+        perform(&mut self.b, address, total)
     }
 
     pub(super) fn compare_swap(&mut self, pointer: Value, expected: Value, new: Value) -> Var {

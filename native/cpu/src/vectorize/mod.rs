@@ -11,10 +11,12 @@ mod memory;
 mod range;
 mod schedule;
 mod shapes;
+mod streams;
+mod survey;
 mod values;
 
-use rustc_hash::FxHashMap;
-use zonda_ir::{Block, Kernel, Predicate, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+use zonda_ir::{Block, Kernel, Predicate, Type, Value};
 
 use crate::isa::Generator;
 use crate::lir::{Builder, Function, Ty, Var};
@@ -22,6 +24,8 @@ use crate::prepare::Prepared;
 pub(crate) use layout::{Layout, MAX_LOCAL_BYTES, Memory};
 use schedule::{Schedule, Waiting};
 use shapes::Shapes;
+use streams::Tile;
+pub(crate) use survey::Survey;
 
 /// How work-items fill vectors.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -32,18 +36,23 @@ pub(crate) struct Variant {
     pub flat: bool,
 }
 
-/// Gives the function, and the bytes of one frame.
-pub(crate) fn vectorize(
-    prepared: &Prepared,
-    layout: &Layout,
-    generator: Generator,
-    variant: Variant,
-) -> (Function, u32) {
+pub(crate) struct Vectorized {
+    pub function: Function,
+    pub frame_bytes: u32,
+    pub uses_tally: bool,
+}
+
+pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generator, variant: Variant) -> Vectorized {
     let kernel = &prepared.specialize(variant.flat, layout.sub_group_size);
     let mut schedule = Schedule::new(kernel, &prepared.rare);
     let shapes = Shapes::new(kernel, layout, variant.width, &mut schedule);
     let mut b = Builder::new(generator, variant.width);
+    let used = survey::used_values(kernel, &schedule);
     let mut emitter = Emitter {
+        tallied: survey::unobserved_additions(kernel, &used),
+        used,
+        repeated: values::repeated(kernel, &schedule, &shapes),
+        tiles: Vec::new(),
         position: [(); 3].map(|()| b.var(Ty::scalar(Type::I32))),
         frame: b.var(Ty::scalar(Type::I64)),
         launched: b.var(Ty::MASK),
@@ -66,7 +75,7 @@ pub(crate) fn vectorize(
     emitter.function(prepared.has_barriers, variant.flat);
     let mut function = emitter.b.function;
     function.finish();
-    (function, emitter.frame_bytes)
+    Vectorized { function, frame_bytes: emitter.frame_bytes, uses_tally: !emitter.tallied.is_empty() }
 }
 
 struct Emitter<'a> {
@@ -75,6 +84,12 @@ struct Emitter<'a> {
     layout: &'a Layout,
     schedule: &'a Schedule,
     shapes: &'a Shapes<'a>,
+    used: FxHashSet<Value>,
+    /// The atomic additions that go to the tally.
+    tallied: FxHashSet<Value>,
+    /// The values that are computed wherever they are used.
+    repeated: FxHashMap<Value, u32>,
+    tiles: Vec<(Value, Tile)>,
 
     /// Where lane 0 is in the box.
     position: [Var; 3],

@@ -65,10 +65,8 @@ impl Emitter<'_> {
             &[is_whole],
             |b| b.function.bits(Ty::MASK, 1),
             |b| {
-                let (one, left) = (b.int(Type::I64, 1), b.convert(Conversion::ZExt, left, Type::I64));
-                let past = b.binary(BinaryOp::Shl, one, left);
-                let bits = b.binary_imm(BinaryOp::Add, past, -1);
-                b.mask(bits)
+                let left = b.convert(Conversion::ZExt, left, Type::I64);
+                b.first_lanes(left)
             },
         );
         self.b.assign(self.launched, lanes);

@@ -21,6 +21,8 @@ pub(super) struct Facts {
     pub deferred: bool,
     /// It does nothing but return, so lanes that go there are just dropped.
     pub returns: bool,
+    /// One of its edges leads out of the innermost loop around it.
+    pub leaves_loop: bool,
     /// An earlier block that has the same lanes.
     pub same_lanes: Option<Block>,
     /// For the entry and each loop's header: the place after its last block.
@@ -48,6 +50,10 @@ impl Schedule {
         let mut facts = vec![Facts::default(); kernel.blocks.len()];
         for &block in &cfg.order()[1..] {
             facts[block.index()].returns = kernel[block].insts.is_empty() && cfg.successors(block).is_empty();
+        }
+        for &block in cfg.order() {
+            let leaves = |index| cfg.successors(block).iter().any(|&next| !loops.contains(index, next));
+            facts[block.index()].leaves_loop = loops.innermost(block).is_some_and(leaves);
         }
         let faults = fault_blocks(kernel, &cfg, &facts);
 

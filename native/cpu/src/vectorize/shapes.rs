@@ -10,6 +10,9 @@ use super::schedule::Schedule;
 /// The largest stride for which the span of a vector is worth testing.
 const MAX_STRIDE: i64 = 1024;
 
+/// Beyond this, a gather costs less than loading the elements in between.
+const MAX_ELEMENT_STEP: u32 = 8;
+
 /// The most instructions that a guarded value may stand for, since each use repeats them.
 const MAX_COST: u32 = 32;
 
@@ -101,6 +104,12 @@ impl<'a> Shapes<'a> {
 
     pub fn is_level(&self, value: Value) -> bool {
         self.stride(value) == Some(0)
+    }
+
+    /// How many elements of this size lie from one lane's address to the next, if they are few.
+    pub fn element_step(&self, pointer: Value, bytes: u32) -> Option<u32> {
+        let stride = u32::try_from(self.stride(pointer)?).ok().filter(|stride| stride % bytes == 0)?;
+        Some(stride / bytes).filter(|&step| (1..=MAX_ELEMENT_STEP.min(self.width)).contains(&step))
     }
 
     fn cost(&self, value: Value) -> u32 {

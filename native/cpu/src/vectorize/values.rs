@@ -1,12 +1,32 @@
 //! The kernel's values, as scalars and as vectors.
 
-use zonda_ir::{ArgumentKind, BinaryOp, Conversion, Op, Scope, Space, Type, Value};
+use rustc_hash::FxHashMap;
+use zonda_ir::{ArgumentKind, BinaryOp, Conversion, Kernel, Op, Scope, Space, Type, Value};
 
 use super::layout::Place;
-use super::shapes::Shape;
+use super::schedule::Schedule;
+use super::shapes::{Shape, Shapes};
 use super::{Emitter, lane_type};
 use crate::abi::{ARGUMENTS_OFFSET, field};
 use crate::lir::{self, Access, Ty, Var};
+
+/// The most instructions that are repeated to have one value.
+const MAX_REPEATED: u32 = 12;
+
+/// The indices that follow cheaply from ids and arguments alone, with what each costs. They need not be kept across
+/// barriers, and elsewhere the optimiser shares them again.
+pub(super) fn repeated(kernel: &Kernel, schedule: &Schedule, shapes: &Shapes) -> FxHashMap<Value, u32> {
+    let mut costs = FxHashMap::default();
+    for &inst in schedule.order.iter().flat_map(|&block| &kernel[block].insts) {
+        let op = &kernel[inst].op;
+        let cost = |operand: &Value| if kernel[*operand].op.is_leaf() { Some(0) } else { costs.get(operand).copied() };
+        let cost = op.operands().iter().map(cost).sum::<Option<u32>>().filter(|&cost| cost < MAX_REPEATED);
+        if op.is_cheap() && matches!(shapes.of(inst), Shape::Linear(_)) {
+            costs.extend(cost.map(|cost| (inst, cost + 1)));
+        }
+    }
+    costs
+}
 
 impl Emitter<'_> {
     /// The variable that holds an instruction's result or a parameter.
@@ -41,6 +61,7 @@ impl Emitter<'_> {
                 }
                 Place::Unused => unreachable!("the layout holds every variable in use"),
             },
+            _ if self.repeated.contains_key(&value) => self.compute(value, Self::scalar),
             _ => self.variable(value),
         }
     }
@@ -107,10 +128,18 @@ impl Emitter<'_> {
     }
 
     pub(super) fn instruction(&mut self, value: Value) {
+        let tile = self.tiles.iter().find(|(inst, _)| *inst == value).map(|&(_, tile)| tile);
         let result = match self.kernel[value].op {
+            _ if self.repeated.contains_key(&value) => return,
+            Op::Load { pointer, .. } if let Some(tile) = tile => {
+                self.load_from_tile(tile, pointer, self.kernel.ty(value))
+            }
+            Op::Store { pointer, value, .. } if let Some(tile) = tile => {
+                return self.store_to_tile(tile, pointer, value);
+            }
             Op::Load { pointer, volatile, .. } => self.load(pointer, self.kernel.ty(value), volatile),
             Op::Store { pointer, value, volatile, .. } => return self.store(pointer, value, volatile),
-            Op::Atomic { op, pointer, value: operand } => self.atomic(op, pointer, operand, self.is_used(value)),
+            Op::Atomic { op, pointer, value: operand } => self.atomic(value, op, pointer, operand),
             Op::CompareSwap { pointer, expected, new } => self.compare_swap(pointer, expected, new),
             Op::Fence(Scope::Device) => return self.b.effect(lir::Op::Fence),
             // One thread runs a whole group, and a sub-group's lanes run together.
@@ -124,13 +153,6 @@ impl Emitter<'_> {
             },
         };
         self.b.assign(self.variable(value), result);
-    }
-
-    fn is_used(&self, value: Value) -> bool {
-        self.schedule.order.iter().map(|&block| &self.kernel[block]).any(|block| {
-            block.terminator.operands().any(|operand| operand == value)
-                || block.insts.iter().any(|&inst| self.kernel[inst].op.operands().contains(&value))
-        })
     }
 
     fn shuffle(&mut self, value: Value, lane: Value) -> Var {

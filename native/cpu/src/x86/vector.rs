@@ -9,6 +9,7 @@ use super::machine::View::{self, Full, Half};
 use super::scalar::rounding;
 use super::select::Arg::{self, *};
 use super::select::{Parts, Selector, is_long, scalar_view};
+use crate::lir::permute::{Pick, sources, stays};
 use crate::lir::{Op, Ty, Var};
 
 impl Selector<'_> {
@@ -32,6 +33,11 @@ impl Selector<'_> {
                 inputs.into_iter().map(apply).collect()
             }
             Op::Binary(op, a, b) => self.vector_binary(op, a, b, ty),
+            Op::Permute(a, b, pattern) => {
+                let registers = [self.parts(a), self.parts(b)].concat();
+                let picks = self.function.picks(pattern, ty.lane, self.lanes(Type::I32));
+                picks.iter().map(|picks| self.permute(&registers, picks)).collect()
+            }
             Op::Fma(a, b, c) => self.fused(a, b, c, ty),
             Op::Select(condition, a, b) => match self.definition(condition) {
                 // These instructions give their second operand where the comparison fails, as with a NaN.
@@ -162,6 +168,38 @@ impl Selector<'_> {
             }
         };
         pairs.enumerate().map(part).collect()
+    }
+
+    /// Takes in one source register after another.
+    fn permute(&mut self, registers: &[VReg], picks: &[Pick]) -> VReg {
+        let (sources, words) = (sources(picks), picks.len());
+        let from = |source: usize, at: usize| picks[at].filter(|pick| pick.0 == source).map(|pick| pick.1);
+        let indices = |this: &mut Self, index: &dyn Fn(usize) -> usize| {
+            let indices = this.pool_lanes(Type::I32, |at| index(at) as u64);
+            this.packed(codes::LOAD[0], &[indices])
+        };
+        let placed = |this: &mut Self, source: usize| {
+            if stays(picks, source) {
+                return registers[source];
+            }
+            let indices = indices(this, &|at| from(source, at).unwrap_or(0));
+            let pair = [VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32];
+            this.of_two(pair, indices, registers[source])
+        };
+        let mut merged = if self.evex && sources.len() > 1 { registers[sources[0]] } else { placed(self, sources[0]) };
+        for (number, &source) in sources.iter().enumerate().skip(1) {
+            merged = if self.evex {
+                let earlier = |at| if number == 1 { from(sources[0], at).unwrap_or(0) } else { at };
+                let indices = indices(self, &|at| from(source, at).map_or(earlier(at), |word| words + word));
+                let operands = [Use(merged, Full), Any(registers[source], Full)];
+                self.update(EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32, indices, Full, &operands)
+            } else {
+                let taken = (0..words).filter(|&at| from(source, at).is_some()).map(|at| 1 << at).sum();
+                let operands = [Use(merged, Full), Any(placed(self, source), Full), Imm(taken)];
+                self.define(VEX_Vpblendd_ymm_ymm_ymmm256_imm8, Full, &operands)
+            };
+        }
+        merged
     }
 
     pub(super) fn halves(&mut self, whole: VReg) -> [VReg; 2] {

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use strum::IntoEnumIterator;
 use zonda_ir::BinaryOp::{self, *};
 use zonda_ir::{
-    AtomicOp, Block, Builder, Builtin, Conversion, Kernel, Op, Predicate, Scope, Space, Type, UnaryOp, Value,
-    VariableData, is_well_typed,
+    ArgumentKind, AtomicOp, Block, Builder, Builtin, Conversion, Kernel, Op, Predicate, Scope, Space, Type, UnaryOp,
+    Value, VariableData, is_well_typed,
 };
 
 use crate::operations::{NUMBERS, canonical, edge_values, specified};
@@ -59,6 +59,7 @@ pub fn generate(seed: u64) -> Case {
     let mut kernel = Kernel::new(format!("seed {seed}"));
     kernel.sub_group_size = Some(SUB_GROUP_SIZE);
     let [table, out, counters] = ["table", "out", "counters"].map(|name| kernel.add_argument(name, Type::GLOBAL_PTR));
+    kernel.arguments.iter_mut().filter(|_| !seed.is_multiple_of(4)).for_each(|argument| argument.kind = ArgumentKind::Restrict);
     let limit = kernel.add_argument("limit", Type::I32);
     let mut b = Builder::new(&mut kernel, Kernel::ENTRY);
     let item = linear_id(&mut b, Builtin::GlobalId, [0, 1].map(|axis| grid.size[axis] * grid.count[axis]));
@@ -89,7 +90,7 @@ pub fn generate(seed: u64) -> Case {
     generator.kernel();
     let Generator { mut rng, out_bytes, .. } = generator;
     let mut table = Vec::new();
-    for _ in 0..TABLE * 3 {
+    for _ in 0..TABLE * 7 {
         let ty = NUMBERS[rng.usize(2..6)];
         let bits = if rng.bool() { rng.choice(edge_values(ty)).unwrap() } else { rng.u64(..) };
         table.extend(bits.to_le_bytes());
@@ -223,7 +224,7 @@ impl Generator<'_> {
     fn read_table(&mut self, ty: Type, index: Value) -> Value {
         let load = |this: &mut Self, index: Value| {
             let index = if this.rng.bool() { this.b.resize(index, Type::I64, this.rng.bool()) } else { index };
-            let stride = ty.bytes() * this.pick(&[1, 1, 1, 1, 2, 3]);
+            let stride = ty.bytes() * this.pick(&[1, 1, 1, 1, 2, 3, 4, 7]);
             let pointer = this.b.offset(this.table, index, stride);
             this.b.load(ty, pointer)
         };
@@ -298,13 +299,13 @@ impl Generator<'_> {
         let (value, items) = (canonical(&mut self.b, value), self.grid.items() as i64);
         let index = match self.rng.u32(..5) {
             0 => self.b.binary_imm(Xor, self.item, 5),
-            1 => self.b.binary_imm(Mul, self.item, 2),
+            1 => self.b.binary_imm(Mul, self.item, self.rng.i64(2..5)),
             _ => self.item,
         };
         let (area, bytes) = (self.b.offset_bytes(self.out, self.out_bytes), self.b.ty(value).bytes());
         let pointer = self.b.offset(area, index, bytes);
         self.b.store(pointer, value);
-        self.out_bytes += (2 * items + 8) * 8;
+        self.out_bytes += (4 * items + 8) * 8;
     }
 
     /// Statements whose values and exits end with them.
@@ -328,6 +329,7 @@ impl Generator<'_> {
             2 | 3 if nests => self.cycle(depth),
             4 | 5 if !self.exits.is_empty() || !self.uses_groups => self.leave(),
             6 => self.atomic(),
+            15 if nests => self.walk_row(depth),
             7 | 8 if self.uses_groups && self.together => self.exchange(),
             9 => {
                 let (value, pointer) = (self.expression(self.array.1, 1), self.element());
@@ -388,6 +390,37 @@ impl Generator<'_> {
         self.b.block = exit;
     }
 
+    /// A loop along a stretch of the table and a row of the output that are this work-item's own.
+    fn walk_row(&mut self, depth: u32) {
+        const ROW: i64 = 41;
+        let (ty, start) = (self.pick(&NUMBERS), self.index(2));
+        let length = if self.rng.bool() { self.limit } else { self.index(1) };
+        let (start, length) = (self.b.binary_imm(And, start, TABLE - 1), self.b.binary_imm(URem, length, ROW));
+        let (area, zero) = (self.b.offset_bytes(self.out, self.out_bytes), self.b.int(Type::I32, 0));
+        let row = self.b.binary_imm(Mul, self.item, ROW);
+        self.out_bytes += 8 * ROW * self.grid.items() as i64;
+        let ((header, state), [body, exit]) =
+            (self.b.block_taking(&[zero]), [(); 2].map(|()| self.b.kernel.add_block()));
+        self.b.jump(header, &[zero]);
+        self.b.block = header;
+        let more = self.b.compare(Predicate::SLt, state[0], length);
+        self.b.branch(more, body, exit);
+        self.b.block = body;
+        let [from, to] = [(self.table, start), (area, row)].map(|(base, first)| {
+            let index = self.b.binary(Add, first, state[0]);
+            self.b.offset(base, index, ty.bytes())
+        });
+        let (value, other) = (self.b.load(ty, from), if self.rng.bool() { self.b.load(ty, to) } else { self.leaf(ty) });
+        if self.rng.u32(..3) == 0 {
+            self.scope(depth + 2, false, &[exit]);
+        }
+        let sum = self.b.binary(if ty.is_float() { FAdd } else { Add }, value, other);
+        let (sum, next) = (canonical(&mut self.b, sum), self.b.binary_imm(Add, state[0], 1));
+        self.b.store(to, sum);
+        self.b.jump(header, &[next]);
+        self.b.block = exit;
+    }
+
     /// Breaks, continues, returns, or fails as a checked kernel does.
     fn leave(&mut self) {
         let condition = self.condition(1);
@@ -426,7 +459,7 @@ impl Generator<'_> {
 
     fn atomic(&mut self) {
         let ops: Vec<_> = AtomicOp::iter().filter(|op| !matches!(op, AtomicOp::Exchange | AtomicOp::FAdd)).collect();
-        let (kind, is_long) = (self.rng.usize(..ops.len()), self.rng.bool());
+        let (kind, is_long) = (self.rng.usize(..ops.len()) * usize::from(self.rng.bool()), self.rng.bool());
         let (value, index) = (self.expression(if is_long { Type::I64 } else { Type::I32 }, 1), self.index(0));
         let area = self.b.offset_bytes(self.counters, 8 + 64 * kind as i64 + 32 * i64::from(is_long));
         let index = self.b.binary_imm(And, index, 3);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use zonda_cpu::CpuKernel;
+use zonda_cpu::{CpuKernel, Generator, Options};
 
 use crate::{Grid, Input, all_options, compare, launch, parse};
 
@@ -142,4 +142,111 @@ b0:
         let inputs = [Input::words((0..100).map(|at| at << (at % 25))), Input::words([0; 200])];
         compare(&kernel, Grid::line(100, 1), &inputs, &all_options());
     }
+}
+
+#[test]
+fn additions_to_more_places_than_a_tally_has_all_arrive() {
+    let kernel = parse(
+        r#"
+kernel "histogram"(%ints: restrict, %longs: restrict) {
+  %i = global_id i32 0
+b0:
+  %mixed = mul i32 %i, %i
+  %bin = urem i32 %mixed, 10007:i32
+  %p = offset ptr.global %ints, %bin, 4
+  %a = atomic.add i32 %p, -3:i32
+  %q = offset ptr.global %longs, %bin, 8
+  %b = atomic.add i64 %q, 0x7fffffff:i64
+  return
+}"#,
+    );
+    compare(&kernel, Grid::line(100, 300), &[Input::words(0..10_007), Input::words(0..20_014)], &all_options());
+}
+
+/// Each work-item keeps a running sum along its row, in place.
+const ROW_SUMS: &str = r#"
+kernel "rows"(%data: restrict, %n: i32) {
+  %row = global_id i32 0
+b0:
+  %start = mul i32 %row, %n
+  jump b1(0:i32, 0:i32)
+b1(%k: i32, %sum: i32):
+  %more = slt bool %k, %n
+  branch %more, b2, b3
+b2:
+  %i = add i32 %start, %k
+  %p = offset ptr.global %data, %i, 4
+  %x = load i32 %p
+  %next = add i32 %sum, %x
+  store %p, %next
+  %step = add i32 %k, 1:i32
+  jump b1(%step, %next)
+b3:
+  return
+}"#;
+
+#[test]
+fn rows_of_a_work_items_own_go_through_transposed_tiles() {
+    for n in [1, 16, 333] {
+        compare(
+            &parse(ROW_SUMS),
+            Grid::line(37, 1),
+            &[Input::words(0..37 * n), Input::Number(n.into())],
+            &all_options(),
+        );
+    }
+    for generator in Generator::available() {
+        let text = CpuKernel::new(parse(ROW_SUMS), Options { generator, width: None }).unwrap().text();
+        assert!(text.contains("= permute") && !text.contains("= gather") && !text.contains("  scatter"), "{text}");
+    }
+}
+
+#[test]
+fn nothing_is_touched_beyond_the_last_page_of_the_data() {
+    let page = region::page::size();
+    let mut memory = region::alloc(2 * page, region::Protection::READ_WRITE).unwrap();
+    let end = memory.as_mut_ptr::<u8>().wrapping_add(page);
+    // SAFETY: the second page is this test's own, and nothing may use it.
+    unsafe { region::protect(end, page, region::Protection::NONE) }.unwrap();
+    let last = |words: u64| Input::Number(end as u64 - 4 * words);
+    for options in all_options() {
+        let runs = [
+            (ROW_SUMS, Grid::line(19, 1), vec![last(19 * 21), Input::Number(21)]),
+            (SAXPY, Grid::line(64, 2), vec![last(67), last(67), Input::Number(0), Input::Number(67)]),
+            (
+                &SAXPY.replace("%i, 4", "%i, 12"),
+                Grid::line(64, 1),
+                vec![last(190), last(190), Input::Number(0), Input::Number(64)],
+            ),
+        ];
+        for (text, grid, mut inputs) in runs {
+            let compiled = CpuKernel::new(parse(text), options).unwrap();
+            assert_eq!(launch(&compiled, grid, &mut inputs, &AtomicBool::new(false)), Ok(()));
+        }
+    }
+}
+
+#[test]
+fn a_path_that_every_lane_takes_out_of_a_loop_keeps_each_lanes_value() {
+    let kernel = parse(
+        r#"
+kernel "late"(%out: ptr.global, %claim: ptr.global) {
+  %i = global_id i32 0
+b0:
+  %turns = and i32 %i, 3:i32
+  jump b1(0:i32)
+b1(%k: i32):
+  %more = sle bool %k, %turns
+  branch %more, b2, b3
+b2:
+  %next = add i32 %k, 1:i32
+  jump b1(%next)
+b3:
+  %p = offset ptr.global %out, %i, 4
+  store %p, %k
+  %won = compare_swap i32 %claim, 0:i32, 1:i32
+  return
+}"#,
+    );
+    compare(&kernel, Grid::line(32, 1), &[Input::words([0; 32]), Input::words([0])], &all_options());
 }

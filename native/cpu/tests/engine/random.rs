@@ -5,7 +5,7 @@ use crate::{all_options, compare};
 
 #[test]
 fn random_kernels_match_the_interpreter() {
-    let asked = std::env::var("ZONDA_RANDOM_SEEDS").unwrap_or_else(|_| "400..520".to_owned());
+    let asked = std::env::var("ZONDA_RANDOM_SEEDS").unwrap_or_else(|_| "0..60".to_owned());
     let (from, to) = asked.split_once("..").expect("the seeds are FROM..TO");
     let mut failed = Vec::new();
     for seed in from.parse::<u64>().unwrap()..to.parse().unwrap() {

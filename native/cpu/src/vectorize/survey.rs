@@ -1,0 +1,147 @@
+//! What is learnt of a kernel before any code is made: how wide its vectors should be, and how to walk its range.
+
+use rustc_hash::FxHashSet;
+use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
+use zonda_ir::{AtomicOp, Kernel, Op, Space, Type, Value};
+
+use super::schedule::Schedule;
+use super::shapes::{Shape, Shapes};
+use super::{Layout, streams};
+use crate::isa::Generator;
+use crate::prepare::Prepared;
+
+/// A kernel with more vector instructions keeps the processor busy with one register to a vector.
+const LARGE: usize = 1500;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Survey {
+    /// Several registers to a vector hide each other's latency, as long as they all stay in registers.
+    pub width: u32,
+    /// Whether neighbouring rows of the range use the same memory, so that it is best walked in tall tiles.
+    pub tall: bool,
+}
+
+impl Survey {
+    pub fn new(prepared: &Prepared, layout: &Layout, generator: Generator) -> Survey {
+        let kernel = &prepared.specialize(false, layout.sub_group_size);
+        let mut schedule = Schedule::new(kernel, &prepared.rare);
+        let shapes = Shapes::new(kernel, layout, generator.lanes(), &mut schedule);
+        let cfg = Cfg::new(kernel);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let hot = || schedule.order.iter().copied().filter(|&block| !schedule[block].cold);
+        let varies = |value: Value| shapes.of(value) == Shape::Varying;
+
+        let size = hot().flat_map(|block| &kernel[block].insts).filter(|&&inst| varies(inst)).count();
+        let is_regular = |condition| [true, false].into_iter().any(|side| shapes.is_decidable(condition, side));
+        let splits = |block| {
+            let rare_side = cfg.successors(block).iter().any(|&next| schedule[next].cold);
+            !rare_side && kernel[block].terminator.condition().is_some_and(|it| varies(it) && !is_regular(it))
+        };
+        let steady = hot().any(|block| loops.innermost(block).is_some())
+            && !hot().any(|block| loops.innermost(block).is_some() && splits(block));
+        let most = match () {
+            () if size > LARGE || !streams::find(kernel, &shapes).is_empty() => 1,
+            () if steady => 4,
+            () => 2,
+        };
+        let (registers, needed) = (generator.vector_registers(), pressure(kernel, &schedule, &shapes, &loops));
+        let parts = [4, 2].into_iter().find(|&parts| parts <= most && parts * needed <= registers).unwrap_or(1);
+
+        let axes = axes(kernel, &cfg);
+        let shares_rows = |block, pointer: Value| match axes[pointer.index()] & 3 {
+            1 => loops.innermost(block).is_some(),
+            3 => varies(pointer),
+            _ => false,
+        };
+        let tall = hot().any(|block| {
+            let mut pointers = kernel[block].insts.iter().filter_map(|&inst| kernel[inst].op.pointer());
+            pointers.any(|pointer| kernel.ty(pointer) != Type::Ptr(Space::Private) && shares_rows(block, pointer))
+        });
+        Survey { width: parts * generator.lanes(), tall }
+    }
+}
+
+/// For each value, a bit for each axis of the position that it is computed from.
+fn axes(kernel: &Kernel, cfg: &Cfg) -> Vec<u8> {
+    let own = |value| if let Op::Builtin(_, axis) = kernel[Value(value)].op { 1 << axis } else { 0 };
+    let mut axes: Vec<u8> = (0..kernel.value_count() as u32).map(own).collect();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        let mut flow = |from: Value, to: Value| {
+            changed |= axes[from.index()] & !axes[to.index()] != 0;
+            axes[to.index()] |= axes[from.index()];
+        };
+        for &block in cfg.order() {
+            for &inst in &kernel[block].insts {
+                kernel[inst].op.operands().into_iter().for_each(|operand| flow(operand, inst));
+            }
+            for edge in kernel[block].terminator.edges() {
+                edge.args.iter().zip(&kernel[edge.target].params).for_each(|(&arg, &param)| flow(arg, param));
+            }
+        }
+    }
+    axes
+}
+
+/// About the most 32-bit vectors that are live at once: in the loops, if there are any.
+fn pressure(kernel: &Kernel, schedule: &Schedule, shapes: &Shapes, loops: &Loops) -> u32 {
+    let in_loops = schedule.order.iter().any(|&block| loops.innermost(block).is_some() && !schedule[block].cold);
+    let mut spans: Vec<Option<(usize, usize)>> = vec![None; kernel.value_count()];
+    let mut step = 0;
+    // A value from outside the loop at hand can be read from memory at little cost.
+    let mut homes = vec![None; kernel.value_count()];
+    for &block in schedule.order.iter().filter(|&&block| !schedule[block].cold) {
+        let (data, home) = (&kernel[block], loops.innermost(block));
+        let steps = data.params.iter().chain(&data.insts).map(|&value| (Some(value), kernel[value].op.operands()));
+        for (value, operands) in steps.chain([(None, data.terminator.operands().collect())]) {
+            step += 1;
+            for operand in operands.into_iter().filter(|operand| homes[operand.index()] == home) {
+                spans[operand.index()].iter_mut().for_each(|span| span.1 = step);
+            }
+            if let Some(value) = value.filter(|&value| shapes.of(value) == Shape::Varying && home.is_some() == in_loops)
+            {
+                (spans[value.index()], homes[value.index()]) = (Some((step, step)), home);
+            }
+        }
+    }
+    let mut changes = vec![0; step + 1];
+    for (value, span) in (0..).map(Value).zip(spans) {
+        if let Some((start, end)) = span {
+            let size = kernel.ty(value).bits().div_ceil(32) as i32;
+            changes[start] += size;
+            changes[end] -= size;
+        }
+    }
+    let live = changes.into_iter().scan(0, |live, change| Some(*live + change).inspect(|now| *live = *now));
+    live.max().unwrap_or(0) as u32
+}
+
+/// The values that something uses.
+pub(super) fn used_values(kernel: &Kernel, schedule: &Schedule) -> FxHashSet<Value> {
+    let blocks = schedule.order.iter().map(|&block| &kernel[block]);
+    let operands = |block: &'_ zonda_ir::BlockData| {
+        let of_insts = block.insts.iter().flat_map(|&inst| kernel[inst].op.operands());
+        of_insts.chain(block.terminator.operands()).collect::<Vec<_>>()
+    };
+    blocks.flat_map(operands).collect()
+}
+
+/// The atomic additions that nothing in the kernel can observe, and that may therefore wait in a [tally](crate::tally).
+pub(super) fn unobserved_additions(kernel: &Kernel, used: &FxHashSet<Value>) -> FxHashSet<Value> {
+    let cfg = Cfg::new(kernel);
+    let insts = || cfg.order().iter().flat_map(|&block| kernel[block].insts.iter().copied());
+    let only_adds = |inst: Value| {
+        matches!(kernel[inst].op, Op::Atomic { op: AtomicOp::Add, pointer, .. } if kernel.ty(pointer) == Type::GLOBAL_PTR)
+            && !used.contains(&inst)
+    };
+    if !insts().any(only_adds) || insts().any(|inst| matches!(kernel[inst].op, Op::Fence(_))) {
+        return FxHashSet::default();
+    }
+    let aliases = Aliases::new(kernel, &cfg);
+    let accesses: Vec<_> = insts().filter_map(|inst| Some((inst, kernel[inst].op.pointer()?))).collect();
+    let unobserved = |&&(inst, pointer): &&(Value, Value)| {
+        let alike = |other: Value| only_adds(other) && kernel.ty(other) == kernel.ty(inst);
+        only_adds(inst) && accesses.iter().all(|&(other, at)| alike(other) || !aliases.may_alias(kernel, pointer, at))
+    };
+    accesses.iter().filter(unobserved).map(|access| access.0).collect()
+}
