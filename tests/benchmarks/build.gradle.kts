@@ -1,0 +1,30 @@
+plugins { java }
+
+description = "Measures Zonda beside its peers."
+
+dependencies {
+    implementation(project(":zonda"))
+    runtimeOnly(project(":zonda-natives"))
+    implementation(libs.jmh)
+    annotationProcessor(libs.jmh.processor)
+    implementation(libs.jocl)
+    implementation(libs.aparapi)
+}
+
+// JMH's processor leaves annotations unclaimed.
+tasks.compileJava { options.compilerArgs.add("-Xlint:-processing") }
+
+tasks.register<JavaExec>("benchmarkCpu") {
+    group = "benchmark"
+    description = "Times the CPU device beside a parallel stream, Intel's OpenCL runtime and Aparapi."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "dev.zonda.benchmarks.cpu.CpuReport"
+    systemProperties(providers.systemPropertiesPrefixedBy("zonda.").get())
+    // Where tests/conformance/install.sh puts Intel's runtime.
+    val cache = System.getenv("XDG_CACHE_HOME") ?: "${System.getProperty("user.home")}/.cache"
+    val runtime = System.getenv("OCL_ICD_FILENAMES") ?: "$cache/zonda/oneapi-2026/lib/libintelocl.so"
+    environment("OCL_ICD_FILENAMES" to runtime, "OCL_ICD_VENDORS" to runtime)
+    // That runtime replaces the JVM's signal handlers, unless they are chained.
+    val chain = File(System.getProperty("java.home"), "lib/libjsig.so")
+    if (chain.exists()) environment("LD_PRELOAD", chain)
+}
