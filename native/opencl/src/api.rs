@@ -74,6 +74,7 @@ zonda_vendor::functions! {
 pub fn loader() -> std::result::Result<&'static Library, String> {
     static LOADER: LazyLock<std::result::Result<Library, String>> = LazyLock::new(|| {
         Search::new("The OpenCL loader", "zonda.opencl.loader", "clGetPlatformIDs")
+            .only_one()
             .names(&["libOpenCL.so.1"], &["OpenCL.dll"])
             .under("CONDA_PREFIX", &["lib", "Library/bin"])
             .linux_folders(&["/opt/intel/oneapi/compiler/latest/lib", "/opt/rocm/lib"])

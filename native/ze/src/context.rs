@@ -18,7 +18,8 @@ impl Context {
     /// A context for one device and its sub-devices.
     pub fn new(device: &Device) -> Result<Context> {
         let driver = device.driver();
-        if driver.api_version() < ZE_API_VERSION_1_1 {
+        // For a lone device both calls do the same, and Intel's leak checker counts only the older.
+        if driver.api_version() < ZE_API_VERSION_1_1 || driver.devices()? == std::slice::from_ref(device) {
             return Context::for_all_devices(driver);
         }
         // SAFETY: the handles are live, and there is one device.

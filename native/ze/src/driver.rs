@@ -96,6 +96,11 @@ impl Driver {
         self.0.own(kind, handle)
     }
 
+    /// Whether a loader hands out handles of its own in place of the driver's.
+    pub(crate) fn is_wrapped(&self) -> bool {
+        self.own(HandleKind::Driver, self.handle()) != self.handle()
+    }
+
     pub fn handle(&self) -> ze_driver_handle_t {
         self.0.handle.0
     }

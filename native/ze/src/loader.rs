@@ -41,6 +41,7 @@ pub fn drivers() -> &'static [Driver] {
 /// On Windows a bare name finds the copy in System32, where Intel's driver puts it.
 fn search() -> Search {
     Search::new("Intel's Level Zero loader", LOADER_SETTING, "zeInit")
+        .only_one()
         .names(&["libze_loader.so.1"], &["ze_loader.dll"])
         .linux_folders(&["/usr/local/lib", "/usr/local/lib64", "/usr/lib/wsl/lib", "/usr/lib/wsl/drivers/*"])
         .under("CONDA_PREFIX", &["lib"])

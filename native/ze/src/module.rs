@@ -59,8 +59,11 @@ impl Module {
         let (api, target) = (context.api(), context.device_handle(CREATE, device)?);
         let descriptor = ze_module_desc_t { inputSize: input.len(), pInputModule: input.as_ptr(), ..descriptor };
         let mut log = ptr::null_mut();
+        // A loader that wraps handles leaves the log of a failed build unwrapped, and then crashes on it. There the
+        // driver's description of its last error has to do.
+        let wanted = if context.driver().is_wrapped() { ptr::null_mut() } else { &raw mut log };
         // SAFETY: the handles are live, and all that the descriptor points to outlives the call.
-        let created = create(|out| unsafe { api.zeModuleCreate(context.handle(), target, &descriptor, out, &mut log) });
+        let created = create(|out| unsafe { api.zeModuleCreate(context.handle(), target, &descriptor, out, wanted) });
         let log = take_log(api, log);
         match created {
             Ok(handle) => Ok(Module(Arc::new(Inner { context: context.clone(), device: device.clone(), handle, log }))),
