@@ -9,6 +9,9 @@ plugins {
 val zondaVersion = file("Cargo.toml").readLines().first { it.startsWith("version = ") }.split('"')[1]
 val distFolder = layout.buildDirectory.dir("dist")
 
+// A placeholder, until the project has a public home.
+val projectUrl = providers.gradleProperty("projectUrl").getOrElse("https://example.org/zonda")
+
 allprojects {
     group = "dev.zonda"
     version = zondaVersion
@@ -51,12 +54,25 @@ subprojects {
             publications.withType<MavenPublication>().configureEach {
                 pom.name = provider { artifactId }
                 pom.description = provider { project.description }
+                pom.url = projectUrl
+                pom.scm {
+                    url = projectUrl
+                    connection = "scm:git:$projectUrl.git"
+                }
+                pom.developers { developer { name = "The Zonda maintainers" } }
                 pom.licenses {
                     license {
                         name = "Apache-2.0"
                         url = "https://www.apache.org/licenses/LICENSE-2.0"
                     }
                 }
+            }
+        }
+        providers.gradleProperty("signingKey").orNull?.let { key ->
+            apply<SigningPlugin>()
+            configure<SigningExtension> {
+                useInMemoryPgpKeys(key, providers.gradleProperty("signingPassword").getOrElse(""))
+                sign(the<PublishingExtension>().publications)
             }
         }
         // The POM is what names the native jars, and Gradle would prefer its own metadata to it.
@@ -140,16 +156,18 @@ val cargoTest = cargo("cargoTest", "test", "--locked", "--workspace")
 // Artifacts
 
 val distRepository by tasks.registering {
-    dependsOn(":zonda:publishAllPublicationsToDistRepository", ":zonda-natives:publishAllPublicationsToDistRepository")
+    dependsOn(listOf("zonda", "zonda-natives", "zonda-onemkl").map { ":$it:publishAllPublicationsToDistRepository" })
 }
 
 tasks.register<Sync>("dist") {
     group = "build"
-    description = "Puts the jars and a Maven repository in build/dist."
-    dependsOn(distRepository)
-    for (jars in listOf(":zonda:jar", ":zonda-natives:jars", ":zonda-cli:jar")) {
+    description = "Puts the jars, a Maven repository and the Level Zero driver in build/dist."
+    dependsOn(distRepository, ":zonda-natives:driver")
+    val optional = listOf(":zonda-onemkl:jar").filter { providers.gradleProperty("onemkl").isPresent }
+    for (jars in listOf(":zonda:jar", ":zonda-cli:jar") + optional) {
         from(provider { tasks.getByPath(jars) })
     }
+    from(provider { project(":zonda-natives").configurations["jars"].artifacts.files })
     into(distFolder)
     preserve { include("repo/**", "driver/**") }
 }
@@ -176,7 +194,9 @@ sample("run", file("samples/compress-picture"), "run").configure {
     description = "Runs the first sample on the best device."
 }
 
-val samples = file("samples").listFiles().orEmpty().filter { it.resolve("settings.gradle.kts").isFile }.sorted()
+// The conformance suites run the others, which need Maven or Kotlin's compiler.
+val samples = file("samples").listFiles().orEmpty().sorted()
+    .filter { it.resolve("settings.gradle.kts").isFile && it.resolve("src/main/java").isDirectory }
 val sampleChecks = samples.map { folder ->
     sample("run-${folder.name}", folder, "run")
     sample("check-${folder.name}", folder, "check")

@@ -21,6 +21,10 @@ impl<T> Default for Derived<T> {
 }
 
 impl<T> Derived<T> {
+    pub fn clear(&self) {
+        self.0.write().clear();
+    }
+
     pub fn get(&self, compiled: &Arc<Compiled>, flag: bool, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let key = (Arc::as_ptr(compiled) as usize, flag);
         if let Some((_, known)) = self.0.read().get(&key) {

@@ -57,6 +57,16 @@ impl Device {
         Ok(self.context.get_or_try_init(|| Context::new(&self.level_zero))?)
     }
 
+    /// # Safety
+    /// The device is not in use, and is never used or dropped afterwards.
+    pub(crate) unsafe fn shut_down(&self) {
+        drop(std::mem::take(&mut *self.idle_lanes.lock()));
+        self.programs.clear();
+        self.pool.trim(0);
+        // SAFETY: the originals are not touched again, so these are their only owners.
+        drop(unsafe { (std::ptr::read(&self.providers), std::ptr::read(&self.context)) });
+    }
+
     /// Whether its memory is the host's own, so that nothing need be staged.
     pub(crate) fn shares_memory(&self) -> bool {
         self.profile.is_cpu && self.profile.system_pointers

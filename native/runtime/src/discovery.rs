@@ -12,6 +12,8 @@ pub const FAMILIES: [&str; 4] = ["level-zero", "cuda", "cpu", "opencl"];
 const DEFAULT_FAMILIES: usize = 3;
 const MAX_FAMILY_SIZE: usize = 1 << 16;
 
+static FOUND: [OnceLock<Family>; FAMILIES.len()] = [const { OnceLock::new() }; FAMILIES.len()];
+
 #[derive(Default)]
 pub struct Family {
     pub drivers: Vec<Driver>,
@@ -23,7 +25,6 @@ pub struct Family {
 impl Family {
     /// `number` is an index into [`FAMILIES`].
     pub fn get(number: usize) -> &'static Family {
-        static FOUND: [OnceLock<Family>; FAMILIES.len()] = [const { OnceLock::new() }; FAMILIES.len()];
         FOUND[number].get_or_init(|| Family::find(number))
     }
 
@@ -88,4 +89,13 @@ pub fn by_number(number: usize) -> Result<&'static Device> {
     let family = Some(number / MAX_FAMILY_SIZE).filter(|&family| family < FAMILIES.len()).map(Family::get);
     let device = family.and_then(|family| family.devices.get(number % MAX_FAMILY_SIZE));
     device.ok_or_else(|| Error::Argument(format!("There is no device numbered {number}")))
+}
+
+/// Frees what each device keeps for the life of the process, so that a leak checker sees only real leaks.
+///
+/// # Safety
+/// No device is in use, and none is used again.
+pub unsafe fn shut_down() {
+    // SAFETY: as the caller says.
+    FOUND.iter().filter_map(OnceLock::get).flat_map(|family| &family.devices).for_each(|it| unsafe { it.shut_down() });
 }

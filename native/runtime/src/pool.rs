@@ -79,7 +79,7 @@ impl Pool {
     }
 
     /// Frees the blocks that have been idle longest, outside the lock.
-    fn trim(&self, keep_bytes: u64) {
+    pub fn trim(&self, keep_bytes: u64) {
         let mut freed = Vec::new();
         let mut state = self.0.lock();
         while (state.idle_bytes > keep_bytes || state.idle.len() > MAX_IDLE_BLOCKS)

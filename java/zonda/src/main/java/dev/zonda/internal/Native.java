@@ -21,6 +21,7 @@ public final class Native {
                     setting(name, System.getProperty(name, ""));
                 }
             }
+            NativeLibrary.start();
             loaded = true;
         }
     }

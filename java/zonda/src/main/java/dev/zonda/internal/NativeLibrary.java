@@ -1,18 +1,32 @@
 package dev.zonda.internal;
 
 import dev.zonda.ZondaException;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReader;
+import java.lang.module.ModuleReference;
+import java.net.URI;
 import java.net.URL;
+import java.net.URLConnection;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
 
 /** Finds this system's native library in its jar, and loads a private copy of it. */
 public final class NativeLibrary {
     private static final String FILE = System.mapLibraryName("zonda");
+    private static final String PLATFORMS = "linux-x86_64, linux-aarch64 and windows-x86_64";
+
+    private static volatile String origin = "";
 
     private NativeLibrary() {}
 
@@ -24,44 +38,122 @@ public final class NativeLibrary {
 
     /** The version of the API jar. */
     public static String version() {
-        try (InputStream text = NativeLibrary.class.getResourceAsStream("version.txt")) {
-            return new String(text.readAllBytes(), StandardCharsets.UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return new String(read(NativeLibrary.class.getResource("version.txt")), StandardCharsets.UTF_8);
+    }
+
+    /** Where the loaded library came from. */
+    public static String origin() {
+        return origin;
     }
 
     static void load() {
-        String resource = "dev/zonda/natives/" + platform() + "/" + FILE;
-        URL library = NativeLibrary.class.getClassLoader().getResource(resource);
-        if (library == null) {
-            throw new ZondaException("Zonda has no native library for " + platform() + ": " + resource
-                    + " is not on the class path. It comes from dev.zonda:zonda-natives-" + platform() + ".");
+        // The version is in the path, so that the right jar is found among others.
+        String resource = version() + "/" + FILE;
+        URL library = find(resource).orElseThrow(() -> missing(resource));
+        List<String> failures = new ArrayList<>();
+        for (String place : PrivateFolder.places()) {
+            try (PrivateFolder folder = PrivateFolder.in(place)) {
+                loadCopy(library, folder.path().resolve(FILE));
+                origin = library.toString();
+                return;
+            } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
+                failures.add(place + ": " + e);
+            }
+        }
+        throw new ZondaException(
+                "Zonda cannot load " + library + " on " + platform() + ". It needs a folder that only this user can"
+                        + " change and that programs may run from; -Dzonda.tmpdir or ZONDA_TMPDIR names one. It tried:\n  "
+                        + String.join("\n  ", failures));
+    }
+
+    /** Comes after the settings have been passed on. */
+    static void start() {
+        start(find(version() + "/" + System.mapLibraryName("zonda_onemkl"))
+                .map(NativeLibrary::read)
+                .orElse(null));
+    }
+
+    private static native void start(byte[] oneMklShim);
+
+    /** The cells of {@link Facts}. A null ends each row. */
+    static native Object[] facts();
+
+    /** Frees what the runtime keeps for the process, for a leak checker. Nothing of Zonda may be used from then on. */
+    public static native void shutDown();
+
+    @SuppressWarnings("restricted")
+    private static void loadCopy(URL library, Path copy) throws IOException {
+        try (InputStream bytes = open(library)) {
+            Files.copy(bytes, copy);
         }
         try {
-            loadCopy(library);
-        } catch (IOException | UnsatisfiedLinkError e) {
-            throw new ZondaException("Cannot load " + library + " by way of java.io.tmpdir: " + e, e);
-        }
-        if (!Native.version().equals(version())) {
+            System.load(copy.toString());
+        } catch (IllegalCallerException e) {
+            Module module = NativeLibrary.class.getModule();
             throw new ZondaException(
-                    "Zonda " + version() + " cannot use version " + Native.version() + " of " + library);
+                    "This JVM denies native access to Zonda. Start it with --enable-native-access="
+                            + (module.isNamed() ? module.getName() : "ALL-UNNAMED"),
+                    e);
         }
     }
 
-    @SuppressWarnings("restricted")
-    private static void loadCopy(URL library) throws IOException {
-        // The folder is new, and only its owner can write to it.
-        Path folder = Files.createTempDirectory("zonda-").toAbsolutePath();
-        Path copy = folder.resolve(FILE);
-        try (InputStream bytes = library.openStream()) {
-            Files.copy(bytes, copy);
-            System.load(copy.toString());
-        } finally {
-            // Windows will not delete a library that is in use.
-            if (copy.toFile().delete()) {
-                Files.delete(folder);
+    private static ZondaException missing(String resource) {
+        String artifact = "dev.zonda:zonda-natives-" + platform();
+        Optional<URL> other = find("version.txt");
+        if (other.isPresent()) {
+            return new ZondaException("Zonda " + version() + " cannot use version "
+                    + new String(read(other.get()), StandardCharsets.UTF_8) + " of " + artifact + ", at " + other.get()
+                    + ". Give both artifacts one version.");
+        }
+        return new ZondaException("Zonda has no native library for " + platform() + ": it looked for " + folder()
+                + resource + " on the class path and the module path. That comes from " + artifact
+                + ", and such artifacts exist for " + PLATFORMS + ".");
+    }
+
+    private static String folder() {
+        return "dev/zonda/natives/" + platform() + "/";
+    }
+
+    private static Optional<URL> find(String name) {
+        ClassLoader loader =
+                Objects.requireNonNullElse(NativeLibrary.class.getClassLoader(), ClassLoader.getSystemClassLoader());
+        URL found = loader.getResource(folder() + name);
+        return found == null && NativeLibrary.class.getModule().isNamed()
+                ? findOnModulePath(folder() + name)
+                : Optional.ofNullable(found);
+    }
+
+    /** No module requires the native jars, so they are on the module path without being resolved. */
+    private static Optional<URL> findOnModulePath(String resource) {
+        for (String entry : System.getProperty("jdk.module.path", "").split(File.pathSeparator)) {
+            for (ModuleReference module : ModuleFinder.of(Path.of(entry)).findAll()) {
+                if (module.descriptor().name().startsWith("dev.zonda.")) {
+                    try (ModuleReader reader = module.open()) {
+                        Optional<URI> found = reader.find(resource);
+                        if (found.isPresent()) {
+                            return Optional.of(found.get().toURL());
+                        }
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
+                    }
+                }
             }
+        }
+        return Optional.empty();
+    }
+
+    /** A cached jar would be shared with other class loaders, which may close it, and on Windows would stay locked. */
+    private static InputStream open(URL resource) throws IOException {
+        URLConnection connection = resource.openConnection();
+        connection.setUseCaches(false);
+        return connection.getInputStream();
+    }
+
+    private static byte[] read(URL resource) {
+        try (InputStream bytes = open(resource)) {
+            return bytes.readAllBytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 }

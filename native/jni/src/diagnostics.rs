@@ -1,0 +1,105 @@
+//! The facts behind `dev.zonda.Diagnostics`, and the optional libraries that Java hands over.
+
+use jni::objects::{JByteArray, JClass, JObject, JObjectArray};
+use jni::{EnvUnowned, jni_mangle};
+use zonda_runtime::discovery::{FAMILIES, Family};
+use zonda_ze::{Driver, loader};
+
+use crate::boundary::boundary;
+
+/// Each row starts with its kind. `dev.zonda.internal.Facts` lists the kinds.
+#[derive(Default)]
+struct Rows(Vec<Vec<String>>);
+
+impl Rows {
+    fn add(&mut self, cells: &[&dyn ToString]) {
+        self.0.push(cells.iter().map(|cell| cell.to_string()).collect());
+    }
+
+    fn add_driver(&mut self, family: &str, driver: &Driver) {
+        let report = driver.engine_report().unwrap_or_default();
+        let own_version = driver.properties().map_or(0, |properties| properties.driverVersion);
+        let (name, version) = match driver.engine() {
+            Some(engine) => (format!("Zonda's {engine} engine"), report.version),
+            None => {
+                let version = format!("{}.{}.{}", own_version >> 24, own_version >> 16 & 0xff, own_version & 0xffff);
+                ("A vendor's Level Zero driver".to_owned(), version)
+            }
+        };
+        let api = format!("{}.{}", driver.api_version() >> 16, driver.api_version() & 0xffff);
+        self.add(&[&"driver", &family, &name, &version, &api]);
+        report.notes.iter().for_each(|note| self.add(&[&"note", &family, note]));
+    }
+
+    fn add_family(&mut self, name: &str, family: &Family) {
+        family.drivers.iter().for_each(|driver| self.add_driver(name, driver));
+        family.errors.iter().for_each(|error| self.add(&[&"failure", &name, error]));
+        for device in &family.devices {
+            for candidate in device.providers() {
+                let why_not = candidate.provider.as_ref().err().cloned().unwrap_or_default();
+                self.add(&[&"provider", &device.id(), &candidate.name, &why_not]);
+            }
+        }
+    }
+
+    fn gather() -> Rows {
+        let mut rows = Rows::default();
+        FAMILIES.iter().enumerate().for_each(|(number, name)| rows.add_family(name, Family::get(number)));
+        match loader::get() {
+            Some(Ok(found)) => {
+                rows.add(&[&"loader", &found.file.display()]);
+                found.errors.iter().for_each(|error| rows.add(&[&"note", &FAMILIES[0], error]));
+            }
+            Some(Err(missing)) => rows.add(&[&"note", &FAMILIES[0], missing]),
+            None => rows.add(&[&"note", &FAMILIES[0], &format!("-D{} is none", loader::LOADER_SETTING)]),
+        }
+        for record in zonda_vendor::records() {
+            rows.add(&[&"library", &record.library, &record.setting, &record.file.unwrap_or_default().display()]);
+            for attempt in record.failures {
+                let kind = if attempt.absent { "absent" } else { "unusable" };
+                rows.add(&[&kind, &record.library, &attempt.path.display(), &attempt.error]);
+            }
+        }
+        rows
+    }
+}
+
+/// Starts every driver and provider. A null ends each row.
+#[jni_mangle("dev.zonda.internal.NativeLibrary")]
+pub fn facts<'local>(env: EnvUnowned<'local>, _: JClass<'local>) -> JObjectArray<'local> {
+    boundary(env, |env| {
+        let Rows(rows) = Rows::gather();
+        let cells: Vec<_> = rows.iter().flat_map(|row| row.iter().map(Some).chain([None])).collect();
+        let array = JObjectArray::<JObject>::new(env, cells.len(), JObject::null())?;
+        for (index, cell) in cells.into_iter().enumerate() {
+            if let Some(cell) = cell {
+                let text = env.new_string(cell)?;
+                array.set_element(env, index, &text)?;
+                env.delete_local_ref(text);
+            }
+        }
+        Ok(array)
+    })
+}
+
+/// Comes after the settings, and before any device is used.
+#[jni_mangle("dev.zonda.internal.NativeLibrary")]
+pub fn start<'local>(env: EnvUnowned<'local>, _: JClass<'local>, onemkl_shim: JByteArray<'local>) {
+    boundary(env, |env| {
+        zonda_vendor::stay_loaded();
+        zonda_vendor::log::start();
+        if !onemkl_shim.is_null() {
+            zonda_blas::provide_onemkl_shim(env.convert_byte_array(&onemkl_shim)?);
+        }
+        Ok(())
+    })
+}
+
+#[jni_mangle("dev.zonda.internal.NativeLibrary")]
+pub fn shut_down<'local>(env: EnvUnowned<'local>, _: JClass<'local>) {
+    boundary(env, |_| {
+        // SAFETY: the leak tests call this once, as the last thing that they do with Zonda.
+        unsafe { zonda_runtime::discovery::shut_down() };
+        Ok(())
+    })
+}
