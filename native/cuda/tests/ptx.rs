@@ -121,9 +121,27 @@ fn ptxas_accepts_every_instruction() {
     let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("every.ptx");
     for sm in [60, 90] {
         std::fs::write(&file, ptx(&source, sm)).unwrap();
-        let mut ptxas = Command::new("ptxas");
-        ptxas.args(["--gpu-name=sm_90", "--opt-level=0", "--output-file"]).args([&file.with_extension("cubin"), &file]);
-        let output = ptxas.output().expect("ptxas, from PyPI's nvidia-cuda-nvcc, must be on the PATH");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assemble(&file);
     }
+}
+
+#[test]
+#[ignore = "needs ptxas, and a file that lists SPIR-V modules in ZONDA_TEST_MODULES"]
+fn ptxas_accepts_the_listed_modules() {
+    let list = std::fs::read_to_string(std::env::var("ZONDA_TEST_MODULES").unwrap()).unwrap();
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("listed.ptx");
+    assert!(!list.is_empty());
+    for path in list.lines() {
+        let module = zonda_spirv::read(&std::fs::read(path).unwrap(), &[]).unwrap();
+        let program = compile(module, Target { sm: 90 }).unwrap_or_else(|error| panic!("{path}: {error}"));
+        std::fs::write(&file, program.text).unwrap();
+        assemble(&file);
+    }
+}
+
+fn assemble(file: &std::path::Path) {
+    let mut ptxas = Command::new("ptxas");
+    ptxas.args(["--gpu-name=sm_90", "--opt-level=0", "--output-file"]).args([&file.with_extension("cubin"), file]);
+    let output = ptxas.output().expect("ptxas, from PyPI's nvidia-cuda-nvcc, must be on the PATH");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -1,0 +1,54 @@
+plugins { java }
+
+description = "Checks Zonda from outside: in other processes, against other people's software."
+
+// The programs in main run in child JVMs, beside the packaged jars.
+dependencies {
+    compileOnly(project(":zonda"))
+    compileOnly(libs.junit.launcher)
+}
+
+tasks.withType<Test>().configureEach {
+    dependsOn(":dist", tasks.jar)
+    testClassesDirs = sourceSets.test.get().output.classesDirs
+    classpath = sourceSets.test.get().runtimeClasspath
+    systemProperties("conformance.root" to rootDir, "conformance.version" to version)
+    systemProperty("conformance.gradle", "${gradle.gradleHomeDir}/bin/gradle")
+    testLogging {
+        events("passed", "failed", "skipped")
+        showStandardStreams = true
+        showStackTraces = false
+    }
+}
+
+// Part of `check`, so it needs only a JDK.
+tasks.test { include("**/*Test.class") }
+
+fun suite(name: String, what: String, vararg needs: String) = tasks.register<Test>(name) {
+    group = "conformance"
+    description = what
+    include("**/${name.replaceFirstChar(Char::uppercase)}Suite.class")
+    dependsOn(*needs)
+}
+
+val bundle = ":zonda:testBundle"
+val shim = ":zonda-onemkl:jar"
+val trial = ":zonda-natives:trialJar"
+
+val suites = listOf(
+    suite("loader", "Runs the suite and a C program through Intel's loader and validation layer.", bundle),
+    suite("intelGpu", "Gives every call and module to Intel's GPU driver, without hardware.", "loader", shim),
+    suite("validators", "Checks the suite's modules with spirv-val and ptxas, and our structures with cc.", "loader"),
+    suite("openCl", "Runs the suite on PoCL and on Intel's CPU runtime, with CLBlast and oneMKL.", bundle, shim),
+    suite("doctor", "Shows the doctor broken installations."),
+    suite("wine", "Runs the suite on a Windows JDK under Wine.", bundle, "$trial-windows-x86_64"),
+    suite("linux", "Runs the aarch64 jar under QEMU, and the loader on awkward mounts.", "$trial-linux-aarch64", "$trial-linux-x86_64"),
+    suite("consumers", "Builds and runs projects that use the published artifacts."),
+    suite("container", "Follows the Dockerfile in a new Debian root, and lints the workflow."),
+)
+
+tasks.register("conformance") {
+    group = "verification"
+    description = "Runs the suites that need outside tools, which tests/conformance/install.sh installs."
+    dependsOn(suites)
+}

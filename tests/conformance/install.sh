@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Installs the outside tools that `./dev conformance` needs, on Debian 12 for x86-64. It skips what is already there.
+#
+# Debian's packages need root. The rest goes under ${XDG_CACHE_HOME:-~/.cache}/zonda, through micromamba and pip.
+set -euo pipefail
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/zonda
+mkdir -p "$cache"
+
+packages=(
+    spirv-tools clang-15 llvm-spirv-15 g++ python3-pip
+    libze1 intel-opencl-icd ocl-icd-libopencl1 libclblast1
+    wine wine64 gcc-mingw-w64-x86-64-win32
+  qemu-user debootstrap maven libopenblas-dev pocl-opencl-icd
+)
+if ! dpkg --status "${packages[@]}" > /dev/null 2>&1; then
+    as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}"
+fi
+
+# once NAME COMMAND...: fills the cache's folder NAME, which the command knows as $into.
+once() {
+    local into=$cache/$1
+    shift
+    [ -e "$into/.complete" ] && return
+    echo "Installing $into"
+    rm -rf "$into"
+    "$@"
+    touch "$into/.complete"
+}
+
+from_conda() {
+    micromamba create --quiet --yes --prefix "$into" --channel conda-forge "$@"
+}
+
+windows_jdk() {
+    CONDA_OVERRIDE_WIN=10 from_conda --platform win-64 openjdk=21
+}
+
+from_pip() {
+    python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --no-cache-dir \
+        --ignore-installed --root "$into/root" --prefix / "$@"
+    # Debian's pip adds "local" to the prefix.
+    mv "$(dirname "$(find "$into/root" -maxdepth 2 -name include)")"/* "$into"
+    rm -r "$into/root"
+}
+
+# from_debian RELEASE ARCHITECTURE PACKAGE...: unpacks packages without installing them. Apt's state is kept apart.
+from_debian() {
+  local release=$1 architecture=$2
+  shift 2
+  mkdir -p "$into/apt/lists/partial"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $release main" \
+    > "$into/apt/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::sourcelist="$into/apt/sources.list" -o Dir::Etc::sourceparts=/dev/null
+    -o Dir::State::lists="$into/apt/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$into/apt"
+    -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" -o APT::Sandbox::User="$(id -un)"
+    -o Acquire::Languages=none -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false)
+  (cd "$into/apt" && "${apt[@]}" update && "${apt[@]}" download "$@")
+  for package in "$into"/apt/*.deb; do dpkg --extract "$package" "$into"; done
+  rm -r "$into/apt"
+  # Absolute links would lead out of the folder.
+  find "$into" -type l -lname '/*' | while read -r link; do ln -sfn "$into$(readlink "$link")" "$link"; done
+}
+
+# Debian 12's headers are older than our bindings.
+once level-zero-headers from_debian trixie amd64 libze-dev
+once aarch64-jre-17 from_debian bookworm arm64 openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g
+once jdk-25 from_conda --no-deps openjdk=25
+once ptxas python3 -m pip install --quiet --disable-pip-version-check --no-deps --target "$cache/ptxas" 'nvidia-cuda-nvcc==13.*'
+once actionlint from_conda actionlint
+once level-zero-1.29 from_conda level-zero=1.29
+once level-zero-1.33 from_conda level-zero=1.33.1
+once windows-jdk-21 windows_jdk
+once pocl-7.1 from_conda pocl-cpu=7.1
+once oneapi-2026 from_pip 'intel-opencl-rt==2026.*' 'intel-sycl-rt==2026.*' \
+    'onemkl-sycl-blas==2026.*' 'onemkl-sycl-include==2026.*' 'mkl-include==2026.*'

@@ -1,0 +1,47 @@
+package dev.zonda.conformance;
+
+import dev.zonda.internal.NativeLibrary;
+import java.io.PrintWriter;
+import org.junit.platform.engine.discovery.ClassNameFilter;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+import org.junit.platform.launcher.listeners.TestExecutionSummary;
+
+/** Runs the test classes whose names match a pattern, but for the tests tagged as heavy or as needing a JDK. */
+public final class SuiteRunner {
+    private SuiteRunner() {}
+
+    public static void main(String[] arguments) throws InterruptedException {
+        SummaryGeneratingListener listener = new SummaryGeneratingListener();
+        LauncherFactory.create()
+                .execute(
+                        LauncherDiscoveryRequestBuilder.request()
+                                .selectors(DiscoverySelectors.selectPackage("dev.zonda"))
+                                .filters(
+                                        ClassNameFilter.includeClassNamePatterns(arguments[0]),
+                                        TagFilter.excludeTags("heavy", "jdk"))
+                                .build(),
+                        listener);
+        TestExecutionSummary summary = listener.getSummary();
+        summary.printFailuresTo(new PrintWriter(System.out, true), 12);
+        System.out.println(summary.getTestsSucceededCount() + " passed, " + summary.getTotalFailureCount() + " failed, "
+                + (summary.getTestsAbortedCount() + summary.getTestsSkippedCount()) + " skipped");
+        boolean passed = summary.getTotalFailureCount() == 0 && summary.getTestsSucceededCount() > 0;
+        if (Boolean.getBoolean("conformance.release")) {
+            release();
+        }
+        System.exit(passed ? 0 : 1);
+    }
+
+    /** Lets the cleaner free what the tests left open, and then the runtime what it keeps for the process. */
+    private static void release() throws InterruptedException {
+        for (int i = 0; i < 5; i++) {
+            System.gc();
+            Thread.sleep(100);
+        }
+        NativeLibrary.shutDown();
+    }
+}

@@ -1,0 +1,110 @@
+package dev.zonda.conformance;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Intel's real GPU driver and compiler. Without hardware they check each call and build each module, but run nothing. */
+class IntelGpuSuite {
+    private static final Path SPILLS = Places.PROJECT.resolve("spills.txt");
+
+    enum Gpu {
+        TGLLP("tgllp ForceDeviceId=9a49", false),
+        DG2("dg2 ForceDeviceId=56a0 HardwareInfoOverride=8x4x16", false),
+        PVC("pvc HardwareInfoOverride=8x4x16", true);
+
+        final String variables;
+        final boolean fp64;
+
+        Gpu(String product, boolean fp64) {
+            variables = "NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=" + product;
+            this.fp64 = fp64;
+        }
+    }
+
+    /** The driver writes large files where it runs. */
+    @TempDir
+    Path folder;
+
+    private Command on(Gpu gpu, Command java) {
+        return java.env(gpu.variables)
+                .env("OCL_ICD_VENDORS", folder)
+                .property("zonda.device", "level-zero:0")
+                .in(folder);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void eachKindOfCallIsAccepted(Gpu gpu) {
+        Command.Output tour =
+                on(gpu, Command.java(Command.program("Tour"))).run().has("saxpy on level-zero:0");
+        assertEquals(
+                gpu.fp64 ? 0 : 1, tour.lines("doubles are refused: .*double").size(), tour::toString);
+    }
+
+    /**
+     * The small profile's modules are those of a GPU, and the full profile adds those with doubles. Zonda itself refuses
+     * doubles where the device has none, as the tour shows, so there they are left out.
+     */
+    @ParameterizedTest
+    @EnumSource
+    void eachModuleCompilesAndOnlyKnownKernelsSpill(Gpu gpu) throws IOException {
+        List<Path> modules = new ArrayList<>(Places.modules(Places.MODULES.resolve("small")));
+        for (Path module : gpu.fp64 ? Places.modules(Places.MODULES.resolve("full")) : List.<Path>of()) {
+            if (Files.readString(Path.of(module + "asm")).contains("OpCapability Float64")) {
+                modules.add(module);
+            }
+        }
+        Path list = Files.write(
+                folder.resolve("modules"), modules.stream().map(Path::toString).toList());
+        Command.Output output = on(gpu, Command.java(Command.program("CompileModules"), list))
+                .run()
+                .has("tried " + modules.size());
+        assertEquals(List.of(), output.lines("^refused "));
+
+        Set<String> spilling = new TreeSet<>();
+        for (String line : output.lines("^spills ")) {
+            spilling.add(
+                    gpu.name().toLowerCase(Locale.ROOT) + " " + source(Path.of(line.substring("spills ".length()))));
+        }
+        System.out.println(gpu + " compiles " + modules.size() + " modules; these spill: " + spilling);
+        spilling.removeAll(Files.readAllLines(SPILLS));
+        assertEquals(Set.of(), spilling, "Kernels that spill, and are not in " + SPILLS);
+    }
+
+    /** The Java files that a module was made from, which change less often than lines or the names of lambdas. */
+    private static String source(Path module) throws IOException {
+        Matcher names =
+                Pattern.compile("OpString \"(\\w+)\\.java\"").matcher(Files.readString(Path.of(module + "asm")));
+        return names.results().map(name -> name.group(1)).distinct().sorted().collect(Collectors.joining(" "));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"TGLLP", "DG2"})
+    void oneMklRunsWithoutError(Gpu gpu) {
+        on(
+                        gpu,
+                        Command.of(
+                                Places.JAVA,
+                                "-cp",
+                                Places.classPath(Places.API, Places.NATIVES, Places.PROGRAMS, Places.SHIM),
+                                Command.program("Tour")))
+                .property("zonda.levelzero.loader", Places.tool("level-zero-1.29/lib"))
+                .env("MKLROOT", Places.tool("oneapi-2026"))
+                .run()
+                .has("Gemm by onemkl");
+    }
+}
