@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.zonda.levelzero.ZeDevice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -41,7 +42,7 @@ public class LibraryProviderTest implements LibraryProvider {
             IntTensor out = both.select(0, 1);
             Scripted call = new Scripted(List.of(in), List.of(out), queue -> {
                 distances.add(queue.address(out) - queue.address(in));
-                assertEquals(device.id().startsWith("cpu"), queue.queueHandle() == 0);
+                assertEquals(ZeDevice.of(device).driver().engine().orElse("").equals("cpu"), queue.queueHandle() == 0);
                 assertThrows(IllegalArgumentException.class, () -> queue.address(stranger));
             });
             TaskGraph graph = new TaskGraph()
