@@ -23,7 +23,7 @@ tasks.register<JavaExec>("benchmarkCpu") {
     // Where tests/conformance/install.sh puts Intel's runtime.
     val cache = System.getenv("XDG_CACHE_HOME") ?: "${System.getProperty("user.home")}/.cache"
     val runtime = System.getenv("OCL_ICD_FILENAMES") ?: "$cache/zonda/oneapi-2026/lib/libintelocl.so"
-    environment("OCL_ICD_FILENAMES" to runtime, "OCL_ICD_VENDORS" to runtime)
+    environment("OCL_ICD_FILENAMES" to runtime, "OCL_ICD_VENDORS" to runtime, "LD_LIBRARY_PATH" to File(runtime).parent)
     // That runtime replaces the JVM's signal handlers, unless they are chained.
     val chain = File(System.getProperty("java.home"), "lib/libjsig.so")
     if (chain.exists()) environment("LD_PRELOAD", chain)

@@ -39,8 +39,8 @@ pub struct CpuKernel {
     narrowest: u32,
     widest: u32,
     tall: bool,
-    /// By the logarithm of the width, and whether flat. All but one are compiled when a launch first needs them.
-    variants: [[OnceLock<Result<Compiled>>; 2]; MAX_WIDTH.ilog2() as usize + 1],
+    /// By the logarithm of the width, whether flat and whether full. All but one are compiled when a launch first needs them.
+    variants: [[[OnceLock<Result<Compiled>>; 2]; 2]; MAX_WIDTH.ilog2() as usize + 1],
     pace: Pace,
 }
 
@@ -105,24 +105,29 @@ impl CpuKernel {
 
     fn likely_variant(&self) -> Variant {
         let size = self.info.required_group_size.filter(|_| self.prepared.sees_groups);
-        self.variant_for(size.map_or([u64::MAX, 1, 1], |size| size.map(u64::from)))
+        self.variant_for(size.map_or([MAX_GROUP_SIZE.into(), 1, 1], |size| size.map(u64::from)))
     }
 
     /// The best way to fill vectors from boxes of this extent.
     fn variant_for(&self, [columns, rows, planes]: [u64; 3]) -> Variant {
+        // Other kernels test each vector, and have a body for the full ones.
+        let variant = |width: u32, flat: bool| {
+            let items = if flat { columns.wrapping_mul(rows).wrapping_mul(planes) } else { columns };
+            Variant { width, flat, full: self.prepared.has_barriers && items.is_multiple_of(width.into()) }
+        };
         if rows == 1 && planes == 1 {
-            return Variant { width: self.widest, flat: false };
+            return variant(self.widest, false);
         }
         let splits_sub_groups = self.prepared.has_sub_groups && columns % u64::from(self.info.sub_group_size) != 0;
         let flat = splits_sub_groups || columns * 4 <= self.narrowest.into();
         let filled =
             |&width: &u32| width == self.narrowest || columns * 4 >= columns.next_multiple_of(width.into()) * 3;
         let width = std::iter::successors(Some(self.widest), |width| Some(width / 2)).find(filled);
-        Variant { width: width.unwrap_or(self.narrowest), flat }
+        variant(width.unwrap_or(self.narrowest), flat)
     }
 
     fn compiled(&self, variant: Variant) -> Result<&Compiled> {
-        let slot = &self.variants[variant.width.ilog2() as usize][usize::from(variant.flat)];
+        let slot = &self.variants[variant.width.ilog2() as usize][usize::from(variant.flat)][usize::from(variant.full)];
         slot.get_or_init(|| self.compile(variant, None)).as_ref().map_err(Clone::clone)
     }
 

@@ -265,12 +265,12 @@ impl Function {
         Cfg::from_successors(Function::ENTRY, self.blocks.iter().map(|block| block.exit.targets().into()).collect())
     }
 
-    /// Gives each variable one definition, and optimises. Blocks that are not reached are left empty.
+    /// Gives each variable one definition, and optimises. Blocks that are not reached mean nothing.
     pub fn finish(&mut self) {
         let cfg = self.cfg();
         let dominators = zonda_ir::analysis::Dominators::new(&cfg);
         ssa::construct(self, &cfg, &dominators);
-        optimize::run(self, &cfg, &dominators);
+        optimize::run(self, cfg, dominators);
     }
 }
 

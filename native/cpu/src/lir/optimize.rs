@@ -8,11 +8,40 @@ use zonda_ir::{BinaryOp, Block, Conversion, Predicate, Type, UnaryOp};
 
 use super::{Exit, Function, Inst, Op, Ty, Var};
 
-pub(super) fn run(function: &mut Function, cfg: &Cfg, dominators: &Dominators) {
-    let mut aliases = Aliases((0..function.var_count() as u32).map(Var).collect());
-    while find_trivial_params(function, cfg, &mut aliases) {}
-    number_values(function, cfg, dominators, &mut aliases);
-    remove_dead_code(function, cfg);
+/// A branch that is decided may make a parameter trivial, and that may decide another branch.
+const MAX_ROUNDS: usize = 4;
+
+pub(super) fn run(function: &mut Function, mut cfg: Cfg, mut dominators: Dominators) {
+    for _ in 0..MAX_ROUNDS {
+        let mut aliases = Aliases((0..function.var_count() as u32).map(Var).collect());
+        while find_trivial_params(function, &cfg, &mut aliases) {}
+        number_values(function, &cfg, &dominators, &mut aliases);
+        remove_dead_code(function, &cfg);
+        if !decide_branches(function, &cfg, &dominators) {
+            return;
+        }
+        cfg = function.cfg();
+        dominators = Dominators::new(&cfg);
+    }
+}
+
+/// Removes the branches on constants, and on conditions that an earlier branch has tested.
+fn decide_branches(function: &mut Function, cfg: &Cfg, dominators: &Dominators) -> bool {
+    let mut tested: FxHashMap<Var, Vec<[Block; 2]>> = FxHashMap::default();
+    let mut changed = false;
+    for &block in cfg.order() {
+        let Exit::Branch(condition, targets) = function[block].exit else { continue };
+        let earlier = tested.entry(condition).or_default();
+        let known = earlier.iter().find_map(|sides| sides.iter().position(|&side| dominators.dominates(side, block)));
+        match function.as_bits(condition).map(|bit| usize::from(bit == 0)).or(known) {
+            Some(side) => {
+                function[block].exit = Exit::Jump(targets[side], Vec::new());
+                changed = true;
+            }
+            None => earlier.push(targets),
+        }
+    }
+    changed
 }
 
 /// For each value, one that equals it.
@@ -59,7 +88,17 @@ fn fold(function: &mut Function, op: &mut Op, ty: Ty, definitions: &[Option<Op>]
             }
             function.as_bits(a).map(|set| function.bits(ty, set))
         }
-        Op::Binary(BinaryOp::Or, a, b) if function.as_bits(a) == Some(0) => Some(b),
+        Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) if ty.lane == Type::Bool => {
+            let (bit, known, other) =
+                function.as_bits(a).map(|bit| (bit, a, b)).or(function.as_bits(b).map(|bit| (bit, b, a)))?;
+            Some(if (bit == 0) == (op == BinaryOp::Or) { other } else { known })
+        }
+        Op::Select(condition, a, b) => function.as_bits(condition).map(|bit| if bit == 0 { b } else { a }),
+        Op::Compare(predicate @ (Predicate::Eq | Predicate::Ne), a, b) => {
+            let equal = a == b || function.as_bits(a)? == function.as_bits(b)?;
+            Some(function.bits(ty, (equal == (predicate == Predicate::Eq)).into()))
+        }
+        Op::Unary(UnaryOp::Not, a) if let Some(bits) = function.as_bits(a) => Some(function.bits(ty, !bits)),
         Op::Convert(Conversion::SExt, a) => {
             function.as_bits(a).map(|bits| function.bits(ty, Type::I32.signed(bits) as u64))
         }

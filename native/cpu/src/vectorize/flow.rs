@@ -11,8 +11,14 @@ use crate::lir::{Access, Ty, Var};
 
 impl Emitter<'_> {
     /// Runs the kernel for the lanes in `launched`, and goes on to `finished`.
-    pub(super) fn body(&mut self) {
+    ///
+    /// With `retry`, the body is a hasty one. Until it has changed any memory it deals only with the usual case, and
+    /// leaves any other to the code at `retry`, which starts the vector again.
+    pub(super) fn body(&mut self, retry: Option<Block>) {
         let (kernel, schedule) = (self.kernel, self.schedule);
+        self.dispatches.clear();
+        self.tiles.clear();
+        self.retry = retry;
         self.values = vec![None; kernel.value_count()];
         self.masks = kernel.block_ids().map(|_| self.b.var(Ty::MASK)).collect();
         self.starts = kernel.block_ids().map(|block| self.b.add_block(schedule[block].cold)).collect();
@@ -33,8 +39,19 @@ impl Emitter<'_> {
 
         self.b.assign(self.masks[Kernel::ENTRY.index()], self.launched);
         self.b.jump(self.starts[Kernel::ENTRY.index()]);
+        let mut loops_end = 0;
         for &block in &schedule.order {
-            if let Some(waiting) = &schedule[block].waiting {
+            let facts = &schedule[block];
+            if let Some(end) = facts.end.filter(|_| block != Kernel::ENTRY && facts.place >= loops_end) {
+                let has_effect = |&inner: &Block| kernel[inner].insts.iter().any(|&inst| kernel[inst].op.has_effect());
+                self.retry.take_if(|_| {
+                    schedule.order[facts.place..end].iter().filter(|&&it| !schedule[it].cold).any(has_effect)
+                });
+                loops_end = end;
+            }
+            self.in_loop = facts.place < loops_end;
+            // A hasty body comes to a cold block only once it can no longer retry.
+            if let Some(waiting) = facts.waiting.as_ref().filter(|_| !(facts.cold && self.retry.is_some())) {
                 self.block(block, waiting);
             }
         }
@@ -84,7 +101,10 @@ impl Emitter<'_> {
                 stale.into_iter().for_each(|var| self.b.clear(var));
             }
         }
-        kernel[block].insts.iter().for_each(|&inst| self.instruction(inst));
+        for &inst in &kernel[block].insts {
+            self.instruction(inst);
+            self.retry.take_if(|_| kernel[inst].op.has_effect());
+        }
 
         match &kernel[block].terminator {
             Terminator::Return => self.dispatch(waiting.clone()),
@@ -145,6 +165,13 @@ impl Emitter<'_> {
     }
 
     fn send(&mut self, lanes: Var, target: Block, surely: bool, waiting: &mut Waiting) {
+        if let Some(retry) = self.retry.filter(|_| self.schedule[target].cold) {
+            let any = if surely { self.b.int(Type::Bool, 1) } else { self.b.any(lanes) };
+            self.b.leave_if(any, true, retry);
+            if !surely {
+                return;
+            }
+        }
         let (facts, mask) = (&self.schedule[target], self.masks[target.index()]);
         let lanes = match facts.same_lanes {
             Some(earlier) => self.masks[earlier.index()],
@@ -182,6 +209,9 @@ impl Emitter<'_> {
                 self.send_all(second.target, waiting)
             }
             self.b.block = otherwise;
+            if let Some(retry) = self.retry.filter(|_| !self.in_loop || first_is_cold || second_is_cold) {
+                return self.b.jump(retry);
+            }
         }
 
         let holds = self.recompute(condition);

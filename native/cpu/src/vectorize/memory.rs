@@ -143,9 +143,16 @@ impl Emitter<'_> {
         self.b.assign(result, value);
         self.b.jump(join);
         self.b.block = otherwise;
-        let value = apart(self);
-        self.b.assign(result, value);
-        self.b.enter(join);
+        // In a loop, a guard that fails in one turn only would make every vector start again.
+        match self.retry.filter(|_| !self.in_loop) {
+            Some(retry) => self.b.jump(retry),
+            None => {
+                let value = apart(self);
+                self.b.assign(result, value);
+                self.b.jump(join);
+            }
+        }
+        self.b.block = join;
         result
     }
 

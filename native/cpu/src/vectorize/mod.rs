@@ -34,6 +34,8 @@ pub(crate) struct Variant {
     pub width: u32,
     /// Whether a vector runs on from the end of one row into the next.
     pub flat: bool,
+    /// Whether every vector is known to be full.
+    pub full: bool,
 }
 
 pub(crate) struct Vectorized {
@@ -53,6 +55,8 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
         used,
         repeated: values::repeated(kernel, &schedule, &shapes),
         tiles: Vec::new(),
+        retry: None,
+        in_loop: false,
         position: [(); 3].map(|()| b.var(Ty::scalar(Type::I32))),
         frame: b.var(Ty::scalar(Type::I64)),
         launched: b.var(Ty::MASK),
@@ -72,7 +76,7 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
         finished: Function::ENTRY,
         failures: [Function::ENTRY; 2],
     };
-    emitter.function(prepared.has_barriers, variant.flat);
+    emitter.function(prepared.has_barriers, variant);
     let mut function = emitter.b.function;
     function.finish();
     Vectorized { function, frame_bytes: emitter.frame_bytes, uses_tally: !emitter.tallied.is_empty() }
@@ -90,6 +94,9 @@ struct Emitter<'a> {
     /// The values that are computed wherever they are used.
     repeated: FxHashMap<Value, u32>,
     tiles: Vec<(Value, Tile)>,
+    /// Where the vector can start again, while a hasty body has changed nothing.
+    retry: Option<Block>,
+    in_loop: bool,
 
     /// Where lane 0 is in the box.
     position: [Var; 3],

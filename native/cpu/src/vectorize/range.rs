@@ -6,9 +6,12 @@
 use rustc_hash::FxHashMap;
 use zonda_ir::{BinaryOp, Block, Conversion, Predicate, Type};
 
-use super::Emitter;
+use super::{Emitter, Variant, streams};
 use crate::abi::{ALIGN, field, status};
 use crate::lir::{Exit, Ty, Var, live_in};
+
+/// The most instructions of a kernel that gets a hasty body too.
+const MAX_DOUBLED: usize = 600;
 
 /// The phase after the last.
 const RETURNED: i64 = -1;
@@ -17,7 +20,7 @@ const RETURNED: i64 = -1;
 const UNKNOWN: i64 = -2;
 
 impl Emitter<'_> {
-    pub(super) fn function(&mut self, has_barriers: bool, flat: bool) {
+    pub(super) fn function(&mut self, has_barriers: bool, variant: Variant) {
         self.failures = [status::CANCELLED, status::DIVERGENT_BARRIER].map(|status| {
             let block = self.b.add_block(true);
             self.b.function[block].exit = Exit::Return(status);
@@ -25,11 +28,19 @@ impl Emitter<'_> {
         });
         self.finished = self.b.add_block(false);
         if has_barriers {
-            self.phases(flat);
+            self.phases(variant);
         } else {
             self.rewind_frame();
-            self.each_vector(flat, |this| {
-                this.body();
+            self.each_vector(variant, |this, is_full| {
+                if this.is_worth_two_bodies() {
+                    let (careful, lanes) = (this.b.add_next(), this.b.function.bits(Ty::MASK, 1));
+                    this.b.leave_if(is_full, false, careful);
+                    this.b.assign(this.launched, lanes);
+                    this.body(Some(careful));
+                    this.b.block = careful;
+                }
+                this.launch_lanes(variant, is_full);
+                this.body(None);
                 this.b.block = this.finished;
             });
         }
@@ -43,13 +54,40 @@ impl Emitter<'_> {
         self.b.assign(self.frame, first);
     }
 
-    /// Sets `position` and `launched` for each vector of the box, and runs what `body` builds.
-    fn each_vector(&mut self, flat: bool, body: impl FnOnce(&mut Self)) {
+    /// A second body doubles the time to compile.
+    fn is_worth_two_bodies(&self) -> bool {
+        let hot = self.schedule.order.iter().filter(|&&block| !self.schedule[block].cold);
+        hot.map(|&block| self.kernel[block].insts.len()).sum::<usize>() <= MAX_DOUBLED
+            && streams::find(self.kernel, self.shapes).is_empty()
+    }
+
+    fn extent(&mut self, variant: Variant) -> [Var; 3] {
         let mut extent = [0u8, 1, 2].map(|axis| self.b.field(Type::I32, field!(extent[axis])));
-        if flat {
+        if variant.flat {
             extent[0] = extent[1..].iter().fold(extent[0], |count, &next| self.b.binary(BinaryOp::Mul, count, next));
         }
-        let axes = if flat { 1 } else { 3 };
+        extent
+    }
+
+    /// Sets `launched`.
+    fn launch_lanes(&mut self, variant: Variant, is_full: Var) {
+        let (columns, position) = (self.extent(variant)[0], self.position[0]);
+        let lanes = self.b.usually(
+            &[is_full],
+            |b| b.function.bits(Ty::MASK, 1),
+            |b| {
+                let left = b.binary(BinaryOp::Sub, columns, position);
+                let left = b.convert(Conversion::ZExt, left, Type::I64);
+                b.first_lanes(left)
+            },
+        );
+        self.b.assign(self.launched, lanes);
+    }
+
+    /// Sets `position` for each vector of the box, and runs what `body` builds, which is told if the vector is full.
+    fn each_vector(&mut self, variant: Variant, body: impl FnOnce(&mut Self, Var)) {
+        let extent = self.extent(variant);
+        let axes = if variant.flat { 1 } else { 3 };
         let mut heads = Vec::new();
         for axis in (0..axes).rev() {
             self.b.clear(self.position[axis]);
@@ -58,19 +96,13 @@ impl Emitter<'_> {
         }
 
         let width = i64::from(self.b.width());
-        let left = self.b.binary(BinaryOp::Sub, extent[0], self.position[0]);
-        let is_whole = self.b.compare_imm(Predicate::SLt, left, width);
-        let is_whole = self.b.not(is_whole);
-        let lanes = self.b.usually(
-            &[is_whole],
-            |b| b.function.bits(Ty::MASK, 1),
-            |b| {
-                let left = b.convert(Conversion::ZExt, left, Type::I64);
-                b.first_lanes(left)
-            },
-        );
-        self.b.assign(self.launched, lanes);
-        body(self);
+        let last_full = self.b.binary_imm(BinaryOp::Add, extent[0], -width);
+        let is_full = if variant.full {
+            self.b.int(Type::Bool, 1)
+        } else {
+            self.b.compare(Predicate::SLe, self.position[0], last_full)
+        };
+        body(self, is_full);
 
         for (axis, head) in heads.into_iter().enumerate() {
             let next = self.b.binary_imm(BinaryOp::Add, self.position[axis], if axis == 0 { width } else { 1 });
@@ -80,7 +112,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn phases(&mut self, flat: bool) {
+    fn phases(&mut self, variant: Variant) {
         let [phase, next_phase, reached] = [(); 3].map(|()| self.b.var(Ty::scalar(Type::I32)));
         let set = |this: &mut Self, var: Var, number: i64| {
             let number = this.b.int(Type::I32, number);
@@ -91,13 +123,14 @@ impl Emitter<'_> {
         self.b.enter(head);
         self.rewind_frame();
         set(self, next_phase, UNKNOWN);
-        self.each_vector(flat, |this| {
+        self.each_vector(variant, |this, is_full| {
+            this.launch_lanes(variant, is_full);
             let [switch, first, stopped] = [(); 3].map(|()| this.b.add_next());
             this.b.jump(switch);
             this.b.block = switch;
             this.b.enter(first);
             let own_variables = Var(this.b.function.var_count() as u32);
-            this.body();
+            this.body(None);
 
             let mut entries = vec![first];
             for (number, [stop, resume]) in this.split_at_barriers(own_variables).into_iter().enumerate() {

@@ -59,7 +59,11 @@ pub fn generate(seed: u64) -> Case {
     let mut kernel = Kernel::new(format!("seed {seed}"));
     kernel.sub_group_size = Some(SUB_GROUP_SIZE);
     let [table, out, counters] = ["table", "out", "counters"].map(|name| kernel.add_argument(name, Type::GLOBAL_PTR));
-    kernel.arguments.iter_mut().filter(|_| !seed.is_multiple_of(4)).for_each(|argument| argument.kind = ArgumentKind::Restrict);
+    kernel
+        .arguments
+        .iter_mut()
+        .filter(|_| !seed.is_multiple_of(4))
+        .for_each(|argument| argument.kind = ArgumentKind::Restrict);
     let limit = kernel.add_argument("limit", Type::I32);
     let mut b = Builder::new(&mut kernel, Kernel::ENTRY);
     let item = linear_id(&mut b, Builtin::GlobalId, [0, 1].map(|axis| grid.size[axis] * grid.count[axis]));

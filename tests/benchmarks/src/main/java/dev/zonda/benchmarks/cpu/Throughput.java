@@ -25,7 +25,8 @@ public class Throughput {
         ready = Peer.of(peer, workload, own);
         ready.run();
         ready.fetch();
-        own.requireResultsOf(expected);
+        // Aparapi cannot be told to round as Java does, which moves some points of the Mandelbrot set's edge.
+        own.requireResultsOf(expected, peer.equals("aparapi") ? 0.01 : 0);
     }
 
     @Benchmark

@@ -62,16 +62,16 @@ record Workload(long[] range, List<Object> arguments, int results, Consumer<Devi
         return range[0] == PARTIALS && range.length == 1 && Array.getLength(arguments.get(0)) == PARTIALS;
     }
 
-    /** Throws unless this has the results of {@code expected}, but for rounding. */
-    void requireResultsOf(Workload expected) {
+    /** Throws unless this has the results of {@code expected}, but for rounding and for this share of them. */
+    void requireResultsOf(Workload expected, double excused) {
         for (int number = 0; number < results; number++) {
             double[] found = result(number);
             double[] wanted = expected.result(number);
-            for (int i = 0; i < found.length; i++) {
-                if (!(Math.abs(found[i] - wanted[i]) <= 1e-3 * Math.abs(wanted[i]) + 1e-6)) {
-                    throw new AssertionError(
-                            "Result " + number + " has " + found[i] + " at " + i + ", not " + wanted[i]);
-                }
+            long wrong = IntStream.range(0, found.length)
+                    .filter(i -> !(Math.abs(found[i] - wanted[i]) <= 1e-3 * Math.abs(wanted[i]) + 1e-6))
+                    .count();
+            if (wrong > excused * found.length) {
+                throw new AssertionError(wrong + " of " + found.length + " elements are wrong in result " + number);
             }
         }
     }
