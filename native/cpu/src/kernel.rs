@@ -113,7 +113,12 @@ impl CpuKernel {
         // Other kernels test each vector, and have a body for the full ones.
         let variant = |width: u32, flat: bool| {
             let items = if flat { columns.wrapping_mul(rows).wrapping_mul(planes) } else { columns };
-            Variant { width, flat, full: self.prepared.has_barriers && items.is_multiple_of(width.into()) }
+            Variant {
+                width,
+                flat,
+                tall: self.tall && !flat,
+                full: self.prepared.has_barriers && items.is_multiple_of(width.into()),
+            }
         };
         if rows == 1 && planes == 1 {
             return variant(self.widest, false);
@@ -241,7 +246,7 @@ impl Kernel for CpuKernel {
         let variant = self.variant_for(if self.prepared.sees_groups { size } else { range });
         let tiling = match self.prepared.sees_groups {
             true => Tiling::groups(range, launch.group_size),
-            false if self.tall && !variant.flat && range[1] > 1 => Tiling::tall(range, variant),
+            false if variant.tall => Tiling::tall(range, variant),
             false => Tiling::free(range, variant),
         };
         let tiling = tiling.ok_or_else(|| Error::Unsupported("a launch of 2^63 work-items or more".to_owned()))?;

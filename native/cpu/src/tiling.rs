@@ -38,7 +38,7 @@ impl Tiling {
         // Each thread should have a few tiles.
         let strips = range[0].div_ceil(variant.width.into()).saturating_mul(range[2]);
         let most = (strips.saturating_mul(range[1]) / (8 * crate::pool::threads() as u64)).clamp(1, TILE_ROWS);
-        Tiling::new(range, [variant.width.into(), range[1].div_ceil(range[1].div_ceil(most)), 1], false)
+        Tiling::new(range, [variant.width.into(), 1 << most.ilog2(), 1], false)
     }
 
     fn new(range: [u64; 3], unit: [u64; 3], joins: bool) -> Option<Tiling> {

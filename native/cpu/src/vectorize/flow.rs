@@ -34,7 +34,10 @@ impl Emitter<'_> {
         }
 
         if self.b.width() <= streams::MAX_WIDTH {
-            streams::find(kernel, self.shapes).into_iter().for_each(|(inst, stream)| self.add_tile(inst, stream));
+            for (inst, stream) in streams::find(kernel, self.shapes) {
+                let tile = self.new_tile(inst);
+                self.tiles.push((inst, stream, tile));
+            }
         }
 
         self.b.assign(self.masks[Kernel::ENTRY.index()], self.launched);
@@ -112,7 +115,7 @@ impl Emitter<'_> {
                 if schedule[edge.target].end.is_some() && schedule[edge.target].place <= schedule[block].place {
                     self.poll_cancellation();
                 } else {
-                    for (_, tile) in self.tiles.iter().filter(|(_, tile)| tile.stream.header == edge.target) {
+                    for (.., tile) in self.tiles.iter().filter(|(_, stream, _)| stream.header == edge.target) {
                         self.b.clear(tile.next);
                         self.b.clear(tile.end);
                     }

@@ -4,6 +4,7 @@
 //! some lane waits at ([`schedule`]). A block runs only when it has a lane, so its scalar work needs no test. Values
 //! that are equal or evenly spaced across the lanes stay scalars ([`shapes`]).
 
+mod columns;
 mod flow;
 mod guards;
 mod layout;
@@ -24,7 +25,7 @@ use crate::prepare::Prepared;
 pub(crate) use layout::{Layout, MAX_LOCAL_BYTES, Memory};
 use schedule::{Schedule, Waiting};
 use shapes::Shapes;
-use streams::Tile;
+use streams::{Stream, Tile};
 pub(crate) use survey::Survey;
 
 /// How work-items fill vectors.
@@ -36,6 +37,8 @@ pub(crate) struct Variant {
     pub flat: bool,
     /// Whether every vector is known to be full.
     pub full: bool,
+    /// Whether a box is one vector wide and one plane deep.
+    pub tall: bool,
 }
 
 pub(crate) struct Vectorized {
@@ -55,6 +58,7 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
         used,
         repeated: values::repeated(kernel, &schedule, &shapes),
         tiles: Vec::new(),
+        columns: Vec::new(),
         retry: None,
         in_loop: false,
         position: [(); 3].map(|()| b.var(Ty::scalar(Type::I32))),
@@ -93,7 +97,8 @@ struct Emitter<'a> {
     tallied: FxHashSet<Value>,
     /// The values that are computed wherever they are used.
     repeated: FxHashMap<Value, u32>,
-    tiles: Vec<(Value, Tile)>,
+    tiles: Vec<(Value, Stream, Tile)>,
+    columns: Vec<columns::Column>,
     /// Where the vector can start again, while a hasty body has changed nothing.
     retry: Option<Block>,
     in_loop: bool,

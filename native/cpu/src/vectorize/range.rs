@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use zonda_ir::{BinaryOp, Block, Conversion, Predicate, Type};
 
-use super::{Emitter, Variant, streams};
+use super::{Emitter, Variant, columns, streams};
 use crate::abi::{ALIGN, field, status};
 use crate::lir::{Exit, Ty, Var, live_in};
 
@@ -31,6 +31,9 @@ impl Emitter<'_> {
             self.phases(variant);
         } else {
             self.rewind_frame();
+            if variant.tall && variant.width <= streams::MAX_WIDTH {
+                columns::find(self.kernel, self.shapes).into_iter().for_each(|inst| self.add_column(inst));
+            }
             self.each_vector(variant, |this, is_full| {
                 if this.is_worth_two_bodies() {
                     let (careful, lanes) = (this.b.add_next(), this.b.function.bits(Ty::MASK, 1));
@@ -42,6 +45,8 @@ impl Emitter<'_> {
                 this.launch_lanes(variant, is_full);
                 this.body(None);
                 this.b.block = this.finished;
+                let rows = this.extent(variant)[1];
+                this.finish_row(rows);
             });
         }
         self.b.function[self.b.block].exit = Exit::Return(status::DONE);
@@ -58,6 +63,7 @@ impl Emitter<'_> {
     fn is_worth_two_bodies(&self) -> bool {
         let hot = self.schedule.order.iter().filter(|&&block| !self.schedule[block].cold);
         hot.map(|&block| self.kernel[block].insts.len()).sum::<usize>() <= MAX_DOUBLED
+            && self.columns.is_empty()
             && streams::find(self.kernel, self.shapes).is_empty()
     }
 

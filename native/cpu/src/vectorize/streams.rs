@@ -11,12 +11,12 @@ use zonda_ir::{Block, Conversion, Kernel, Op, Predicate, Space, Terminator, Type
 
 use super::shapes::Shapes;
 use super::{Emitter, lane_type};
-use crate::lir::{Access, Ty, Var};
+use crate::lir::{Access, Builder, Ty, Var};
 
 /// No system has smaller pages.
 const PAGE_BYTES: i64 = 4096;
 /// More tiles than this would not stay in the first-level cache, and each needs much code.
-const MAX_STREAMS: usize = 12;
+pub(super) const MAX_STREAMS: usize = 12;
 pub(super) const MAX_WIDTH: u32 = 32;
 
 #[derive(Clone, Copy)]
@@ -26,17 +26,27 @@ pub(super) struct Stream {
     count: Option<(Value, Value)>,
 }
 
-/// A stream while code is made for it.
 #[derive(Clone, Copy)]
 pub(super) struct Tile {
-    pub stream: Stream,
-    /// Offsets in the frame: of the tile, and for a store of each row's address and length.
+    /// Offsets in the frame: of the tile, and for a store of each row's address and `I32` length.
     rows: u32,
-    addresses: u32,
-    lengths: u32,
+    pub addresses: u32,
+    pub lengths: u32,
     /// In bytes from the start of the tile: this turn's vector, and the end of those that are valid.
     pub next: Var,
     pub end: Var,
+}
+
+/// The pointer, the type and whether it stores, for a plain access that would be a gather or a scatter.
+pub(super) fn scattered_access(kernel: &Kernel, shapes: &Shapes, inst: Value) -> Option<(Value, Type, bool)> {
+    let (pointer, align, ty, stores) = match kernel[inst].op {
+        Op::Load { pointer, align, volatile: false } => (pointer, align, kernel.ty(inst), false),
+        Op::Store { pointer, value, align, volatile: false } => (pointer, align, kernel.ty(value), true),
+        _ => return None,
+    };
+    let is_global = matches!(kernel.ty(pointer).space(), Some(Space::Global | Space::Constant));
+    let scattered = !shapes.is_level(pointer) && shapes.element_step(pointer, ty.bytes()).is_none();
+    (is_global && scattered && align >= ty.bytes()).then_some((pointer, ty, stores))
 }
 
 /// The loads and stores that are streams.
@@ -50,15 +60,9 @@ pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<(Value, Stream)> {
             || cycle.blocks.iter().flat_map(|&block| kernel[block].insts.iter().map(move |&inst| (block, inst)));
         let mut steps = None;
         for (place, (block, inst)) in insts().enumerate() {
-            let (pointer, align, ty, stores) = match kernel[inst].op {
-                Op::Load { pointer, align, volatile: false } => (pointer, align, kernel.ty(inst), false),
-                Op::Store { pointer, value, align, volatile: false } => (pointer, align, kernel.ty(value), true),
-                _ => continue,
-            };
+            let Some((pointer, ty, stores)) = scattered_access(kernel, shapes, inst) else { continue };
             let every_turn = loops.innermost(block) == Some(index) && dominators.dominates(block, cycle.latches[0]);
-            let is_global = matches!(kernel.ty(pointer).space(), Some(Space::Global | Space::Constant));
-            let scattered = !shapes.is_level(pointer) && shapes.element_step(pointer, ty.bytes()).is_none();
-            if !(every_turn && is_global && scattered && align >= ty.bytes() && found.len() < MAX_STREAMS) {
+            if !every_turn || found.len() == MAX_STREAMS {
                 continue;
             }
             let steps = steps.get_or_insert_with(|| Steps::new(kernel, cycle));
@@ -89,7 +93,7 @@ pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<(Value, Stream)> {
 }
 
 /// How much the values of a loop grow from one turn to the next.
-struct Steps<'k> {
+pub(super) struct Steps<'k> {
     kernel: &'k Kernel,
     /// Values from outside the loop are not here.
     inside: FxHashMap<Value, Option<i64>>,
@@ -99,7 +103,6 @@ impl<'k> Steps<'k> {
     fn new(kernel: &'k Kernel, cycle: &Loop) -> Steps<'k> {
         let values = || cycle.blocks.iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts));
         let mut steps = Steps { kernel, inside: values().map(|&value| (value, None)).collect() };
-        let latch = &kernel[cycle.latches[0]];
         // The latch only passes on what its predecessors give it.
         let edges = cycle.blocks.iter().flat_map(|&block| kernel[block].terminator.edges());
         let into_latch: Vec<_> = edges.filter(|edge| edge.target == cycle.latches[0]).collect();
@@ -112,7 +115,6 @@ impl<'k> Steps<'k> {
                 _ => None,
             };
             let mut all = into_latch.iter().map(|edge| growth(edge.args[position]));
-            debug_assert_eq!(latch.params.len(), kernel[cycle.header].params.len());
             let step = all.next().flatten().filter(|&first| all.all(|other| other == Some(first)));
             steps.inside.insert(param, step);
         }
@@ -122,11 +124,21 @@ impl<'k> Steps<'k> {
         steps
     }
 
+    /// From one row of the box to the next.
+    pub fn down_rows(kernel: &'k Kernel, cfg: &Cfg) -> Steps<'k> {
+        let rows = kernel.used_leaves(cfg).into_iter().filter(|&leaf| matches!(kernel[leaf].op, Op::Builtin(_, 1)));
+        let mut steps = Steps { kernel, inside: rows.map(|leaf| (leaf, Some(1))).collect() };
+        for &value in cfg.order().iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts)) {
+            steps.inside.insert(value, steps.infer(value));
+        }
+        steps
+    }
+
     fn constant(&self, value: Value) -> Option<i64> {
         self.kernel.as_const(value).map(|bits| self.kernel.ty(value).signed(bits))
     }
 
-    fn of(&self, value: Value) -> Option<i64> {
+    pub fn of(&self, value: Value) -> Option<i64> {
         self.inside.get(&value).copied().unwrap_or(Some(0))
     }
 
@@ -160,25 +172,25 @@ impl<'k> Steps<'k> {
 }
 
 impl Emitter<'_> {
-    pub(super) fn add_tile(&mut self, inst: Value, stream: Stream) {
+    pub(super) fn new_tile(&mut self, inst: Value) -> Tile {
         let element = if let Op::Store { value, .. } = self.kernel[inst].op { value } else { inst };
         let row = Ty::vector(lane_type(self.kernel.ty(element)));
         let rows = self.reserve(row);
         self.frame_bytes += (self.b.width() - 1) * self.b.saved_bytes(row);
         let [addresses, lengths] = [(); 2].map(|()| self.reserve(Ty::vector(Type::I64)));
         let [next, end] = [(); 2].map(|()| self.b.var(Ty::scalar(Type::I64)));
-        self.tiles.push((inst, Tile { stream, rows, addresses, lengths, next, end }));
+        Tile { rows, addresses, lengths, next, end }
     }
 
-    fn row_bytes(&self, lane: Type) -> i64 {
+    pub(super) fn row_bytes(&self, lane: Type) -> i64 {
         self.b.saved_bytes(Ty::vector(lane)).into()
     }
 
-    fn tile_at(&self, tile: Tile, lane: Type, bytes: Option<Var>) -> Access {
+    pub(super) fn tile_at(&self, tile: Tile, lane: Type, bytes: Option<Var>) -> Access {
         Access { index: bytes, ..Access::at(self.frame, tile.rows, lane.bytes()) }
     }
 
-    fn advance(&mut self, tile: Tile, lane: Type) {
+    pub(super) fn advance(&mut self, tile: Tile, lane: Type) {
         let next = self.b.binary_imm(Add, tile.next, self.row_bytes(lane));
         self.b.assign(tile.next, next);
     }
@@ -191,50 +203,54 @@ impl Emitter<'_> {
         self.b.enter(join);
     }
 
-    pub(super) fn load_from_tile(&mut self, tile: Tile, pointer: Value, ty: Type) -> Var {
+    /// From the running lanes' elements on.
+    pub(super) fn fill_tile(&mut self, tile: Tile, pointer: Value, ty: Type) {
         let (lane, bytes, width) = (lane_type(ty), i64::from(ty.bytes()), i64::from(self.b.width()));
         let (row_bytes, rows) = (self.row_bytes(lane), self.tile_at(tile, lane, None));
-        self.when_used_up(tile, |this| {
-            let (addresses, whole) = (this.addresses(pointer), this.b.int(Type::I64, width));
-            let valid = this.b.var_from(whole);
-            this.b.each_lane(Some(this.mask), [addresses], |b, [address], number| {
-                let (source, within) = (Access::at(address, 0, ty.bytes()), b.binary_imm(And, address, PAGE_BYTES - 1));
-                let fits = b.compare_imm(Predicate::ULe, within, PAGE_BYTES - width * bytes);
-                let row = b.usually(
-                    &[fits],
-                    |b| b.load(source, Ty::vector(lane)),
-                    |b| {
-                        let page = b.int(Type::I64, PAGE_BYTES + bytes - 1);
-                        let room = b.binary(Sub, page, within);
-                        let count = b.binary_imm(LShr, room, bytes.ilog2().into());
-                        let (fewest, mask) = (b.binary(UMin, valid, count), Some(b.first_lanes(count)));
-                        b.assign(valid, fewest);
-                        b.load(Access { mask, ..source }, Ty::vector(lane))
-                    },
-                );
-                let index = Some(b.binary_imm(Mul, number, row_bytes));
-                b.store(Access { index, ..rows }, row);
-                b.nothing()
-            });
-            this.b.transpose(rows, lane);
-            let end = this.b.binary_imm(Mul, valid, row_bytes);
-            this.b.assign(tile.end, end);
-            this.b.clear(tile.next);
+        let (addresses, whole) = (self.addresses(pointer), self.b.int(Type::I64, width));
+        let valid = self.b.var_from(whole);
+        self.b.each_lane(Some(self.mask), [addresses], |b, [address], number| {
+            let (source, within) = (Access::at(address, 0, ty.bytes()), b.binary_imm(And, address, PAGE_BYTES - 1));
+            let fits = b.compare_imm(Predicate::ULe, within, PAGE_BYTES - width * bytes);
+            let row = b.usually(
+                &[fits],
+                |b| b.load(source, Ty::vector(lane)),
+                |b| {
+                    let page = b.int(Type::I64, PAGE_BYTES + bytes - 1);
+                    let room = b.binary(Sub, page, within);
+                    let count = b.binary_imm(LShr, room, bytes.ilog2().into());
+                    let (fewest, mask) = (b.binary(UMin, valid, count), Some(b.first_lanes(count)));
+                    b.assign(valid, fewest);
+                    b.load(Access { mask, ..source }, Ty::vector(lane))
+                },
+            );
+            let index = Some(b.binary_imm(Mul, number, row_bytes));
+            b.store(Access { index, ..rows }, row);
+            b.nothing()
         });
+        self.b.transpose(rows, lane);
+        let end = self.b.binary_imm(Mul, valid, row_bytes);
+        self.b.assign(tile.end, end);
+        self.b.clear(tile.next);
+    }
+
+    pub(super) fn load_from_tile(&mut self, tile: Tile, pointer: Value, ty: Type) -> Var {
+        let lane = lane_type(ty);
+        self.when_used_up(tile, |this| this.fill_tile(tile, pointer, ty));
         let value = self.b.load(self.tile_at(tile, lane, Some(tile.next)), Ty::vector(lane));
         self.advance(tile, lane);
         value
     }
 
-    pub(super) fn store_to_tile(&mut self, tile: Tile, pointer: Value, value: Value) {
+    pub(super) fn store_to_tile(&mut self, stream: Stream, tile: Tile, pointer: Value, value: Value) {
         let (ty, width) = (self.kernel.ty(value), i64::from(self.b.width()));
-        let (lane, (counter, end)) = (lane_type(ty), tile.stream.count.expect("a store's loop is counted"));
-        let (row_bytes, rows) = (self.row_bytes(lane), self.tile_at(tile, lane, None));
+        let (lane, (counter, end)) = (lane_type(ty), stream.count.expect("a store's loop is counted"));
+        let row_bytes = self.row_bytes(lane);
         self.when_used_up(tile, |this| {
             let [counter, end] = [counter, end].map(|value| this.operand(value));
-            let (left, none) = (this.b.binary(Sub, end, counter), this.b.int(Type::I64, 0));
+            let (left, none) = (this.b.binary(Sub, end, counter), this.b.int(Type::I32, 0));
             let left = this.b.binary_imm(UMin, left, width);
-            let left = this.b.convert(Conversion::ZExt, left, Type::I64);
+            let left = this.b.convert(Conversion::Trunc, left, Type::I32);
             let (addresses, lengths) = (this.addresses(pointer), this.b.select(this.mask, left, none));
             this.b.save(this.frame, tile.addresses, addresses);
             this.b.save(this.frame, tile.lengths, lengths);
@@ -244,6 +260,7 @@ impl Emitter<'_> {
                 b.assign(longest, longer);
                 b.nothing()
             });
+            let longest = this.b.convert(Conversion::ZExt, longest, Type::I64);
             let end = this.b.binary_imm(Mul, longest, row_bytes);
             this.b.assign(tile.end, end);
             this.b.clear(tile.next);
@@ -251,22 +268,29 @@ impl Emitter<'_> {
         let value = self.vector(value);
         self.b.store(self.tile_at(tile, lane, Some(tile.next)), value);
         self.advance(tile, lane);
-        self.when_used_up(tile, |this| {
-            this.b.transpose(rows, lane);
-            let (frame, lengths) = (this.frame, this.b.restore(this.frame, tile.lengths, Ty::vector(Type::I64)));
-            let filled = this.b.compare_imm(Predicate::Ne, lengths, 0);
-            this.b.each_lane(Some(filled), [], |b, [], number| {
-                let [address, length] = [tile.addresses, tile.lengths].map(|offset| {
-                    b.load(
-                        Access { index: Some(number), scale: 8, ..Access::at(frame, offset, 8) },
-                        Ty::scalar(Type::I64),
-                    )
-                });
-                let (index, mask) = (Some(b.binary_imm(Mul, number, row_bytes)), Some(b.first_lanes(length)));
-                let row = b.load(Access { index, ..rows }, Ty::vector(lane));
-                b.store(Access { mask, ..Access::at(address, 0, ty.bytes()) }, row);
-                b.nothing()
+        self.when_used_up(tile, |this| this.empty_tile(tile, ty, Builder::first_lanes));
+    }
+
+    /// Stores of each row the elements that `mask_of` its length names.
+    pub(super) fn empty_tile(&mut self, tile: Tile, ty: Type, mask_of: fn(&mut Builder, Var) -> Var) {
+        let (lane, frame, done) = (lane_type(ty), self.frame, self.b.add_next());
+        let (row_bytes, rows) = (self.row_bytes(lane), self.tile_at(tile, lane, None));
+        let lengths = self.b.restore(frame, tile.lengths, Ty::vector(Type::I32));
+        let filled = self.b.compare_imm(Predicate::Ne, lengths, 0);
+        let any = self.b.any(filled);
+        self.b.leave_if(any, false, done);
+        self.b.transpose(rows, lane);
+        self.b.each_lane(Some(filled), [], |b, [], number| {
+            let [address, length] = [(tile.addresses, Type::I64), (tile.lengths, Type::I32)].map(|(offset, lane)| {
+                let first = Access::at(frame, offset, lane.bytes());
+                b.load(Access { index: Some(number), scale: first.bytes, ..first }, Ty::scalar(lane))
             });
+            let length = b.convert(Conversion::ZExt, length, Type::I64);
+            let (index, mask) = (Some(b.binary_imm(Mul, number, row_bytes)), Some(mask_of(b, length)));
+            let row = b.load(Access { index, ..rows }, Ty::vector(lane));
+            b.store(Access { mask, ..Access::at(address, 0, ty.bytes()) }, row);
+            b.nothing()
         });
+        self.b.enter(done);
     }
 }

@@ -6,7 +6,7 @@ use zonda_ir::{AtomicOp, Kernel, Op, Space, Type, Value};
 
 use super::schedule::Schedule;
 use super::shapes::{Shape, Shapes};
-use super::{Layout, streams};
+use super::{Layout, columns, streams};
 use crate::isa::Generator;
 use crate::prepare::Prepared;
 
@@ -41,6 +41,7 @@ impl Survey {
             && !hot().any(|block| loops.innermost(block).is_some() && splits(block));
         let most = match () {
             () if size > LARGE || !streams::find(kernel, &shapes).is_empty() => 1,
+            () if !prepared.sees_groups && !columns::find(kernel, &shapes).is_empty() => 1,
             () if steady => 4,
             () => 2,
         };
@@ -48,8 +49,9 @@ impl Survey {
         let parts = [4, 2].into_iter().find(|&parts| parts <= most && parts * needed <= registers).unwrap_or(1);
 
         let axes = axes(kernel, &cfg);
+        let has_rows = axes.iter().any(|axes| axes & 2 != 0);
         let shares_rows = |block, pointer: Value| match axes[pointer.index()] & 3 {
-            1 => loops.innermost(block).is_some(),
+            1 => has_rows && loops.innermost(block).is_some(),
             3 => varies(pointer),
             _ => false,
         };
@@ -57,7 +59,7 @@ impl Survey {
             let mut pointers = kernel[block].insts.iter().filter_map(|&inst| kernel[inst].op.pointer());
             pointers.any(|pointer| kernel.ty(pointer) != Type::Ptr(Space::Private) && shares_rows(block, pointer))
         });
-        Survey { width: parts * generator.lanes(), tall }
+        Survey { width: parts * generator.lanes(), tall: tall && !prepared.sees_groups }
     }
 }
 

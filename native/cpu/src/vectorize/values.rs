@@ -128,14 +128,21 @@ impl Emitter<'_> {
     }
 
     pub(super) fn instruction(&mut self, value: Value) {
-        let tile = self.tiles.iter().find(|(inst, _)| *inst == value).map(|&(_, tile)| tile);
+        let tile = self.tiles.iter().find(|(inst, ..)| *inst == value).copied();
+        let column = self.columns.iter().find(|column| column.inst == value).copied();
         let result = match self.kernel[value].op {
             _ if self.repeated.contains_key(&value) => return,
-            Op::Load { pointer, .. } if let Some(tile) = tile => {
+            Op::Load { pointer, .. } if let Some(column) = column => {
+                self.load_from_column(column, pointer, self.kernel.ty(value))
+            }
+            Op::Store { pointer, value, .. } if let Some(column) = column => {
+                return self.store_to_column(column, pointer, value);
+            }
+            Op::Load { pointer, .. } if let Some((.., tile)) = tile => {
                 self.load_from_tile(tile, pointer, self.kernel.ty(value))
             }
-            Op::Store { pointer, value, .. } if let Some(tile) = tile => {
-                return self.store_to_tile(tile, pointer, value);
+            Op::Store { pointer, value, .. } if let Some((_, stream, tile)) = tile => {
+                return self.store_to_tile(stream, tile, pointer, value);
             }
             Op::Load { pointer, volatile, .. } => self.load(pointer, self.kernel.ty(value), volatile),
             Op::Store { pointer, value, volatile, .. } => return self.store(pointer, value, volatile),

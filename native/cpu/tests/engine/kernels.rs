@@ -250,3 +250,44 @@ b3:
     );
     compare(&kernel, Grid::line(32, 1), &[Input::words([0; 32]), Input::words([0])], &all_options());
 }
+
+#[test]
+fn columns_go_through_tiles_though_lanes_skip_rows() {
+    for (ty, bytes) in [("i8", 1), ("f32", 4), ("i64", 8)] {
+        let kernel = parse(&format!(
+            r#"
+kernel "columns"(%in: restrict, %out: restrict, %rows: i32, %gaps: i32) {{
+  %x = global_id i32 0
+  %y = global_id i32 1
+b0:
+  %product = mul i32 %x, %y
+  %rest = urem i32 %product, %gaps
+  %skips = eq bool %rest, 3:i32
+  branch %skips, b2, b1
+b1:
+  %start = mul i32 %x, %rows
+  %i = add i32 %start, %y
+  %p = offset ptr.global %in, %i, {bytes}
+  %value = load {ty} %p
+  %q = offset ptr.global %out, %i, {bytes}
+  store %q, %value
+  jump b2
+b2:
+  return
+}}"#
+        ));
+        let options: Vec<_> =
+            Generator::available().into_iter().map(|generator| Options { generator, width: None }).collect();
+        assert!(CpuKernel::new(kernel.clone(), options[0]).unwrap().text().contains("= permute"));
+        for (columns, rows, gaps) in [(70, 301, 1), (37, 150, 7), (20, 1, 5)] {
+            let words = 0..2 * columns * rows;
+            let inputs = [
+                Input::words(words.clone()),
+                Input::words(words.rev()),
+                Input::Number(rows.into()),
+                Input::Number(gaps),
+            ];
+            compare(&kernel, Grid { size: [1; 3], count: [columns, rows, 1] }, &inputs, &options);
+        }
+    }
+}
