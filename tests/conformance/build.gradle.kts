@@ -6,6 +6,8 @@ description = "Checks Zonda from outside: in other processes, against other peop
 dependencies {
     compileOnly(project(":zonda"))
     compileOnly(libs.junit.launcher)
+    testImplementation(project(":zonda"))
+    testRuntimeOnly(project(":zonda-natives"))
 }
 
 tasks.withType<Test>().configureEach {
@@ -40,6 +42,7 @@ val suites = listOf(
     suite("intelGpu", "Gives every call and module to Intel's GPU driver, without hardware.", "loader", shim),
     suite("validators", "Checks the suite's modules with spirv-val and ptxas, and our structures with cc.", "loader"),
     suite("openCl", "Runs the suite on PoCL and on Intel's CPU runtime, with CLBlast and oneMKL.", bundle, shim),
+    suite("foreignSpirv", "Runs OpenCL C, compiled by clang, on every device."),
     suite("doctor", "Shows the doctor broken installations."),
     suite("wine", "Runs the suite on a Windows JDK under Wine.", bundle, "$trial-windows-x86_64"),
     suite("linux", "Runs the aarch64 jar under QEMU, and the loader on awkward mounts.", "$trial-linux-aarch64", "$trial-linux-x86_64"),
