@@ -58,6 +58,7 @@ impl Lowering<'_> {
                 let [address, expected, new] = [address, expected, new].map(|operand| self.one(operand));
                 self.b.ins().atomic_cas(flags, address, expected, new)
             }
+            Op::Prefetch(_) => return Parts::new(),
             Op::Fence => {
                 self.b.ins().fence();
                 return Parts::new();

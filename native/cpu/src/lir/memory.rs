@@ -61,6 +61,16 @@ impl Builder {
         self.access(access, self.ty(value), Some(value));
     }
 
+    /// Asks for the memory that a vector at `access` would take, if it lay `ahead` bytes further on.
+    pub fn prefetch(&mut self, access: Access, ahead: i32) {
+        const LINE_BYTES: usize = 64;
+        if self.generator != Generator::Cranelift {
+            for line in (0..i32::from(access.bytes) * self.width() as i32).step_by(LINE_BYTES) {
+                self.effect(Op::Prefetch(Access { offset: access.offset + ahead + line, mask: None, ..access }));
+            }
+        }
+    }
+
     fn access(&mut self, access: Access, ty: Ty, stored: Option<Var>) -> Var {
         let whole = |builder: &mut Builder, access: Access, ty: Ty, stored: Option<Var>| match stored {
             Some(value) => {

@@ -111,6 +111,8 @@ pub(crate) enum Op {
     Permute(Var, Var, u32),
     Load(Access),
     Store(Access, Var),
+    /// Asks for the cache line, which need not exist.
+    Prefetch(Access),
     /// Of a scalar address and value. Gives the old value.
     AtomicAdd(Var, Var),
     /// Of a scalar address, the expected value and the new one. Gives the old value.
@@ -131,7 +133,7 @@ impl Op {
                 SmallVec::from_iter([a, b])
             }
             Op::Fma(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap(a, b, c) => SmallVec::from_iter([a, b, c]),
-            Op::Load(access) => of_access(access).collect(),
+            Op::Load(access) | Op::Prefetch(access) => of_access(access).collect(),
             Op::Store(access, value) => of_access(access).chain([value]).collect(),
         }
     }
@@ -143,7 +145,7 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         match self {
             Op::Load(access) => access.volatile,
-            op => matches!(op, Op::Store(..) | Op::AtomicAdd(..) | Op::CompareSwap(..) | Op::Fence),
+            op => matches!(op, Op::Store(..) | Op::Prefetch(_) | Op::AtomicAdd(..) | Op::CompareSwap(..) | Op::Fence),
         }
     }
 

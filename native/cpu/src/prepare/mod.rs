@@ -5,9 +5,12 @@ mod loops;
 mod narrow;
 
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
-use zonda_ir::{ArgumentKind, Block, Builtin, Kernel, Op, Scope, Space, passes};
+use zonda_ir::{ArgumentKind, Block, Builtin, Kernel, Op, Scope, Space, Value, passes};
 
 use crate::isa::has_fma;
+
+const MAX_SIZE: usize = 200_000;
+const MATH_SIZE: usize = 40;
 
 /// A kernel with no math functions and no arithmetic on narrow types.
 pub(crate) struct Prepared {
@@ -24,6 +27,11 @@ pub(crate) struct Prepared {
 impl Prepared {
     pub fn new(mut kernel: Kernel) -> Result<Prepared, String> {
         passes::optimize(&mut kernel);
+        let cfg = Cfg::new(&kernel);
+        let size = |inst: &Value| if matches!(kernel[*inst].op, Op::Math(..)) { MATH_SIZE } else { 1 };
+        if cfg.order().iter().flat_map(|&block| &kernel[block].insts).map(size).sum::<usize>() > MAX_SIZE {
+            return Err(format!("it has more than {MAX_SIZE} operations, with a math function taken as {MATH_SIZE}"));
+        }
         let rare = zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
         narrow::widen(&mut kernel);
         passes::simplify(&mut kernel);

@@ -135,6 +135,9 @@ impl Emitter<'_> {
         let otherwise = self.b.add_block(true);
         guards.conditions.iter().for_each(|&condition| self.b.leave_if(condition, false, otherwise));
         let access = self.access(pointer, bytes, Self::scalar);
+        if let Some(&ahead) = self.prefetched.get(&pointer).filter(|_| spread == Spread::Plain) {
+            self.b.prefetch(access, ahead);
+        }
         let value = perform(self, access, spread);
         if guards.conditions.is_empty() {
             return value;

@@ -56,6 +56,7 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
     let mut emitter = Emitter {
         tallied: survey::unobserved_additions(kernel, &used),
         used,
+        prefetched: survey::prefetched(kernel, &schedule, &shapes, variant),
         repeated: values::repeated(kernel, &schedule, &shapes),
         tiles: Vec::new(),
         columns: Vec::new(),
@@ -93,6 +94,8 @@ struct Emitter<'a> {
     schedule: &'a Schedule,
     shapes: &'a Shapes<'a>,
     used: FxHashSet<Value>,
+    /// The pointers ahead of which memory is asked for, and by how many bytes.
+    prefetched: FxHashMap<Value, i32>,
     /// The atomic additions that go to the tally.
     tallied: FxHashSet<Value>,
     /// The values that are computed wherever they are used.

@@ -15,6 +15,7 @@ use crate::lir::{Access, Builder, Ty, Var};
 
 /// No system has smaller pages.
 const PAGE_BYTES: i64 = 4096;
+const PREFETCH_BYTES: i32 = 128;
 /// More tiles than this would not stay in the first-level cache, and each needs much code.
 pub(super) const MAX_STREAMS: usize = 12;
 pub(super) const MAX_WIDTH: u32 = 32;
@@ -224,6 +225,7 @@ impl Emitter<'_> {
                     b.load(Access { mask, ..source }, Ty::vector(lane))
                 },
             );
+            b.prefetch(source, PREFETCH_BYTES);
             let index = Some(b.binary_imm(Mul, number, row_bytes));
             b.store(Access { index, ..rows }, row);
             b.nothing()

@@ -1,17 +1,20 @@
 //! What is learnt of a kernel before any code is made: how wide its vectors should be, and how to walk its range.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
-use zonda_ir::{AtomicOp, Kernel, Op, Space, Type, Value};
+use zonda_ir::{AtomicOp, Block, Kernel, Op, Space, Type, Value};
 
 use super::schedule::Schedule;
 use super::shapes::{Shape, Shapes};
-use super::{Layout, columns, streams};
+use super::{Layout, Variant, columns, streams};
 use crate::isa::Generator;
 use crate::prepare::Prepared;
 
 /// A kernel with more vector instructions keeps the processor busy with one register to a vector.
 const LARGE: usize = 1500;
+
+/// Half a page. A tall box looks two boxes ahead instead.
+const PREFETCH_BYTES: i32 = 2048;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Survey {
@@ -116,6 +119,27 @@ fn pressure(kernel: &Kernel, schedule: &Schedule, shapes: &Shapes, loops: &Loops
     }
     let live = changes.into_iter().scan(0, |live, change| Some(*live + change).inspect(|now| *live = *now));
     live.max().unwrap_or(0) as u32
+}
+
+/// The processor's own prefetcher stops at the end of each page, and does not follow the many rows of a tall box. For
+/// each array, this is the last pointer that walks along it, and how many bytes ahead of it to ask for memory.
+pub(super) fn prefetched(
+    kernel: &Kernel,
+    schedule: &Schedule,
+    shapes: &Shapes,
+    variant: Variant,
+) -> FxHashMap<Value, i32> {
+    let cfg = Cfg::new(kernel);
+    let (aliases, loops) = (Aliases::new(kernel, &cfg), Loops::new(&cfg, &Dominators::new(&cfg)));
+    let ahead = if variant.tall { 8 * variant.width as i32 } else { PREFETCH_BYTES };
+    let mut last = FxHashMap::default();
+    let walks = |&&block: &&Block| !schedule[block].cold && !(variant.tall && loops.innermost(block).is_some());
+    for &inst in schedule.order.iter().filter(walks).flat_map(|&block| &kernel[block].insts) {
+        let pointer =
+            kernel[inst].op.pointer().filter(|&it| kernel.ty(it) == Type::GLOBAL_PTR && shapes.rising(it).is_some());
+        last.extend(pointer.map(|pointer| (aliases.origin(pointer), pointer)));
+    }
+    last.into_values().map(|pointer| (pointer, ahead)).collect()
 }
 
 /// The values that something uses.

@@ -42,6 +42,11 @@ impl Selector<'_> {
                 self.emit(code, &[Memory(address), Use(register, view)]);
                 None
             }
+            Op::Prefetch(access) => {
+                let address = self.address(access);
+                self.emit(Prefetcht1_m8, &[Memory(address)]);
+                None
+            }
             Op::AtomicAdd(address, value) => {
                 let (address, value, old) = (self.one(address), self.one(value), self.fresh(GENERAL));
                 self.emit([Xadd_rm32_r32, Xadd_rm64_r64][long], &[at(address), Tied(old, value, view)]);

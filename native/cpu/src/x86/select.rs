@@ -12,7 +12,7 @@ use super::machine::{BlockData, End, GENERAL, Instruction, MASK, Machine, Slot, 
 use crate::lir::{Constant, Exit, Function, Op, Ty, Var};
 
 /// Keeps the number of virtual registers below regalloc2's limit.
-const MAX_PARTS: usize = 300_000;
+const MAX_PARTS: usize = 600_000;
 
 pub(super) type Parts = SmallVec<[VReg; 4]>;
 
@@ -154,9 +154,13 @@ impl Selector<'_> {
     fn instruction(&mut self, op: Op, result: Var) -> Parts {
         let ty = self.ty(result);
         match op {
-            Op::Field(_) | Op::Load(_) | Op::Store(..) | Op::AtomicAdd(..) | Op::CompareSwap(..) | Op::Fence => {
-                self.memory(op, result)
-            }
+            Op::Field(_)
+            | Op::Load(_)
+            | Op::Prefetch(_)
+            | Op::Store(..)
+            | Op::AtomicAdd(..)
+            | Op::CompareSwap(..)
+            | Op::Fence => self.memory(op, result),
             Op::Convert(Conversion::Bitcast, a) if ty.vector => self.parts(a),
             _ if ty == Ty::MASK => self.mask_operation(op, result),
             _ if ty.vector => self.vector_operation(op, ty),

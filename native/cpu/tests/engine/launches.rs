@@ -107,3 +107,12 @@ fn the_device_builds_spirv_and_nothing_else() {
     assert!(matches!(build(&bytes[..bytes.len() - 8]), Err(Error::Build(_))));
     assert!(matches!(device.build(Source::Native(&bytes)), Err(Error::InvalidBinary(_))));
 }
+
+#[test]
+fn too_large_a_kernel_is_refused_before_it_is_expanded() {
+    let sines: String = (0..5001).map(|n| format!("  %v{} = math.sin f32 %v{n}\n", n + 1)).collect();
+    let kernel =
+        parse(&format!("kernel \"large\"(%v0: f32, %p: ptr.global) {{\nb0:\n{sines}  store %p, %v5001\n  return\n}}"));
+    let error = CpuKernel::new(kernel, all_options()[0]).err().unwrap();
+    assert!(error.to_string().contains("more than 200000 operations"), "{error}");
+}
