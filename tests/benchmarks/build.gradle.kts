@@ -28,3 +28,20 @@ tasks.register<JavaExec>("benchmarkCpu") {
     val chain = File(System.getProperty("java.home"), "lib/libjsig.so")
     if (chain.exists()) environment("LD_PRELOAD", chain)
 }
+
+val openBlasPeer = layout.buildDirectory.file("openblas-gemm").get().asFile
+
+val compileOpenBlasPeer by tasks.registering(Exec::class) {
+    outputs.file(openBlasPeer)
+    inputs.file("src/main/c/openblas_gemm.c")
+    commandLine("cc", "-O2", "-Wall", "-Werror", "src/main/c/openblas_gemm.c", "-lopenblas", "-o", openBlasPeer)
+}
+
+tasks.register<JavaExec>("benchmarkCpuGemm") {
+    group = "benchmark"
+    description = "Times Gemm on the CPU device beside OpenBLAS called from C."
+    dependsOn(compileOpenBlasPeer)
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "dev.zonda.benchmarks.cpu.GemmReport"
+    args(openBlasPeer)
+}
