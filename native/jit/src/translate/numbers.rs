@@ -69,9 +69,21 @@ impl Translator<'_, '_> {
             Arithmetic::Multiply => BinaryOp::FMul,
             Arithmetic::Divide if self.approximates(a) => return self.divide_roughly(a, b),
             Arithmetic::Divide => BinaryOp::FDiv,
-            _ => return self.ir().math(MathFunction::Fmod, &[a, b]),
+            _ => return self.float_remainder(a, b),
         };
         self.ir().binary(op, a, b)
+    }
+
+    /// Intel's CPU runtime gives `x` for `x % x` where `x` is a subnormal float. `(x * 0) % x` is right for every `x`.
+    fn float_remainder(&mut self, mut a: Value, b: Value) -> Value {
+        let mut ir = self.ir();
+        if ir.ty(a) == Type::F32 {
+            let [size_a, size_b] = [a, b].map(|value| ir.unary(UnaryOp::FAbs, value));
+            let (same, zero) = (ir.compare(Predicate::FEq, size_a, size_b), ir.float(Type::F32, 0.0));
+            let nothing = ir.binary(BinaryOp::FMul, a, zero);
+            a = ir.select(same, nothing, a);
+        }
+        ir.math(MathFunction::Fmod, &[a, b])
     }
 
     /// Whether operations on this value may use a GPU's approximate instructions.
