@@ -31,6 +31,11 @@ fun suite(name: String, what: String, vararg needs: String) = tasks.register<Tes
     description = what
     include("**/${name.replaceFirstChar(Char::uppercase)}Suite.class")
     dependsOn(*needs)
+    // Most of these wait for a child that uses one core.
+    systemProperty("junit.jupiter.execution.parallel.enabled", true)
+    systemProperty("junit.jupiter.execution.parallel.mode.default", "concurrent")
+    systemProperty("junit.jupiter.execution.parallel.config.strategy", "fixed")
+    systemProperty("junit.jupiter.execution.parallel.config.fixed.parallelism", 2)
 }
 
 val bundle = ":zonda:testBundle"

@@ -19,6 +19,7 @@ type Event = *mut c_void;
 const COLUMN_MAJOR: c_int = 102;
 const NOT_TRANSPOSED: c_int = 111;
 const TRANSPOSED: c_int = 112;
+const NOT_IMPLEMENTED: c_int = -1024;
 const MEM_READ_WRITE_USE_HOST_PTR: u64 = 1 | 1 << 3;
 
 zonda_vendor::functions! {
@@ -30,7 +31,7 @@ zonda_vendor::functions! {
 
 /// Declares the routines of one precision, and `run`, which calls the right one.
 macro_rules! precision {
-    ($table:ident, $ty:ty: $gemm:ident, $batched:ident, $gemv:ident, $axpy:ident, $dot:ident, $nrm2:ident) => {
+    ($table:ident, $ty:ty: $gemm:ident, $batched:ident, $gemv:ident, $axpy:ident, $dot:ident) => {
         zonda_vendor::functions! {
             struct $table {
                 fn $gemm(
@@ -57,10 +58,6 @@ macro_rules! precision {
                 fn $dot(
                     n: usize, result: Buffer, result_at: usize, x: Buffer, x_at: usize, incx: usize,
                     y: Buffer, y_at: usize, incy: usize, queue: Queue, event: Event,
-                ) -> c_int;
-                fn $nrm2(
-                    n: usize, result: Buffer, result_at: usize, x: Buffer, x_at: usize, incx: usize,
-                    queue: Queue, event: Event,
                 ) -> c_int;
             }
         }
@@ -96,7 +93,7 @@ macro_rules! precision {
                         Routine::Dot => (self.$dot)(
                             n, c.buffer, c.at, a.buffer, a.at, a.leading, b.buffer, b.at, b.leading, queue, event,
                         ),
-                        Routine::Nrm2 => (self.$nrm2)(n, c.buffer, c.at, a.buffer, a.at, a.leading, queue, event),
+                        Routine::Nrm2 => NOT_IMPLEMENTED,
                     }
                 }
             }
@@ -104,8 +101,8 @@ macro_rules! precision {
     };
 }
 
-precision!(Floats, f32: CLBlastSgemm, CLBlastSgemmStridedBatched, CLBlastSgemv, CLBlastSaxpy, CLBlastSdot, CLBlastSnrm2);
-precision!(Doubles, f64: CLBlastDgemm, CLBlastDgemmStridedBatched, CLBlastDgemv, CLBlastDaxpy, CLBlastDdot, CLBlastDnrm2);
+precision!(Floats, f32: CLBlastSgemm, CLBlastSgemmStridedBatched, CLBlastSgemv, CLBlastSaxpy, CLBlastSdot);
+precision!(Doubles, f64: CLBlastDgemm, CLBlastDgemmStridedBatched, CLBlastDgemv, CLBlastDaxpy, CLBlastDdot);
 
 struct Clblast {
     opencl: OpenCl,
@@ -156,8 +153,8 @@ fn classic(call: &Call) -> Option<Classic> {
         Call::Gemv(gemv) if gemv.beta == 0.0 => Call::Gemm(gemv.as_gemm()),
         other => *other,
     };
-    // It adds halves as halves.
-    Classic::of(&call).filter(|call| call.input != Element::F16)
+    // It adds halves as halves, and its Nrm2 overflows where the squares do.
+    Classic::of(&call).filter(|call| call.input != Element::F16 && call.routine != Routine::Nrm2)
 }
 
 impl Clblast {

@@ -1,9 +1,10 @@
 //! The user's oneMKL, on Intel's Level Zero driver and on Intel's OpenCL devices, through `native/onemkl/shim.cpp`.
 //!
-//! Its libraries are loaded by their full paths before the shim, which then finds them by name. So the environment
-//! stays as it is, and SYCL finds the OpenCL and Level Zero loaders that the process already has.
+//! The shim is told where oneMKL is through its run path. So the environment stays as it is, and SYCL finds
+//! the OpenCL and Level Zero loaders that the process already has.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
@@ -19,8 +20,8 @@ type Object = usize;
 type Message = *const c_char;
 
 const INTEL: u32 = 0x8086;
-/// Beside `libmkl_core`, each after those that it needs.
-const OTHER_LIBRARIES: [&str; 3] = ["libmkl_sequential.so.3", "libmkl_intel_ilp64.so.3", "libmkl_sycl_blas.so.6"];
+/// What the shim is linked with as its run path.
+const RUN_PATH_ROOM: [u8; 1024] = [b'#'; 1024];
 const _: () = assert!(size_of::<Classic>() == 120, "the shim has the same structure");
 
 static SHIM: OnceLock<Vec<u8>> = OnceLock::new();
@@ -59,14 +60,26 @@ fn search(library: &'static str, setting: &'static str, probe: &'static str, com
         .linux_folders(&["/usr/local/lib"])
 }
 
+/// oneMKL's libraries use each other's symbols without saying so, and load only together, as the shim's dependencies.
+fn with_run_path(shim: &[u8], folder: &Path) -> Result<Vec<u8>, String> {
+    let (name, mut shim) = (folder.as_os_str().as_encoded_bytes(), shim.to_vec());
+    let start = shim.windows(RUN_PATH_ROOM.len()).position(|window| window == RUN_PATH_ROOM);
+    let start = start.ok_or("the shim has no room for a run path")?;
+    if name.len() >= RUN_PATH_ROOM.len() || name.iter().any(|byte| b":$".contains(byte)) {
+        return Err(format!("{} is too long for a run path, or holds ':' or '$'", folder.display()));
+    }
+    shim[start..=start + name.len()].copy_from_slice(&[name, &[0]].concat());
+    Ok(shim)
+}
+
 fn load() -> Result<Shim, String> {
     let shim = SHIM.get().ok_or("dev.zonda:zonda-onemkl, which exists for linux-x86_64, is not on the class path")?;
     let core = search("oneMKL 2026", "zonda.onemkl.library", "mkl_serv_exit", "mkl").names(&["libmkl_core.so.3"], &[]);
     let core = core.open().map_err(|missing| missing.to_string())?;
     let sycl = search("SYCL 2026", "zonda.onemkl.sycl", "__sycl_register_lib", "compiler");
     sycl.names(&["libsycl.so.9"], &[]).first_beside(&core).open().map_err(|missing| missing.to_string())?;
-    OTHER_LIBRARIES.into_iter().try_for_each(|name| core.load_beside(name))?;
-    Shim::load(&zonda_vendor::Library::from_bytes(c"libzonda_onemkl.so", shim, "zonda_onemkl_call")?)
+    let shim = with_run_path(shim, core.file().parent().unwrap_or(core.file()))?;
+    Shim::load(&zonda_vendor::Library::from_bytes(c"libzonda_onemkl.so", &shim, "zonda_onemkl_call")?)
 }
 
 /// # Safety

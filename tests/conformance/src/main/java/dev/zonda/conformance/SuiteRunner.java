@@ -5,6 +5,8 @@ import java.io.PrintWriter;
 import org.junit.platform.engine.discovery.ClassNameFilter;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
@@ -24,7 +26,8 @@ public final class SuiteRunner {
                                         ClassNameFilter.includeClassNamePatterns(arguments[0]),
                                         TagFilter.excludeTags("heavy", "jdk"))
                                 .build(),
-                        listener);
+                        listener,
+                        new Progress());
         TestExecutionSummary summary = listener.getSummary();
         summary.printFailuresTo(new PrintWriter(System.out, true), 12);
         System.out.println(summary.getTestsSucceededCount() + " passed, " + summary.getTotalFailureCount() + " failed, "
@@ -43,5 +46,15 @@ public final class SuiteRunner {
             Thread.sleep(100);
         }
         NativeLibrary.shutDown();
+    }
+
+    /** Names each test as it starts, so that a crash can be placed. */
+    private static final class Progress implements TestExecutionListener {
+        @Override
+        public void executionStarted(TestIdentifier test) {
+            if (test.isTest()) {
+                System.out.println("starting " + test.getLegacyReportingName());
+            }
+        }
     }
 }

@@ -46,6 +46,7 @@ final class Command {
         return of(
                 Places.JAVA,
                 "-Xmx4g",
+                "-XX:TieredStopAtLevel=1",
                 "-cp",
                 bundle,
                 "-Dzonda.test.devices=" + device,

@@ -44,7 +44,7 @@ class ConsumersSuite {
 
     /** Its local repository is its own, and forgets Zonda each time, since the version does not change between builds. */
     private static Command maven(Path project, int jdk, Object... goals) {
-        Path local = Places.tool("").resolve("maven");
+        Path local = Places.tool("").resolve("maven-" + project.getFileName() + "-" + jdk);
         Command.of("rm", "-rf", local.resolve("dev/zonda")).run();
         return withoutRust(
                         Command.of(

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -14,13 +15,19 @@ class ContainerSuite {
     @TempDir
     Path root;
 
+    /** JUnit would warn of each link that leads out of it. */
+    @AfterEach
+    void emptyTheRoot() {
+        Command.of("find", root, "-xdev", "-mindepth", "1", "-delete").run();
+    }
+
     @Test
     void theWorkflowPassesActionlint() {
         Command.of(Places.tool("actionlint/bin/actionlint"), Places.ROOT.resolve(".github/workflows/build.yml"))
                 .run();
     }
 
-    /** This needs root. The root has no mounts, but for /proc in a namespace of the last step's own. */
+    /** This needs root. */
     @Test
     void theDockerfileWorksInANewDebianRoot() throws IOException {
         List<String> entryPoint = new ArrayList<>();
@@ -31,7 +38,7 @@ class ContainerSuite {
             String rest = line.substring(line.indexOf(' ') + 1);
             switch (line.split(" ")[0]) {
                 case "FROM" -> bootstrap(rest.replaceAll("debian:(\\w+)-slim", "$1"));
-                case "RUN" -> Command.of("chroot", root, "sh", "-c", rest).run();
+                case "RUN" -> inside("sh", "-c", rest).run();
                 case "COPY" -> copy(rest.split(" +"));
                 case "ENTRYPOINT" ->
                     entryPoint.addAll(List.of(rest.replaceAll("[\\[\\]\"]", "").split(", ")));
@@ -39,13 +46,17 @@ class ContainerSuite {
                 default -> throw new AssertionError("This test cannot follow: " + line);
             }
         }
-        Command.of("unshare", "--mount", "--mount-proc=" + root.resolve("proc"), "chroot", root, entryPoint, "info")
-                .env(IntelGpuSuite.Gpu.DG2.variables)
-                .run()
-                .has("cpu:0", "level-zero:0");
+        inside(entryPoint, "info").env(IntelGpuSuite.Gpu.DG2.variables).run().has("cpu:0", "level-zero:0");
+    }
+
+    /** Each step has /proc, in a namespace of its own. */
+    private Command inside(Object... words) {
+        return Command.of("unshare", "--mount", "--mount-proc=" + root.resolve("proc"), "chroot", root)
+                .add(words);
     }
 
     private void bootstrap(String release) {
+        Command.of("chmod", "755", root).run();
         Command.of("debootstrap", "--variant=minbase", release, root).run();
         // The new root reaches packages in the way that this machine does.
         Command.of("cp", "-r", "/etc/apt/apt.conf.d", root.resolve("etc/apt")).run();

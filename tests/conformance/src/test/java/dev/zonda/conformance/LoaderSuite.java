@@ -33,7 +33,7 @@ class LoaderSuite {
     void theSuitePassesWithNoFinding(String profile, int intercept) {
         Path dump = Places.MODULES.resolve(profile);
         Command.of("rm", "-rf", dump).run();
-        validated(Command.suite(Suites.ON_ANY_DEVICE, "level-zero"))
+        validated(Command.suite(Suites.ALL, "level-zero"))
                 .env("ZONDA_DRIVER_PROFILE", profile)
                 .env("ZE_ENABLE_LOADER_INTERCEPT", intercept)
                 .property("zonda.dump", dump)

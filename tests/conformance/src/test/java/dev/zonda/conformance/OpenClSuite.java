@@ -26,7 +26,7 @@ class OpenClSuite {
     @ParameterizedTest
     @EnumSource
     void theSuitePasses(Driver driver) {
-        driver.run(Command.suite(Suites.ON_ANY_DEVICE, "opencl", Places.SHIM))
+        driver.run(Command.suite(driver == Driver.POCL ? Suites.KERNELS_AND_CALLS : Suites.ALL, "opencl", Places.SHIM))
                 .run()
                 .counted("On " + driver);
     }

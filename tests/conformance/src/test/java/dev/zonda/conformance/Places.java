@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -75,6 +76,17 @@ final class Places {
 
     static List<String> names(Path folder) {
         return Stream.of(folder.toFile().list()).sorted().toList();
+    }
+
+    /** The small profile's modules are shaped for a GPU, and only the full profile has those with doubles. */
+    static List<Path> gpuModules(boolean doubles) throws IOException {
+        List<Path> modules = new ArrayList<>(modules(MODULES.resolve("small")));
+        for (Path module : doubles ? modules(MODULES.resolve("full")) : List.<Path>of()) {
+            if (Files.readString(Path.of(module + "asm")).contains("OpCapability Float64")) {
+                modules.add(module);
+            }
+        }
+        return modules;
     }
 
     /** One file for each distinct module beneath a folder. */

@@ -26,7 +26,7 @@ class ValidatorsSuite {
     void theRustTestsThatNeedOutsideToolsPass() throws IOException {
         Path list = Files.write(
                 folder.resolve("modules"),
-                Places.modules(Places.MODULES).stream().map(Path::toString).toList());
+                Places.gpuModules(true).stream().map(Path::toString).toList());
         // For the whole workspace, so that what `check` compiled is used again.
         Command.of("cargo", "test", "--locked", "--workspace", "--tests", "--", "--ignored")
                 .in(Places.ROOT)

@@ -96,7 +96,7 @@ class WineSuite {
                         "-Dzonda.test.devices=" + device,
                         "-Dzonda.device=" + device,
                         Command.program("SuiteRunner"),
-                        Suites.ON_ANY_DEVICE)
+                        device.equals("cpu") ? Suites.ALL : Suites.KERNELS_AND_CALLS)
                 .run()
                 .counted("Under Wine on " + device);
     }
