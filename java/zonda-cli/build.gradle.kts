@@ -9,7 +9,11 @@ dependencies {
     testRuntimeOnly(project(":zonda-natives"))
 }
 
-val neighbours = listOf("", "-onemkl", "-natives-linux-x86_64", "-natives-linux-aarch64", "-natives-windows-x86_64")
+val neighbours = provider {
+    val optional = listOf(":zonda-onemkl:jar").filter { providers.gradleProperty("onemkl").isPresent }
+    val jars = (listOf(":zonda:jar") + optional).map { (tasks.getByPath(it) as Jar).archiveFileName.get() }
+    jars + project(":zonda-natives").configurations["jars"].artifacts.files.map { it.name }
+}
 
 // The jar holds picocli, and finds Zonda's own jars beside itself.
 tasks.jar {
@@ -19,7 +23,7 @@ tasks.jar {
     from(provider { picocli.map(::zipTree) }) { include("picocli/**") }
     manifest.attributes(
         "Main-Class" to "dev.zonda.cli.Main",
-        "Class-Path" to neighbours.joinToString(" ") { "zonda$it-${project.version}.jar" },
+        "Class-Path" to neighbours.map { it.joinToString(" ") },
         "Implementation-Version" to project.version,
         "Enable-Native-Access" to "ALL-UNNAMED",
     )

@@ -15,6 +15,7 @@ tasks.withType<Test>().configureEach {
     testClassesDirs = sourceSets.test.get().output.classesDirs
     classpath = sourceSets.test.get().runtimeClasspath
     systemProperties("conformance.root" to rootDir, "conformance.version" to version)
+    systemProperty("conformance.profile", providers.gradleProperty("profile").getOrElse("release"))
     systemProperty("conformance.gradle", "${gradle.gradleHomeDir}/bin/gradle")
     testLogging {
         events("passed", "failed", "skipped")

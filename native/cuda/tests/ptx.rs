@@ -132,7 +132,9 @@ fn ptxas_accepts_the_listed_modules() {
     let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("listed.ptx");
     assert!(!list.is_empty());
     for path in list.lines() {
-        let module = zonda_spirv::read(&std::fs::read(path).unwrap(), &[]).unwrap();
+        let mut module = zonda_spirv::read(&std::fs::read(path).unwrap(), &[]).unwrap();
+        // They were made for another device, and are only assembled here.
+        module.kernels.iter_mut().for_each(|kernel| kernel.sub_group_size = None);
         let program = compile(module, Target { sm: 90 }).unwrap_or_else(|error| panic!("{path}: {error}"));
         std::fs::write(&file, program.text).unwrap();
         assemble(&file);

@@ -16,6 +16,7 @@ pub struct Context {
     pub platform: Handle,
     pub device: Handle,
     pub is_cpu: bool,
+    pub is_pocl: bool,
     pub memory: Memory,
     /// Made on first use, since listing a device should not start it.
     pub handle: OnceCell<Handle>,

@@ -13,7 +13,7 @@ use crate::api::{self, Answer, Api, Handle, Status, call, check};
 use crate::context::Context;
 use crate::memory::{Memory, NATURAL_ALIGN};
 use crate::stream::Queue;
-use crate::{program, properties};
+use crate::{pocl, program, properties};
 
 const PLATFORM_VERSION: u32 = 0x0901;
 const PLATFORM_NAME: u32 = 0x0902;
@@ -75,7 +75,7 @@ fn list_platforms(api: &'static Api, found: &mut Discovery) -> Result<()> {
         let get = |room, out, count| unsafe { (api.clGetDeviceIDs)(platform, DEVICE_TYPE_ALL, room, out, count) };
         let devices = handles("clGetDeviceIDs", get).map_err(|error| found.notes.push(format!("{name}: {error}")));
         for device in devices.unwrap_or_default() {
-            match OpenClDevice::new(api, platform, device) {
+            match OpenClDevice::new(api, platform, &name, device) {
                 Ok(device) => found.devices.push(Arc::new(device)),
                 Err((device, why)) => found.notes.push(format!("{device} ({name}) is left out: {why}")),
             }
@@ -87,7 +87,12 @@ fn list_platforms(api: &'static Api, found: &mut Discovery) -> Result<()> {
 
 impl OpenClDevice {
     /// Or else the device's name, and what it lacks.
-    fn new(api: &'static Api, platform: Handle, device: Handle) -> std::result::Result<Self, (String, &'static str)> {
+    fn new(
+        api: &'static Api,
+        platform: Handle,
+        platform_name: &str,
+        device: Handle,
+    ) -> std::result::Result<Self, (String, &'static str)> {
         let ask = |name| {
             // SAFETY: `Answer` passes room for as many bytes as it states.
             let get = |room, out, size| unsafe { call!(api, clGetDeviceInfo(device, name, room, out, size)) };
@@ -101,7 +106,15 @@ impl OpenClDevice {
             .ok_or_else(|| left_out("it has neither unified shared memory nor fine-grained shared virtual memory"))?;
         let properties = properties::read(&ask);
         let is_cpu = properties.kind == DeviceKind::Cpu;
-        let context = Context { api, platform, device, is_cpu, memory, handle: Default::default() };
+        let context = Context {
+            api,
+            platform,
+            device,
+            is_cpu,
+            is_pocl: platform_name == pocl::PLATFORM,
+            memory,
+            handle: Default::default(),
+        };
         Ok(OpenClDevice { context: Box::leak(Box::new(context)), properties, padded: Mutex::default() })
     }
 }

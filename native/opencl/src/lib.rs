@@ -4,6 +4,7 @@ mod api;
 mod context;
 mod device;
 mod memory;
+mod pocl;
 mod program;
 mod properties;
 mod stream;

@@ -13,6 +13,7 @@ use zonda_vendor::signals;
 
 use crate::api::{self, Answer, Handle, Owned, Status, call, check, create};
 use crate::context::Context;
+use crate::pocl;
 
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 const KERNEL_WORK_GROUP_SIZE: u32 = 0x11b0;
@@ -50,6 +51,9 @@ pub fn build(
 ) -> Result<Arc<dyn Program>> {
     let values: Vec<_> = constants.iter().map(|constant| (constant.id, constant.bits)).collect();
     let module = zonda_spirv::read(spirv, &values).map_err(build_error)?;
+    let steered = (context.is_pocl && context.is_cpu).then(|| pocl::steer(&module)).flatten();
+    // What the reader gave has its constants in place.
+    let (spirv, constants) = steered.as_ref().map_or((spirv, constants), |words| (bytemuck::cast_slice(words), &[]));
     let known: Vec<_> = options.split_whitespace().filter(|option| option.starts_with("-cl-")).collect();
     let (api, owner, options) = (context.api, context.handle()?, CString::new(known.join(" ")).map_err(build_error)?);
     signals::preserved(|| {

@@ -104,7 +104,7 @@ class ConsumersSuite {
         Command.of(
                         clone.resolve("dev"),
                         "--no-daemon",
-                        "-Pprofile=dev",
+                        "-Pprofile=" + System.getProperty("conformance.profile"),
                         "-Dmaven.repo.local=" + local,
                         "publishToMavenLocal")
                 .env("CARGO_TARGET_DIR", target)

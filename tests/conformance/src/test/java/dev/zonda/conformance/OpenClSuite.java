@@ -38,6 +38,14 @@ class OpenClSuite {
     }
 
     @Test
+    void poclSortsThoughThatHasBarriersInLoops() {
+        Driver.POCL
+                .run(Command.java("-Dzonda.device=opencl", Command.program("Sort")))
+                .run()
+                .has("sorted: true");
+    }
+
+    @Test
     void sharedVirtualMemoryWorksToo() {
         Driver.POCL
                 .run(Command.suite(".*LevelZeroTest", "opencl"))
