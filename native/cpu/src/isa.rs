@@ -87,7 +87,7 @@ impl Generator {
         let Some(name) = zonda_vendor::settings::get("zonda.cpu.codegen") else { return Ok(available[0]) };
         available.iter().copied().find(|generator| generator.to_string() == name).ok_or_else(|| {
             let names: Vec<_> = available.iter().map(Generator::to_string).collect();
-            format!("ZONDA_CPU_CODEGEN is {name:?}, but this processor has only: {}", names.join(", "))
+            format!("zonda.cpu.codegen is {name:?}, but this processor has only: {}", names.join(", "))
         })
     }
 }

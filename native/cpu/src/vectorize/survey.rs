@@ -133,7 +133,7 @@ pub(super) fn prefetched(
     let (aliases, loops) = (Aliases::new(kernel, &cfg), Loops::new(&cfg, &Dominators::new(&cfg)));
     let ahead = if variant.tall { 8 * variant.width as i32 } else { PREFETCH_BYTES };
     let mut last = FxHashMap::default();
-    let walks = |&&block: &&Block| !schedule[block].cold && !(variant.tall && loops.innermost(block).is_some());
+    let walks = |&&block: &&Block| !schedule[block].cold && (!variant.tall || loops.innermost(block).is_none());
     for &inst in schedule.order.iter().filter(walks).flat_map(|&block| &kernel[block].insts) {
         let pointer =
             kernel[inst].op.pointer().filter(|&it| kernel.ty(it) == Type::GLOBAL_PTR && shapes.rising(it).is_some());
