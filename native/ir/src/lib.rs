@@ -7,6 +7,7 @@
 
 pub mod analysis;
 mod builder;
+mod copier;
 pub mod eval;
 mod fold;
 mod kernel;
@@ -17,6 +18,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
+pub use copier::Copier;
 pub use kernel::{
     Argument, ArgumentKind, Block, BlockData, Edge, Inst, Kernel, Location, Module, Terminator, Value, Variable,
     VariableData,

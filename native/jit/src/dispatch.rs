@@ -18,6 +18,28 @@ pub struct Dispatch {
 
 pub type Dispatches = SmallVec<[Dispatch; 3]>;
 
+/// Neighbouring iterations that one work-item runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Tile {
+    /// Along x and y; powers of two.
+    pub size: [u64; 2],
+    /// How many tiles a group has along x, if it has several rows of them.
+    pub group_width: u64,
+}
+
+impl Tile {
+    const SINGLE: Tile = Tile { size: [1, 1], group_width: 32 };
+
+    pub(crate) fn count(self) -> u64 {
+        self.size[0] * self.size[1]
+    }
+
+    /// Of each iteration, row by row.
+    pub(crate) fn offsets(self) -> impl Iterator<Item = [u64; 2]> {
+        (0..self.count()).map(move |number| [number % self.size[0], number / self.size[0]])
+    }
+}
+
 /// Where in [`Dispatch::constants`] things are.
 pub(crate) mod constant {
     /// Plus the axis: the first iteration or group of the dispatch.
@@ -55,12 +77,9 @@ impl Compiled {
         }
         let limit = 1 << group_limit.min(profile.max_group_size).max(1).ilog2();
         match self.target.form {
-            Form::Groups(size) => tile(&ranges, [1; 3], size, extent),
+            Form::Groups(size) => cover(0, &ranges, [1; 3], size, extent),
             Form::Reduce(_) => reduce(profile, ranges[0].clone(), limit),
-            Form::ForEach(_) | Form::ForEachLong => {
-                let size = group_shape(profile, ranges.clone().map(|range| range.end - range.start), limit);
-                tile(&ranges, size, size.map(|size| size as u32), ranges.clone().map(|range| range.end))
-            }
+            Form::ForEach(_) | Form::ForEachLong => for_each(profile, ranges, limit, self.tile),
         }
     }
 
@@ -72,7 +91,32 @@ impl Compiled {
     }
 }
 
-fn group_shape(profile: &Profile, counts: Extent, limit: u64) -> [u64; 3] {
+/// Whole tiles start at multiples of their size. The strips round them run as single iterations.
+fn for_each(profile: &Profile, mut ranges: [Range<u64>; 3], limit: u64, tile: Option<Tile>) -> Dispatches {
+    let mut dispatches = Dispatches::new();
+    let mut run = |entry, ranges: &[Range<u64>; 3], Tile { size: [x, y], group_width }| {
+        if !ranges.iter().any(Range::is_empty) {
+            let counts = [0, 1, 2].map(|axis| (ranges[axis].end - ranges[axis].start) / [x, y, 1][axis]);
+            let size = group_shape(profile, counts, limit, group_width);
+            let (step, ends) = ([size[0] * x, size[1] * y, size[2]], ranges.each_ref().map(|range| range.end));
+            dispatches.extend(cover(entry, ranges, step, size.map(|size| size as u32), ends));
+        }
+    };
+    for (axis, &size) in tile.iter().flat_map(|tile| tile.size.iter().enumerate().rev()) {
+        let Range { start, end } = ranges[axis];
+        let first = start.next_multiple_of(size).min(end);
+        let last = first.max(end / size * size);
+        for strip in [start..first, last..end] {
+            ranges[axis] = strip;
+            run(0, &ranges, Tile::SINGLE);
+        }
+        ranges[axis] = first..last;
+    }
+    run(tile.is_some().into(), &ranges, tile.unwrap_or(Tile::SINGLE));
+    dispatches
+}
+
+fn group_shape(profile: &Profile, counts: Extent, limit: u64, width: u64) -> [u64; 3] {
     let mut room = if profile.cpu {
         let total = counts.iter().fold(1, |total: u64, &count| total.saturating_mul(count));
         let share = total / (u64::from(profile.compute_units.max(1)) * GROUPS_PER_THREAD);
@@ -82,7 +126,7 @@ fn group_shape(profile: &Profile, counts: Extent, limit: u64) -> [u64; 3] {
     }
     .min(limit);
     // A GPU's group that spans several rows shares more of what it reads.
-    let widest = if profile.cpu || counts[1] < 8 { room } else { 32 };
+    let widest = if profile.cpu || counts[1] < 8 { room } else { width };
     let mut caps = [widest, room, MAX_GROUP_DEPTH].into_iter();
     counts.map(|count| {
         let size = count.min(room).min(caps.next().unwrap_or(1)).next_power_of_two();
@@ -92,7 +136,7 @@ fn group_shape(profile: &Profile, counts: Extent, limit: u64) -> [u64; 3] {
 }
 
 /// Covers `ranges`, of which each group takes `step`.
-fn tile(ranges: &[Range<u64>; 3], step: [u64; 3], group_size: [u32; 3], ends: Extent) -> Dispatches {
+fn cover(entry: usize, ranges: &[Range<u64>; 3], step: [u64; 3], group_size: [u32; 3], ends: Extent) -> Dispatches {
     let pieces = |axis: usize| {
         let (range, step) = (&ranges[axis], step[axis]);
         let end = range.end;
@@ -103,7 +147,7 @@ fn tile(ranges: &[Range<u64>; 3], step: [u64; 3], group_size: [u32; 3], ends: Ex
     for z in pieces(2) {
         for y in pieces(1) {
             dispatches.extend(pieces(0).map(|x| Dispatch {
-                entry: 0,
+                entry,
                 groups: [x.1, y.1, z.1],
                 group_size,
                 constants: [x.0, y.0, z.0, ends[0], ends[1], ends[2]],

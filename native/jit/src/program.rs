@@ -1,8 +1,10 @@
 //! The compiler's two steps: from bytecode to a program, and from that to the SPIR-V for one kind of launch.
 
+use zonda_ir::analysis::Cfg;
 use zonda_ir::{ArgumentKind, Module, passes};
 
 use crate::launch::{Forecast, Forecaster};
+use crate::shape::{Scale, Tuning};
 use crate::translate::{Entry, Session};
 use crate::{
     Access, Bits, Captures, Compiled, Extent, FaultSite, Heap, Parameter, Refusal, StackFrame, Target, limits, remote,
@@ -18,6 +20,8 @@ pub struct Program {
     fault_sites: Vec<FaultSite>,
     forecaster: Forecaster,
     used_bindings: Bits,
+    /// The scalars that addresses are made from, and that keep their values.
+    strides: Vec<u32>,
 }
 
 /// What is known of a launch, and makes its code faster.
@@ -27,22 +31,28 @@ pub struct Facts {
     pub proved: Bits,
     /// The bindings whose buffer is written, and is also reached in another way.
     pub shared: Bits,
+    /// From [`Program::scale`].
+    pub scale: Scale,
 }
 
 impl Facts {
     /// Whether code that was compiled for `other` is right for a launch with these facts.
     pub fn imply(&self, other: &Facts) -> bool {
-        other.proved.is_subset(&self.proved) && self.shared.is_subset(&other.shared)
+        other.proved.is_subset(&self.proved) && self.shared.is_subset(&other.shared) && self.scale.allows(&other.scale)
     }
 
     /// What both imply.
     pub fn common(&self, other: &Facts) -> Facts {
-        Facts { proved: self.proved.intersection(&other.proved), shared: self.shared.union(&other.shared) }
+        Facts {
+            proved: self.proved.intersection(&other.proved),
+            shared: self.shared.union(&other.shared),
+            scale: self.scale.common(&other.scale),
+        }
     }
 
     /// Larger for facts that make faster code.
     pub fn strength(&self) -> i64 {
-        i64::from(self.proved.count()) - i64::from(self.shared.count())
+        i64::from(self.proved.count()) - i64::from(self.shared.count()) + self.scale.strength()
     }
 }
 
@@ -85,11 +95,21 @@ impl Program {
                 used_bindings.insert(binding as usize);
             }
         }
-        Ok(Program { captures, name, target, entries, fault_sites, forecaster, used_bindings })
+        let feeding = shape::feeding_addresses(&entries[0].kernel, &Cfg::new(&entries[0].kernel));
+        let stride = |value| match entries[0].parameter_of(value)? {
+            Parameter::Scalar(index) => Some(index).filter(|&index| !is_changeable(&captures, index)),
+            _ => None,
+        };
+        let strides = feeding.into_iter().filter_map(stride).collect();
+        Ok(Program { captures, name, target, entries, fault_sites, forecaster, used_bindings, strides })
     }
 
     pub fn forecast(&self, scalars: &[u64], extent: Extent) -> Forecast {
         self.forecaster.forecast(scalars, extent)
+    }
+
+    pub fn scale(&self, scalars: &[u64], extent: Extent) -> Scale {
+        Scale::of(&self.target, &self.strides, scalars, extent)
     }
 
     /// Whether any entry point takes the address of this binding.
@@ -102,15 +122,20 @@ impl Program {
         &self.forecaster.indirect[binding]
     }
 
-    pub fn compile(&self, facts: &Facts) -> Result<Compiled, Refusal> {
-        let (mut module, mut parameters) = (Module::default(), Vec::new());
-        for (index, mut entry) in self.entries.iter().cloned().enumerate() {
+    /// The code is right for any launch with these facts. The scalars and the extent of one only guide its tuning.
+    pub fn compile(&self, facts: &Facts, scalars: &[u64], extent: Extent) -> Result<Compiled, Refusal> {
+        let (mut module, mut parameters, mut entries) = (Module::default(), Vec::new(), self.entries.clone());
+        for (index, entry) in entries.iter_mut().enumerate() {
             for (argument, parameter) in entry.kernel.arguments.iter_mut().zip(&entry.parameters) {
                 if matches!(*parameter, Parameter::Address(binding) if !facts.shared.contains(binding as usize)) {
                     argument.kind = ArgumentKind::Restrict;
                 }
             }
             shape::proofs::apply(&mut entry.kernel, self.forecaster.proved(index, &facts.proved));
+        }
+        let Target { ref profile, form, .. } = self.target;
+        let tile = Tuning { profile, form, scale: &facts.scale, scalars, extent }.apply(&mut entries);
+        for mut entry in entries {
             shape::barriers::keep_together(&mut entry);
             shape::faults::lower(&mut entry);
             shape::parameters::prune(&mut entry);
@@ -120,9 +145,7 @@ impl Program {
         let spirv = zonda_spirv::write(&module).map_err(|error| {
             Refusal::new(format!("Zonda's compiler failed on {}: {error}", self.name), "please report this as a bug")
         })?;
-        let changeable = (0..).zip(&self.captures.scalars).filter(|(_, scalar)| {
-            scalar.is_some_and(|datum| datum.aspect.is_value() && self.captures.nodes[datum.node].changeable)
-        });
+        let changeable = (0..self.captures.scalars.len() as u32).filter(|&index| is_changeable(&self.captures, index));
         Ok(Compiled {
             name: self.name.clone(),
             target: self.target,
@@ -130,7 +153,13 @@ impl Program {
             spirv,
             parameters,
             fault_sites: self.fault_sites.clone(),
-            changeable_scalars: changeable.map(|(index, _)| index).collect(),
+            tile,
+            changeable_scalars: changeable.collect(),
         })
     }
+}
+
+fn is_changeable(captures: &Captures, scalar: u32) -> bool {
+    captures.scalars[scalar as usize]
+        .is_some_and(|datum| datum.aspect.is_value() && captures.nodes[datum.node].changeable)
 }

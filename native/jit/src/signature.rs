@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zonda_ir::Module;
 
-use crate::{FaultSite, Target};
+use crate::{FaultSite, Target, Tile};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -18,6 +18,8 @@ pub struct Compiled {
     /// as the low bytes of its `u64`.
     pub parameters: Vec<Vec<Parameter>>,
     pub fault_sites: Vec<FaultSite>,
+    /// What a work-item of entry point 1 runs, in a loop that has one for whole tiles.
+    pub tile: Option<Tile>,
     /// The scalars that are primitives reached through a field that is not final.
     pub changeable_scalars: Vec<u32>,
 }

@@ -127,3 +127,8 @@ pub fn is_self_contained<'local>(
         Ok(!compiled.can_fault() && compiled.changeable_scalars.is_empty() && buffers.len() <= 1)
     })
 }
+
+#[jni_mangle("dev.zonda.internal.Native")]
+pub fn compile_nanos<'local>(_env: EnvUnowned<'local>, _: JClass<'local>) -> jlong {
+    capture::compile_nanos() as jlong
+}

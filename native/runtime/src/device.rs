@@ -1,5 +1,7 @@
 //! A device, and what the runtime keeps for it. Devices last as long as the process.
 
+use std::sync::LazyLock;
+
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use zonda_blas::Candidate;
@@ -11,6 +13,8 @@ use crate::derived::Derived;
 use crate::lane::Lane;
 use crate::pool::Pool;
 use crate::program::Program;
+
+static EAGER: LazyLock<bool> = LazyLock::new(|| zonda_vendor::settings::is_on("zonda.tune.eagerly"));
 
 pub struct Device {
     id: String,
@@ -86,6 +90,7 @@ impl Device {
             max_group_size: profile.max_group_size,
             local_memory_bytes: profile.local_memory_bytes,
             compute_units: profile.compute_units,
+            eager: *EAGER,
         }
     }
 

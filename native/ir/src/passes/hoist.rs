@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Cfg, Dominators, Loops};
+use crate::analysis::{Aliases, Cfg, Dominators, Loop, Loops};
 use crate::{BinaryOp, Block, Builder, Kernel, Op, Terminator, Value};
 
 pub fn hoist_invariants(kernel: &mut Kernel) -> bool {
     let cfg = Cfg::new(kernel);
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
+    let loads =
+        |cycle: &Loop| kernel[cycle.header].insts.iter().any(|&inst| matches!(kernel[inst].op, Op::Load { .. }));
+    let aliases = loops.all.iter().any(loads).then(|| Aliases::new(kernel, &cfg));
     let mut changed = false;
     // Outermost first, so that an instruction moves once, as far as it can.
     for (index, cycle) in loops.all.iter().enumerate() {
@@ -24,7 +27,12 @@ pub fn hoist_invariants(kernel: &mut Kernel) -> bool {
             let mut insts = std::mem::take(&mut kernel[block].insts);
             hoisted.extend(insts.extract_if(.., |&mut inst| {
                 let op = &kernel[inst].op;
-                may_run_early(kernel, op) && !op.operands().iter().any(|a| varying.contains(a)) && varying.remove(&inst)
+                // The header runs at least once, so its loads are no guess.
+                let constant_load = matches!(*op, Op::Load { pointer, volatile: false, .. }
+                    if block == cycle.header && aliases.as_ref().is_some_and(|it| it.is_read_only(kernel, pointer)));
+                (constant_load || may_run_early(kernel, op))
+                    && !op.operands().iter().any(|a| varying.contains(a))
+                    && varying.remove(&inst)
             }));
             kernel[block].insts = insts;
         }

@@ -1,6 +1,14 @@
 //! Rewrites of a translated kernel, on its way to SPIR-V.
 
+mod addresses;
+mod alignment;
 pub mod barriers;
 pub mod faults;
 pub mod parameters;
+mod polynomial;
 pub mod proofs;
+mod tiles;
+mod tuning;
+mod unroll;
+
+pub use tuning::{Scale, Tuning, feeding_addresses};

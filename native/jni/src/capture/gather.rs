@@ -73,7 +73,7 @@ pub fn gather<'local>(
     }
 
     let forecast = program.forecast(&scalars, extent);
-    let mut facts = Facts { proved: forecast.proved, ..Facts::default() };
+    let mut facts = Facts { proved: forecast.proved, scale: program.scale(&scalars, extent), ..Facts::default() };
     let Gathering { mut buffers, indirect, .. } = all;
     let mut ways: SmallVec<[u32; 8]> = smallvec![0; buffers.len()];
     let direct = bindings.iter().copied().zip(&forecast.accesses).filter(|(buffer, _)| *buffer != UNUSED);
@@ -88,7 +88,7 @@ pub fn gather<'local>(
             facts.shared.insert(binding);
         }
     }
-    let compiled = variant.compiled(jvm, &facts, extent.contains(&0))?;
+    let compiled = variant.compiled(jvm, &facts, &scalars, extent)?;
     Ok(Prepared { compiled, scalars, bindings, buffers, log, _sessions: sessions })
 }
 

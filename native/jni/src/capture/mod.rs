@@ -77,3 +77,8 @@ pub fn prepare<'local>(
 pub fn compilations() -> u64 {
     variants::COMPILATIONS.load(Ordering::Relaxed)
 }
+
+/// How long all that took, from class files to SPIR-V.
+pub fn compile_nanos() -> u64 {
+    variants::COMPILE_NANOS.load(Ordering::Relaxed)
+}

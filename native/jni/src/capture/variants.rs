@@ -3,10 +3,11 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
-use zonda_jit::{Aspect, Binding, Compiled, Datum, Facts, Memory, NodeId, Program, Refusal, Target};
+use zonda_jit::{Aspect, Binding, Compiled, Datum, Extent, Facts, Memory, NodeId, Program, Refusal, Target};
 
 use super::classes::Known;
 use super::heap::JavaHeap;
@@ -18,9 +19,10 @@ use super::walk::{Route, Row, Step, Walk};
 /// Past this many for one class, the one that has gone unused for longest is forgotten.
 const MAX_VARIANTS: usize = 256;
 /// Past this many for one variant, a launch takes code that assumes less than it could.
-const MAX_SPECIALIZATIONS: usize = 4;
+const MAX_SPECIALIZATIONS: usize = 8;
 
 pub static COMPILATIONS: AtomicU64 = AtomicU64::new(0);
+pub static COMPILE_NANOS: AtomicU64 = AtomicU64::new(0);
 
 /// The most recently used come first. A launch works on a snapshot, and so holds no lock.
 #[derive(Default)]
@@ -79,11 +81,17 @@ fn message_names_code(reason: &str) -> bool {
     reason.split(' ').next().is_some_and(|word| word.contains('.') || word == "printf")
 }
 
+fn timed<T>(compile: impl FnOnce() -> T) -> T {
+    let (began, compiled) = (Instant::now(), compile());
+    COMPILE_NANOS.fetch_add(began.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    compiled
+}
+
 impl Variant {
     pub fn translate(jvm: Jvm, target: &Target, roots: &[Ref]) -> Result<Variant> {
         jvm.in_frame(256, || {
             let mut heap = JavaHeap::new(jvm, roots);
-            let program = Program::translate(*target, &mut heap).map_err(|refusal| refuse(jvm, &refusal))?;
+            let program = timed(|| Program::translate(*target, &mut heap)).map_err(|refusal| refuse(jvm, &refusal))?;
             let JavaHeap { steps, read, premature, .. } = heap;
             let captures = &program.captures;
             let columns = || captures.tables.iter().flat_map(|table| &table.columns);
@@ -166,7 +174,8 @@ impl Variant {
     }
 
     /// Code for a launch with these facts; or any code, for a launch that runs nothing.
-    pub fn compiled(&self, jvm: Jvm, facts: &Facts, idle: bool) -> Result<Arc<Compiled>> {
+    pub fn compiled(&self, jvm: Jvm, facts: &Facts, scalars: &[u64], extent: Extent) -> Result<Arc<Compiled>> {
+        let idle = extent.contains(&0);
         let mut wanted = None;
         {
             let all = self.specializations.read();
@@ -182,7 +191,8 @@ impl Variant {
             }
         }
         let facts = wanted.unwrap_or_else(|| facts.clone());
-        let compiled = Arc::new(self.program.compile(&facts).map_err(|refusal| refuse(jvm, &refusal))?);
+        let compiled =
+            Arc::new(timed(|| self.program.compile(&facts, scalars, extent)).map_err(|refusal| refuse(jvm, &refusal))?);
         COMPILATIONS.fetch_add(1, Ordering::Relaxed);
         let mut all = self.specializations.write();
         // Another thread may have compiled the same meanwhile.

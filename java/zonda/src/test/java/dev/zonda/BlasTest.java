@@ -100,8 +100,8 @@ class BlasTest {
         int n = device.isCpu() ? 260 : 1540;
         for (int views = 0; views < 4; views++) {
             int size = n + (views == 3 ? 1 : 0);
-            FloatTensor a = FloatTensor.normal(device, 1, size, 52);
-            FloatTensor b = FloatTensor.normal(device, 2, 52, size);
+            FloatTensor a = FloatTensor.uniform(device, 1, size, 52).sub(0.5f);
+            FloatTensor b = FloatTensor.uniform(device, 2, 52, size).sub(0.5f);
             Gemm gemm = Gemm.of(
                     (views & 1) == 0 ? a : b.transpose(),
                     (views & 2) == 0 ? b : a.transpose(),

@@ -87,6 +87,9 @@ public final class Native {
     /** How many kernels this process has compiled. */
     public static native long compilations();
 
+    /** How long that took, from class files to SPIR-V. */
+    public static native long compileNanos();
+
     static native long allocate(int device, long bytes);
 
     static native long reserve();

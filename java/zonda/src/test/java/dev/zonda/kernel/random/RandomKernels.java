@@ -90,7 +90,7 @@ public final class RandomKernels {
                         .forEach(seed -> comparison.compare(loader, seed));
             }
             if (first % (10 * BATCH) == 9 * BATCH) {
-                System.out.println(comparison.toString().lines().findFirst().orElse(""));
+                System.out.println(comparison);
                 System.gc();
             }
         }
