@@ -45,3 +45,12 @@ tasks.register<JavaExec>("benchmarkCpuGemm") {
     mainClass = "dev.zonda.benchmarks.cpu.GemmReport"
     args(openBlasPeer)
 }
+
+tasks.register<JavaExec>("benchmarkGpu") {
+    group = "benchmark"
+    description = "Times an NVIDIA GPU beside CUDA C. --args=--pytorch adds the tensor operations."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "dev.zonda.benchmarks.gpu.GpuReport"
+    workingDir = rootDir
+    maxHeapSize = "2g"
+}
