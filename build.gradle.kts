@@ -186,7 +186,10 @@ fun sample(name: String, folder: File, task: String) = tasks.register<Sample>(na
     dir = folder
     buildName = name
     tasks = listOf(task)
-    startParameter.projectProperties = mapOf("zondaRepository" to distFolder.get().dir("repo").asFile.path)
+    startParameter.projectProperties = mapOf(
+        "zondaRepository" to distFolder.get().dir("repo").asFile.path,
+        "zondaWorkingFolder" to System.getenv().getOrDefault("ZONDA_TYPED_IN", rootDir.path),
+    )
 }
 
 sample("run", file("samples/compress-picture"), "run").configure {
