@@ -53,10 +53,9 @@ class DoctorSuite {
     }
 
     @Test
-    void twoLoaders() {
-        finds(
-                doctor().env("LD_PRELOAD", "libOpenCL.so.1:" + Places.tool("oneapi-2026/lib/libOpenCL.so.1")),
-                "2 copies of libOpenCL.so");
+    void twoLoaders() throws IOException {
+        Path copy = Files.copy(Path.of("/usr/lib/x86_64-linux-gnu/libOpenCL.so.1"), folder.resolve("libOpenCL.so.1"));
+        finds(doctor().env("LD_PRELOAD", "libOpenCL.so.1:" + copy), "2 copies of libOpenCL.so");
     }
 
     @Test
