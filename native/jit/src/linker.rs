@@ -216,18 +216,31 @@ impl<'h> Linker<'h> {
         Ok(best)
     }
 
-    /// The static method that stands in for one of the class `owner`. It takes the receiver, if any, first.
-    pub fn substitute(&mut self, owner: &Name, member: &Member, receiver: bool) -> Result<Option<Declared>> {
+    /// The class that has the substitutes for members of this one.
+    pub fn holder(&mut self, owner: &Name) -> Result<Option<(ClassId, Arc<Class>)>> {
         let holder = match self.substitutes.get(owner) {
             Some(&holder) => holder,
             None => *self.substitutes.entry(owner.clone()).or_insert(self.heap.substitutes(owner)?),
         };
-        let Some(holder) = holder else { return Ok(None) };
-        let class = self.class(holder)?;
+        holder.map(|holder| Ok((holder, self.class(holder)?))).transpose()
+    }
+
+    /// The static method that stands in for reading a field. It takes the object.
+    pub fn field_substitute(&mut self, field: &Member) -> Result<Option<Declared>> {
+        let Some((owner, class)) = self.holder(&field.class)? else { return Ok(None) };
+        let found = class.methods.iter().position(|method| method.replaces.as_ref() == Some(&field.name));
+        Ok(found.map(|index| Declared { owner, class, index }))
+    }
+
+    /// The static method that stands in for one of the class `owner`. It takes the receiver, if any, first.
+    pub fn substitute(&mut self, owner: &Name, member: &Member, receiver: bool) -> Result<Option<Declared>> {
+        let Some((holder, class)) = self.holder(owner)? else { return Ok(None) };
         let signature = format!("{}({})", member.name, parameters(&member.descriptor).collect::<String>());
         let takes = |(own, given): (&str, &str)| own == given || class_name(own) == OBJECT && given.len() > 1;
         let stands_in = |method: &Method| match &method.replaces {
-            Some(replaced) => **replaced == signature,
+            Some(replaced) => {
+                replaced.strip_suffix('*').map_or(**replaced == signature, |start| signature.starts_with(start))
+            }
             None => {
                 method.flags.contains(AccessFlags::STATIC)
                     && !method.flags.contains(AccessFlags::PRIVATE)

@@ -13,6 +13,8 @@ pub struct Code {
     pub lines: Vec<u32>,
     pub max_locals: usize,
     pub variables: Vec<LocalVariable>,
+    /// The variables that have a type annotation, each with its descriptor for a name.
+    pub marks: Vec<LocalVariable>,
     pub flow: Flow,
 }
 

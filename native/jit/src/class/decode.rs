@@ -34,7 +34,7 @@ pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Arc<Code>>, Refusal>
         }
     }
 
-    let mut starts = Vec::new();
+    let (mut starts, mut marks) = (Vec::new(), Vec::new());
     for attribute in code.attributes() {
         let attribute = attribute?;
         // noak 0.7 takes each entry of this table for six bytes, where it has four.
@@ -42,6 +42,16 @@ pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Arc<Code>>, Refusal>
             for entry in attribute.content().get(2..).unwrap_or_default().chunks_exact(4) {
                 let [start, line] = [0, 2].map(|at| u32::from(u16::from_be_bytes([entry[at], entry[at + 1]])));
                 starts.push((index_of(start), line));
+            }
+        } else if pool.items.retrieve(attribute.name())? == "RuntimeVisibleTypeAnnotations" {
+            for mark in super::marks::read(attribute.content()).unwrap_or_default() {
+                let name = text_at(pool.items, reader::cpool::Index::new(mark.annotation)?)?;
+                marks.push(LocalVariable {
+                    slot: mark.slot,
+                    start: index_of(mark.start),
+                    end: index_of(mark.end),
+                    name,
+                });
             }
         }
     }
@@ -59,7 +69,7 @@ pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Arc<Code>>, Refusal>
     let max_locals = code.max_locals().into();
     let flow = Flow::new(&instructions, max_locals)?;
     let lines = (0..instructions.len()).map(line_of).collect();
-    Ok(Some(Arc::new(Code { instructions, lines, max_locals, variables, flow })))
+    Ok(Some(Arc::new(Code { instructions, lines, max_locals, variables, marks, flow })))
 }
 
 fn convert<'a>(

@@ -4,6 +4,7 @@ pub(crate) mod code;
 mod decode;
 pub(crate) mod descriptor;
 pub(crate) mod flow;
+mod marks;
 mod pool;
 
 use std::sync::{Arc, OnceLock};

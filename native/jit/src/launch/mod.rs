@@ -132,7 +132,8 @@ impl Forecaster {
     }
 
     pub fn forecast(&self, scalars: &[u64], extent: Extent) -> Forecast {
-        let results = self.tape.run(scalars, extent);
+        let mut results = Results::default();
+        self.tape.run(scalars, extent, &mut results);
         let mut forecast =
             Forecast { proved: Bits::default(), accesses: smallvec![Access::default(); self.indirect.len()] };
         for (index, _) in self.claims.iter().enumerate().filter(|(_, claim)| is_true(results[claim.2])) {

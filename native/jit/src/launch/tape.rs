@@ -33,6 +33,7 @@ pub struct Tape {
 }
 
 /// What each step gave in one launch.
+#[derive(Default)]
 pub struct Results(SmallVec<[Interval; 64]>);
 
 impl std::ops::Index<Bounds> for Results {
@@ -111,12 +112,11 @@ impl Tape {
         self.known = FxHashMap::default();
     }
 
-    pub fn run(&self, scalars: &[u64], extent: Extent) -> Results {
-        let mut results = Results(SmallVec::with_capacity(self.steps.len()));
+    /// Fills in `results`, which are too large to be worth moving.
+    pub fn run(&self, scalars: &[u64], extent: Extent, results: &mut Results) {
         for step in &self.steps {
             let interval = step.evaluate(|operand| results[operand], scalars, extent);
             results.0.push(interval);
         }
-        results
     }
 }

@@ -44,6 +44,8 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn constant_length(&mut self, length: Value) -> Result<i64> {
+        const MAX_DEPTH: usize = 8;
+        let length = if self.phase.is_some() { self.specialized(length, MAX_DEPTH)? } else { length };
         let Some(count) = self.known(length) else {
             return refuse(
                 "the length of an array that a kernel makes must be a constant",

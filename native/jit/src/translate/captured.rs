@@ -75,7 +75,7 @@ impl Translator<'_, '_> {
         let trusted = field.class.is_proxy()
             || field.class.superclass.as_deref() == Some("java/lang/Record")
             || ["java/lang/", "jdk/internal/foreign/"].iter().any(|package| field.class.name.starts_with(package));
-        let is_final = field.field().flags.contains(AccessFlags::FINAL);
+        let is_final = self.trusted || field.field().flags.contains(AccessFlags::FINAL);
         let constant = self.session.captures.nodes[parent].constant && trusted && is_final;
         let node = self.node(Path::Field(parent, field.owner, describe(field)), constant, is_final)?;
         self.captured_value(node, row, field)

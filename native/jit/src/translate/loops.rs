@@ -24,6 +24,17 @@ const MAX_NESTING: usize = 8;
 
 impl Translator<'_, '_> {
     pub(super) fn run_loop(&mut self, walk: &mut Walk, header: usize, cycle: &Cycle) -> Result<()> {
+        if end_of_path(self.stop_if_phase_is_done())?.is_none() {
+            return Ok(());
+        }
+        let ((class, method, _), start) = (self.place(), walk.code.flow.blocks[header].instructions.start);
+        match self.phase {
+            Some(_) => self.run_loop_in_phase(walk, header, cycle, (class, method, start)),
+            None => self.run_sequential_loop(walk, header, cycle),
+        }
+    }
+
+    pub(super) fn run_sequential_loop(&mut self, walk: &mut Walk, header: usize, cycle: &Cycle) -> Result<()> {
         let (class, method, _) = self.place();
         let start = walk.code.flow.blocks[header].instructions.start;
         let place = (class, method, start);

@@ -13,6 +13,7 @@ mod join;
 mod loops;
 mod numbers;
 mod objects;
+mod phases;
 mod references;
 mod value;
 
@@ -21,7 +22,7 @@ use zonda_ir::{Block, Builder, Kernel, Location, MathFunction, Type, Value};
 
 pub use self::faults::{Fault, doomed_blocks, fault_in};
 use self::value::{Case, Java, ObjectId, Reference, Referent, State};
-use crate::class::{dotted, flow::Ending};
+use crate::class::{code::Relation, dotted, flow::Ending};
 use crate::linker::{Declared, Linker};
 use crate::{Captures, ClassId, FaultSite, Heap, NodeId, Parameter, Path, Refusal, StackFrame, Target};
 
@@ -70,6 +71,8 @@ struct Lessons {
     rolled: FxHashSet<Place>,
     /// Loops whose objects can be told apart only by unrolling.
     unrolled: FxHashSet<Place>,
+    /// Marked loops that cannot run in parallel.
+    serial: FxHashSet<Place>,
     /// The kernel is too large with its loops unrolled.
     compact: bool,
 }
@@ -182,6 +185,13 @@ struct Translator<'s, 'h> {
     comparison: Option<numbers::Comparison>,
     /// How far apart the operands of the latest branch were, if both were constants.
     gap: Option<u64>,
+    /// The latest branch on integers: the block that it ends, when it is taken, and its operands.
+    tested: Option<(Block, Relation, Value, Value)>,
+    phase: Option<Box<phases::Phase>>,
+    /// The instructions that stand for Java's minimum and maximum until a phase has been translated.
+    extremes: FxHashSet<Value>,
+    /// Whether the field that is being read is known never to change.
+    trusted: bool,
     /// The latest call of a transcendental function: its result, and what it was given.
     transcendental: Option<(Value, MathFunction, Vec<Value>)>,
 }
@@ -202,6 +212,10 @@ impl<'s, 'h> Translator<'s, 'h> {
             array_places: FxHashMap::default(),
             comparison: None,
             gap: None,
+            tested: None,
+            phase: None,
+            extremes: FxHashSet::default(),
+            trusted: false,
             transcendental: None,
         }
     }
@@ -300,6 +314,7 @@ impl<'s, 'h> Translator<'s, 'h> {
     /// Notes that the innermost method has got to this instruction.
     fn arrive(&mut self, at: usize, line: u32) -> Result<()> {
         self.spend()?;
+        self.stop_if_phase_is_done()?;
         let Some(frame) = self.frames.last_mut() else { return Ok(()) };
         let moved = at == 0 || frame.line != line;
         (frame.at, frame.line) = (at, line);

@@ -97,6 +97,9 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn get_field(&mut self, object: &Reference, member: &Member) -> Result<Java> {
+        if let Some(substitute) = self.linker().field_substitute(member)? {
+            return self.inline(&substitute, vec![object.clone().into()]);
+        }
         let field = self.resolve_field(member)?;
         self.read_field(object, &field)
     }
@@ -137,6 +140,7 @@ impl Translator<'_, '_> {
     /// Sets a field or an element of one of the kernel's objects, where `when` holds.
     pub(super) fn write_slot(&mut self, id: u32, slot: usize, when: zonda_ir::Value, value: &Java) -> Result<()> {
         self.mark_stored(value);
+        self.phase.iter_mut().for_each(|phase| phase.note_write(id));
         let (old, otherwise) = (self.state.objects[&id].fields[slot].clone(), self.bool(true));
         let new = self.choose(vec![(when, value.clone()), (otherwise, old)])?;
         self.state.objects.entry(id).and_modify(|object| Rc::make_mut(object).fields[slot] = new);
@@ -144,7 +148,7 @@ impl Translator<'_, '_> {
     }
 
     /// Says what is wrong with the classes that are most often tried, before their code fails in a less clear way.
-    pub(super) fn refuse_unusable_class(&self, name: &str) -> Result<()> {
+    pub(super) fn refuse_unusable_class(&mut self, name: &str) -> Result<()> {
         const UNUSABLE: [(&[&str], &str, &str); 4] = [
             (&["java/lang/String", "kotlin/text/"], "strings", "work on numbers, or print with Debug.printf"),
             (&["java/io/", "java/net/", "java/nio/file/", "kotlin/io/"], "I/O", "print with Debug.printf"),
@@ -153,6 +157,7 @@ impl Translator<'_, '_> {
         ];
         let found = UNUSABLE.iter().find(|entry| entry.0.iter().any(|prefix| name.starts_with(prefix)));
         match found.filter(|_| !name.ends_with("Exception")) {
+            Some(_) if self.linker().holder(&name.into())?.is_some() => Ok(()),
             Some((_, what, hint)) => refuse(format!("a kernel cannot use {what} ({})", dotted(name)), hint),
             None => Ok(()),
         }

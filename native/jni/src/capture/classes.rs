@@ -17,6 +17,8 @@ pub struct Known {
     pub weak: Ref,
     /// With slashes.
     pub name: String,
+    /// What it is an array of, if that is a primitive.
+    pub element: Option<Primitive>,
     /// The kernels whose first root has this class.
     pub variants: Variants,
     /// With the number of redefinitions that it was read after.
@@ -78,8 +80,9 @@ impl Known {
             registry.sweep(jvm);
         }
         registry.made += 1;
-        let (id, weak) = (ClassId(registry.made), jvm.weak(class)?);
-        let known = Arc::new(Known { id, weak, name, variants: Variants::default(), parsed: Mutex::default() });
+        let (id, weak, element) = (ClassId(registry.made), jvm.weak(class)?, Primitive::in_array(&name));
+        let known =
+            Arc::new(Known { id, weak, name, element, variants: Variants::default(), parsed: Mutex::default() });
         registry.by_hash.entry(hash).or_default().push(known.clone());
         Ok(known)
     }
@@ -156,10 +159,5 @@ impl Known {
         let captured = captured.chunks_exact(2).map(|field| ((*field[0]).into(), (*field[1]).into()));
         let lambda = Lambda { interface, method, descriptor, instantiated, invocation, target };
         Ok(Some(Class::of_lambda(&self.name, captured, lambda)))
-    }
-
-    /// What the class is an array of, if that is a primitive.
-    pub fn element(&self) -> Option<Primitive> {
-        Primitive::in_array(&self.name)
     }
 }

@@ -13,7 +13,7 @@ use super::identity::Identities;
 use super::jvm::{Ref, Result};
 use super::native::Sessions;
 use super::variants::Variant;
-use super::walk::{Route, Row, Walk};
+use super::walk::{Row, Walk};
 use super::{Buffer, Prepared, Source};
 
 /// The buffer of a binding that the kernel does not use.
@@ -74,7 +74,7 @@ pub fn gather<'local>(
 
     let forecast = program.forecast(&scalars, extent);
     let mut facts = Facts { proved: forecast.proved, scale: program.scale(&scalars, extent), ..Facts::default() };
-    let Gathering { mut buffers, indirect, .. } = all;
+    let Gathering { buffers, indirect, .. } = &mut all;
     let mut ways: SmallVec<[u32; 8]> = smallvec![0; buffers.len()];
     let direct = bindings.iter().copied().zip(&forecast.accesses).filter(|(buffer, _)| *buffer != UNUSED);
     for (buffer, access) in
@@ -89,16 +89,7 @@ pub fn gather<'local>(
         }
     }
     let compiled = variant.compiled(jvm, &facts, &scalars, extent)?;
-    Ok(Prepared { compiled, scalars, bindings, buffers, log, _sessions: sessions })
-}
-
-/// Deletes the references that the walk made, but for those that buffers have taken.
-pub fn release(variant: &Variant, walk: &Walk) {
-    for (step, rows) in variant.steps.iter().zip(&walk.rows) {
-        let own =
-            rows.iter().filter(|row| !row.object.is_null() && !row.taken && !matches!(step.route, Route::Root(_)));
-        own.for_each(|row| walk.jvm.delete(row.object));
-    }
+    Ok(Prepared { compiled, scalars, bindings, buffers: all.buffers, log, _sessions: sessions })
 }
 
 impl<'local> Gathering<'_, '_, 'local> {
@@ -111,7 +102,7 @@ impl<'local> Gathering<'_, '_, 'local> {
     fn place_natives(&mut self) -> Result<Sessions<'local>> {
         let jvm = self.walk.jvm;
         let mut sessions = Sessions::new(jvm);
-        for (&node, kind) in &self.variant.natives {
+        for (&node, kind) in self.variant.natives.iter().filter(|_| self.variant.mirrored.is_none()) {
             let object = self.walk.rows[node][0].object;
             kind.keep_open(object, &mut sessions)?;
             self.natives.push((node, kind.extent(jvm, object), 0));
@@ -137,13 +128,26 @@ impl<'local> Gathering<'_, '_, 'local> {
     fn buffer(&mut self, node: NodeId, index: usize, memory: Memory) -> Result<Option<u32>> {
         let (jvm, row) = (self.walk.jvm, self.walk.rows[node][index]);
         let Some(class) = row.class().map(|class| &self.variant.steps[node].classes[class]) else { return Ok(None) };
+        if let Some(mirrored) = self.variant.mirrored.filter(|_| memory != Memory::Storage) {
+            let bytes = match memory {
+                Memory::Array(element) if class.element != Some(element) => return Ok(None),
+                Memory::Array(element) => u64::from(jvm.length(row.object)) * u64::from(element.stored().bytes()),
+                _ => {
+                    let extent = self.variant.natives[&node].extent(jvm, row.object);
+                    if !extent.start.is_multiple_of(8) {
+                        return Err(jvm
+                            .throw_new(c"java/lang/IllegalArgumentException", "A segment must be aligned to 8 bytes"));
+                    }
+                    extent.end - extent.start
+                }
+            };
+            let handle = mirrored.storage(jvm, self.walk.roots[0], row.object, bytes)?;
+            return Ok(Some(self.storage(handle)));
+        }
         Ok(match (memory, self.variant.handle) {
-            (Memory::Array(element), _) if class.element() == Some(element) => Some(self.array(node, index, element)?),
+            (Memory::Array(element), _) if class.element == Some(element) => Some(self.array(node, index, element)?),
             (Memory::Storage, Some(field)) if class.name == "dev/zonda/internal/Storage" => {
-                let handle = jvm.get(row.object, field, Primitive::Long) as i64;
-                let found =
-                    self.find((false, handle), |source| matches!(*source, Source::Storage(its) if its == handle));
-                Some(found.unwrap_or_else(|| self.add(Source::Storage(handle))))
+                Some(self.storage(jvm.get(row.object, field, Primitive::Long) as i64))
             }
             (Memory::Native, _) => {
                 let base = self.natives.iter().find(|native| native.0 == node).map(|native| native.2 as usize);
@@ -153,6 +157,11 @@ impl<'local> Gathering<'_, '_, 'local> {
             }
             _ => None,
         })
+    }
+
+    fn storage(&mut self, handle: i64) -> u32 {
+        let found = self.find((false, handle), |source| matches!(*source, Source::Storage(its) if its == handle));
+        found.unwrap_or_else(|| self.add(Source::Storage(handle)))
     }
 
     /// If there is no such buffer, the caller adds it.

@@ -85,7 +85,7 @@ impl<'a, 'local> JavaHeap<'a, 'local> {
         if let ([only], Some(descriptor)) = (&step.classes[..], descriptor) {
             let named = descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor);
             let is_final = |heap: &mut Self| heap.class(only.id).is_ok_and(|class| class.is_final());
-            step.exact = named == only.name && (only.element().is_some() || is_final(self));
+            step.exact = named == only.name && (only.element.is_some() || is_final(self));
         }
         Ok(step)
     }

@@ -234,6 +234,10 @@ impl<'local> Jvm<'local> {
         self.checked(jni!(self, CallBooleanMethodA(object.0, method.0, arguments.as_ptr())))
     }
 
+    pub fn call_long(self, object: Ref, method: Method, arguments: &[jvalue]) -> Result<i64> {
+        self.checked(jni!(self, CallLongMethodA(object.0, method.0, arguments.as_ptr())))
+    }
+
     pub fn call_void(self, object: Ref, method: Method) -> Result<()> {
         jni!(self, CallVoidMethodA(object.0, method.0, ptr::null()));
         self.checked(())

@@ -7,6 +7,7 @@ mod host;
 mod identity;
 mod jvm;
 mod jvmti;
+mod mirrors;
 mod native;
 mod prepared;
 mod reports;
@@ -45,32 +46,37 @@ pub fn prepare<'local>(
     let jvm = Jvm::new(env);
     let roots: SmallVec<[Ref; 2]> = roots.iter().map(|root| Ref(root.as_raw())).collect();
     let class = Known::of_kernel(jvm, roots[0])?;
-    let attempt = |variant: &Arc<Variant>| {
-        let mut walk = Walk::new(jvm, &roots);
-        let prepared = variant.fits(&mut walk)?.then(|| gather::gather(env, variant, &mut walk, extent)).transpose();
-        gather::release(variant, &walk);
-        prepared
-    };
+    let mut walk = Walk::new(jvm, &roots);
+    let variant = find_variant(&class, target, &mut walk)?;
+    let prepared = gather::gather(env, &variant, &mut walk, extent);
+    walk.release(&variant.steps);
+    Ok(prepared?)
+}
+
+/// One that the roots fit, and that `walk` has followed.
+fn find_variant(class: &Known, target: &Target, walk: &mut Walk) -> jvm::Result<Arc<Variant>> {
     let variants = class.variants.snapshot();
     for (missed, variant) in variants.iter().filter(|variant| variant.target == *target).enumerate() {
-        if let Some(prepared) = attempt(variant)? {
+        if variant.fits(walk)? {
             if missed > MAX_MISSES {
                 class.variants.favour(variant);
             }
-            return Ok(prepared);
+            return Ok(variant.clone());
         }
+        walk.release(&variant.steps);
     }
     for _ in 0..MAX_ATTEMPTS {
-        let variant = Arc::new(Variant::translate(jvm, target, &roots)?);
+        let variant = Arc::new(Variant::translate(walk.jvm, target, walk.roots)?);
         if variant.lasting {
             class.variants.favour(&variant);
         }
-        if let Some(prepared) = attempt(&variant)? {
-            return Ok(prepared);
+        if variant.fits(walk)? {
+            return Ok(variant);
         }
+        walk.release(&variant.steps);
     }
     let reason = "the objects that the kernel has captured keep changing while it is compiled";
-    Err(variants::refuse(jvm, &Refusal::new(reason, "let no other thread replace them during a launch")).into())
+    Err(variants::refuse(walk.jvm, &Refusal::new(reason, "let no other thread replace them during a launch")))
 }
 
 /// How many modules this process has compiled.

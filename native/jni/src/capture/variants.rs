@@ -13,6 +13,7 @@ use super::classes::Known;
 use super::heap::JavaHeap;
 use super::host::Host;
 use super::jvm::{Field, Jvm, Ref, Result, Thrown};
+use super::mirrors::Mirrored;
 use super::native::NativeKind;
 use super::walk::{Route, Row, Step, Walk};
 
@@ -57,6 +58,7 @@ pub struct Variant {
     followed: Vec<bool>,
     /// `Storage.handle`, if the kernel uses a tensor.
     pub handle: Option<Field>,
+    pub mirrored: Option<Mirrored>,
     pub natives: FxHashMap<NodeId, NativeKind>,
     /// Whether a table holds the addresses of buffers, of which there may then be many.
     pub indirect: bool,
@@ -126,6 +128,7 @@ impl Variant {
                 followed,
                 handle,
                 natives,
+                mirrored: Mirrored::of(jvm, roots[0])?,
                 indirect,
                 lasting,
                 sources: read,

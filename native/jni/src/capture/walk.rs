@@ -54,7 +54,7 @@ impl Row {
 
 pub struct Walk<'a, 'local> {
     pub jvm: Jvm<'local>,
-    roots: &'a [Ref],
+    pub roots: &'a [Ref],
     /// Of each node that has been followed, the values. A primitive has none.
     pub rows: SmallVec<[SmallVec<[Row; 1]>; 16]>,
     identities: Option<Identities>,
@@ -93,6 +93,15 @@ impl<'a, 'local> Walk<'a, 'local> {
         self.rows.push(rows);
     }
 
+    /// Deletes the references that the walk has made, but for those that buffers have taken, and starts again.
+    pub fn release(&mut self, steps: &[Step]) {
+        for (_, rows) in steps.iter().zip(&self.rows).filter(|(step, _)| !matches!(step.route, Route::Root(_))) {
+            rows.iter().filter(|row| !row.object.is_null() && !row.taken).for_each(|row| self.jvm.delete(row.object));
+        }
+        self.rows.clear();
+        self.identities = None;
+    }
+
     fn make_room(&self, more: usize) {
         // A native call has room for 16 without asking.
         if more > 1 || self.rows.len() % 8 == 7 {
@@ -117,7 +126,7 @@ impl<'a, 'local> Walk<'a, 'local> {
     /// For each of a node's values, its length if it is an array of objects, and else 0.
     fn element_counts(&self, steps: &[Step], node: NodeId) -> impl Iterator<Item = u32> {
         self.rows[node].iter().map(move |row| match row.class().map(|class| &steps[node].classes[class]) {
-            Some(class) if class.name.starts_with('[') && class.element().is_none() => self.jvm.length(row.object),
+            Some(class) if class.name.starts_with('[') && class.element.is_none() => self.jvm.length(row.object),
             _ => 0,
         })
     }

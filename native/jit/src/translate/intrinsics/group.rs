@@ -22,6 +22,7 @@ impl Translator<'_, '_> {
                 self.ir().push(Op::Barrier(Scope::Group), Type::Void);
                 Java::Nothing
             }
+            ("localBytes", &[length]) => self.local_array(Primitive::Byte, length)?,
             ("localInts", &[length]) => self.local_array(Primitive::Int, length)?,
             ("localLongs", &[length]) => self.local_array(Primitive::Long, length)?,
             ("localFloats", &[length]) => self.local_array(Primitive::Float, length)?,

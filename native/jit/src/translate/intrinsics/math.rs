@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 
-use zonda_ir::{BinaryOp, Conversion, MathFunction, Predicate, Type, UnaryOp, Value};
+use zonda_ir::{BinaryOp, Builder, Conversion, MathFunction, Predicate, Type, UnaryOp, Value};
 
 use crate::translate::Translator;
 
@@ -67,6 +67,16 @@ impl Translator<'_, '_> {
             "doubleToRawLongBits" => return Some(ir.convert(Conversion::Bitcast, value, Type::I64)),
             "intBitsToFloat" => return Some(ir.convert(Conversion::Bitcast, value, Type::F32)),
             "longBitsToDouble" => return Some(ir.convert(Conversion::Bitcast, value, Type::F64)),
+            "float16ToFloat" => {
+                let short = ir.resize(value, Type::I16, true);
+                let half = ir.convert(Conversion::Bitcast, short, Type::F16);
+                return Some(ir.convert(Conversion::FResize, half, Type::F32));
+            }
+            "floatToFloat16" => {
+                let half = ir.convert(Conversion::FResize, value, Type::F16);
+                let short = ir.convert(Conversion::Bitcast, half, Type::I16);
+                return Some(ir.resize(short, Type::I32, true));
+            }
             _ => return None,
         };
         let count = ir.unary(count, value);
@@ -121,21 +131,31 @@ impl Translator<'_, '_> {
         if self.approximates(a) {
             return self.ir().binary(if greatest { BinaryOp::FMax } else { BinaryOp::FMin }, a, b);
         }
-        let (ty, mut ir) = (self.ty(a), self.ir());
-        let (loser, winner) = if greatest { (a, b) } else { (b, a) };
-        let bound = ir.kernel.as_const(b).map(|bits| zonda_ir::eval::float_value(ty, bits));
-        if let Some(bound) = bound.filter(|bound| !bound.is_nan()) {
-            let wins_ties = bound.is_sign_positive() == greatest;
-            let b_wins = ir.compare(if wins_ties { Predicate::FLe } else { Predicate::FLt }, loser, winner);
-            return ir.select(b_wins, b, a);
+        if self.phase.is_none() || self.kernel().as_const(a).is_some() {
+            return exact_extreme(&mut self.ir(), greatest, a, b);
         }
-        let (b_wins, b_is_nan) = (ir.compare(Predicate::FLt, loser, winner), ir.compare(Predicate::FNe, b, b));
-        let b_wins = ir.binary(BinaryOp::Or, b_wins, b_is_nan);
-        let unequal = ir.select(b_wins, b, a);
-        let word = if ty == Type::F32 { Type::I32 } else { Type::I64 };
-        let [x, y] = [a, b].map(|value| ir.convert(Conversion::Bitcast, value, word));
-        let signed = ir.binary(if greatest { BinaryOp::And } else { BinaryOp::Or }, x, y);
-        let (tie, equal) = (ir.compare(Predicate::FEq, a, b), ir.convert(Conversion::Bitcast, signed, ty));
-        ir.select(tie, equal, unequal)
+        let placeholder = self.ir().binary(if greatest { BinaryOp::FMax } else { BinaryOp::FMin }, a, b);
+        self.extremes.insert(placeholder);
+        placeholder
     }
+}
+
+/// A constant operand is best given second.
+pub fn exact_extreme(ir: &mut Builder, greatest: bool, a: Value, b: Value) -> Value {
+    let ty = ir.ty(a);
+    let (loser, winner) = if greatest { (a, b) } else { (b, a) };
+    let bound = ir.kernel.as_const(b).map(|bits| zonda_ir::eval::float_value(ty, bits));
+    if let Some(bound) = bound.filter(|bound| !bound.is_nan()) {
+        let wins_ties = bound.is_sign_positive() == greatest;
+        let b_wins = ir.compare(if wins_ties { Predicate::FLe } else { Predicate::FLt }, loser, winner);
+        return ir.select(b_wins, b, a);
+    }
+    let (b_wins, b_is_nan) = (ir.compare(Predicate::FLt, loser, winner), ir.compare(Predicate::FNe, b, b));
+    let b_wins = ir.binary(BinaryOp::Or, b_wins, b_is_nan);
+    let unequal = ir.select(b_wins, b, a);
+    let word = if ty == Type::F32 { Type::I32 } else { Type::I64 };
+    let [x, y] = [a, b].map(|value| ir.convert(Conversion::Bitcast, value, word));
+    let signed = ir.binary(if greatest { BinaryOp::And } else { BinaryOp::Or }, x, y);
+    let (tie, equal) = (ir.compare(Predicate::FEq, a, b), ir.convert(Conversion::Bitcast, signed, ty));
+    ir.select(tie, equal, unequal)
 }

@@ -20,7 +20,7 @@ const ELEMENTS: [(&str, Type, Primitive); 7] = [
 ];
 
 impl Translator<'_, '_> {
-    fn storage_pointer(&mut self, storage: &Java, index: Value, ty: Type) -> Result<Value> {
+    pub(in crate::translate) fn storage_pointer(&mut self, storage: &Java, index: Value, ty: Type) -> Result<Value> {
         let mut options = Vec::new();
         for case in self.non_null(&storage.reference()?)?.cases() {
             let Referent::Captured { node, row, .. } = case.referent else {
@@ -50,7 +50,8 @@ impl Translator<'_, '_> {
 
     /// `Intrinsics.load`, `store`, `misalignment` and the readers of fields, on a direct buffer or a memory segment.
     pub(super) fn native_memory(&mut self, name: &str, arguments: &[Java]) -> Result<Option<Java>> {
-        let ("load" | "store" | "misalignment" | "field" | "objectField", [owner, rest @ ..]) = (name, arguments)
+        let ("load" | "store" | "add" | "misalignment" | "field" | "objectField", [owner, rest @ ..]) =
+            (name, arguments)
         else {
             return Ok(None);
         };
@@ -59,7 +60,28 @@ impl Translator<'_, '_> {
             (_, [Java::Reference(field)]) => this.named_field(referent, field.only()),
             (&Referent::Captured { node, row: None, .. }, _) => {
                 let numbers = rest.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
-                this.access_native(node, &numbers)
+                match numbers[..] {
+                    [index, value] if name == "add" => {
+                        let (start, ty) = (this.native_start(node)?, this.ty(value));
+                        let pointer = this.ir().offset(start, index, ty.bytes());
+                        let op = if ty.is_float() { AtomicOp::FAdd } else { AtomicOp::Add };
+                        Ok(this.atomic(op, pointer, value)?.into())
+                    }
+                    [] => Ok(this.assume(node, Aspect::Misalignment)?.into()),
+                    _ => {
+                        let start = this.native_start(node)?;
+                        this.access_native(start, &numbers)
+                    }
+                }
+            }
+            (Referent::Frozen(..) | Referent::Object(_), _) if name != "add" => {
+                let words = this.named_field(referent, Some(&Referent::Text("words".into())))?.reference()?;
+                let numbers = rest.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
+                match words.only() {
+                    _ if numbers.is_empty() => Ok(this.int(0).into()),
+                    Some(Referent::Array(array)) => this.access_native(array.pointer, &numbers),
+                    _ => invalid(),
+                }
             }
             _ => refuse(
                 "a direct buffer or a memory segment cannot be made in a kernel, or taken from an array",
@@ -67,6 +89,19 @@ impl Translator<'_, '_> {
             ),
         };
         self.fork(owner.options(), &mut arm).map(Some)
+    }
+
+    /// `Intrinsics.setField`.
+    pub(super) fn set_named_field(&mut self, arguments: &[Java]) -> Result<Java> {
+        let (owner, name) = (arguments[0].reference()?, arguments[1].reference()?);
+        let (Some(&Referent::Object(id)), Some(Referent::Text(name))) = (owner.only(), name.only()) else {
+            return invalid();
+        };
+        let (class, always) = (self.state.objects[&id].class, self.bool(true));
+        let Some(slot) = self.linker().layout(class)?.iter().position(|field| field.field().name == *name) else {
+            return invalid();
+        };
+        self.write_slot(id, slot, always, &arguments[2]).and(Ok(Java::Nothing))
     }
 
     fn named_field(&mut self, owner: &Referent, name: Option<&Referent>) -> Result<Java> {
@@ -77,22 +112,21 @@ impl Translator<'_, '_> {
             return refuse(format!("a kernel cannot use a {class}"), "use native memory, or an array");
         };
         let owner = self.reference(owner.clone());
-        Ok(match self.read_field(&owner, field)? {
+        self.trusted = true;
+        let value = self.read_field(&owner, field);
+        self.trusted = false;
+        Ok(match value? {
             Java::Number(value) => self.ir().resize(value, Type::I64, true).into(),
             object => object,
         })
     }
 
-    /// The operands are a size, an index, its stride and any value to store; or none, to ask for the misalignment.
-    fn access_native(&mut self, node: usize, operands: &[Value]) -> Result<Java> {
-        let [size, index, stride, value @ ..] = operands else {
-            return Ok(self.assume(node, Aspect::Misalignment)?.into());
-        };
+    /// The operands are a size, an index, its stride and any value to store.
+    fn access_native(&mut self, start: Value, operands: &[Value]) -> Result<Java> {
+        let [size, index, stride, value @ ..] = operands else { return invalid() };
         let Some(ty) = self.known(*size).and_then(|size| Type::int_of_width(size as u32 * 8)) else { return invalid() };
         let Some(stride) = self.known(*stride) else { return invalid() };
-        let (buffer, offset) = (self.address(node, Memory::Native, None)?, self.datum(node, Aspect::Offset, None)?);
         let mut ir = self.ir();
-        let start = ir.offset(buffer, offset, 1);
         let pointer = ir.offset(start, *index, stride as u32);
         if let &[value] = value {
             let value = ir.resize(value, ty, true);
@@ -101,6 +135,16 @@ impl Translator<'_, '_> {
         }
         let value = ir.load(ty, pointer);
         Ok(ir.resize(value, Type::I64, true).into())
+    }
+
+    fn native_start(&mut self, node: usize) -> Result<Value> {
+        let buffer = self.address(node, Memory::Native, None)?;
+        // A phase works on mirrors, which start where their segments do.
+        if self.phase.is_some() {
+            return Ok(buffer);
+        }
+        let offset = self.datum(node, Aspect::Offset, None)?;
+        Ok(self.ir().offset(buffer, offset, 1))
     }
 
     /// The methods of `Atomics` that take an array or a `Storage`.

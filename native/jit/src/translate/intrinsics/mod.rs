@@ -7,8 +7,9 @@ mod print;
 
 use zonda_ir::{BinaryOp, Conversion, Type, Value};
 
+pub use self::math::exact_extreme;
 use super::value::{Java, Referent};
-use super::{Result, Translator};
+use super::{Result, Translator, invalid, refuse};
 use crate::class::OBJECT;
 use crate::class::descriptor::parameters;
 use crate::{Member, Message, Primitive};
@@ -57,6 +58,17 @@ impl Translator<'_, '_> {
             ("dev/zonda/internal/Storage", _) if receiver => return self.storage(member, arguments),
             ("dev/zonda/Atomics", _) => return self.atomics(member, arguments),
             ("dev/zonda/Debug", "printf") => self.printf(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "runPhase") => self.run_phase(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "setField") => self.set_named_field(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "refuse") => match &[0, 1].map(|at| arguments[at].reference()) {
+                [Ok(reason), Ok(hint)]
+                    if let (Some(Referent::Text(reason)), Some(Referent::Text(hint))) =
+                        (reason.only(), hint.only()) =>
+                {
+                    return refuse(&**reason, hint);
+                }
+                _ => return invalid(),
+            },
             ("dev/zonda/internal/kernel/Intrinsics", name) => match self.native_memory(name, arguments)? {
                 Some(result) => result,
                 None => self.group(name, arguments)?,

@@ -25,6 +25,22 @@ final class LevelZeroBridge extends Bridge {
     }
 
     @Override
+    public Tensor view(Tensor tensor, long offset, long[] shape, long[] strides) {
+        Layout layout = new Layout(shape.clone(), strides.clone(), offset);
+        long first = offset;
+        long last = offset;
+        for (int axis = 0; axis < shape.length; axis++) {
+            long reach = Math.multiplyExact(shape[axis] - 1, strides[axis]);
+            first = Math.addExact(first, Math.min(0, reach));
+            last = Math.addExact(last, Math.max(0, reach));
+        }
+        if (layout.size > 0 && (first < 0 || last >= tensor.capacity)) {
+            throw new IllegalArgumentException("The view reaches outside its array");
+        }
+        return Tensor.over(tensor.device(), storage(tensor), layout, tensor);
+    }
+
+    @Override
     public long offset(Tensor tensor) {
         return tensor.layout.offset;
     }

@@ -4,7 +4,7 @@ import dev.zonda.Device;
 import dev.zonda.Tensor;
 import dev.zonda.ZondaException;
 
-/** What {@code dev.zonda.levelzero} needs of the private parts of {@code dev.zonda}, which implements this. */
+/** What other packages need of the private parts of {@code dev.zonda}, which implements this. */
 public abstract class Bridge {
     private static volatile Bridge instance;
 
@@ -32,6 +32,9 @@ public abstract class Bridge {
 
     /** Where in its storage a tensor starts, in elements. */
     public abstract long offset(Tensor tensor);
+
+    /** Any view of a tensor's storage that lies within it. The offset and strides count elements. */
+    public abstract Tensor view(Tensor tensor, long offset, long[] shape, long[] strides);
 
     /** A tensor over memory that is not Zonda's own. */
     public abstract <T extends Tensor> T borrow(Class<T> type, Device device, long[] shape, Lender lender);

@@ -1,5 +1,7 @@
 package dev.zonda.internal.kernel;
 
+import dev.zonda.internal.Storage;
+
 /** What the compiler turns into instructions. None of it can run as plain Java. */
 public final class Intrinsics {
     private Intrinsics() {}
@@ -13,6 +15,8 @@ public final class Intrinsics {
     public static native int groupCount(int axis);
 
     public static native void barrier();
+
+    public static native byte[] localBytes(int length);
 
     public static native int[] localInts(int length);
 
@@ -32,16 +36,51 @@ public final class Intrinsics {
 
     public static native double shuffle(double value, int lane);
 
-    /** Reads {@code size} aligned bytes, {@code index * stride} bytes into a direct buffer or a segment, unchecked. */
+    /**
+     * Reads {@code size} aligned bytes, {@code index * stride} bytes into some memory, unchecked. That is a direct
+     * buffer, a segment, or an object that the kernel has made with more than four longs in its field {@code words}.
+     */
     static native long load(Object memory, int size, long index, int stride);
 
     static native void store(Object memory, int size, long index, int stride, long bits);
 
+    /** Adds atomically to an element of a segment that is aligned, unchecked. */
+    public static native int add(Object memory, int index, int value);
+
+    public static native long add(Object memory, int index, long value);
+
+    public static native float add(Object memory, int index, float value);
+
+    public static native double add(Object memory, int index, double value);
+
     /** The low three bits of the address of a direct buffer or a segment, as a constant. */
     static native int misalignment(Object memory);
 
-    /** An integer or boolean field, whatever its access. */
-    static native long field(Object owner, String name);
+    /** An integer or boolean field, whatever its access, which is taken never to change. */
+    public static native long field(Object owner, String name);
 
-    static native Object objectField(Object owner, String name);
+    public static native Object objectField(Object owner, String name);
+
+    /** Sets a field of an object that the kernel has made, whatever the field's access and type. */
+    public static native void setField(Object owner, String name, Object value);
+
+    /** Refuses the kernel. Both texts are constants. */
+    public static native void refuse(String reason, String hint);
+
+    /**
+     * Runs one phase of {@code function.apply(arguments)}, whose loops are parallel where their counters have the
+     * annotation {@code mark}. Mode, stage and reduction are constants; the indices go from the outermost loop in.
+     * {@link Phases} has the modes and the layout of the record. The kernel must be {@link Mirrored}.
+     */
+    public static native long runPhase(
+            Object function,
+            Object[] arguments,
+            Class<?> mark,
+            Storage record,
+            int mode,
+            int stage,
+            int reduction,
+            int first,
+            int second,
+            int third);
 }

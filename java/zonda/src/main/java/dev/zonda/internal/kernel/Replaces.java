@@ -6,6 +6,9 @@ import java.lang.annotation.Target;
 /** Names the method that a substitute stands in for, where its own name or parameters differ. */
 @Target(ElementType.METHOD)
 public @interface Replaces {
-    /** The name, and the descriptors of the parameters in parentheses. */
+    /**
+     * The name, and the descriptors of the parameters in parentheses. Or the start of that and a {@code *}, for
+     * a substitute that takes nothing; or the name alone of a field, whose reads are replaced.
+     */
     String value();
 }
