@@ -156,7 +156,7 @@ val cargoTest = cargo("cargoTest", "test", "--locked", "--workspace")
 // Artifacts
 
 val distRepository by tasks.registering {
-    dependsOn(listOf("zonda", "zonda-natives", "zonda-onemkl").map { ":$it:publishAllPublicationsToDistRepository" })
+    dependsOn(listOf("zonda", "zonda-natives", "zonda-onemkl", "zonda-tornado").map { ":$it:publishAllPublicationsToDistRepository" })
 }
 
 tasks.register<Sync>("dist") {
@@ -164,7 +164,7 @@ tasks.register<Sync>("dist") {
     description = "Puts the jars, a Maven repository and the Level Zero driver in build/dist."
     dependsOn(distRepository, ":zonda-natives:driver")
     val optional = listOf(":zonda-onemkl:jar").filter { providers.gradleProperty("onemkl").isPresent }
-    for (jars in listOf(":zonda:jar", ":zonda-cli:jar") + optional) {
+    for (jars in listOf(":zonda:jar", ":zonda-cli:jar", ":zonda-tornado:jar") + optional) {
         from(provider { tasks.getByPath(jars) })
     }
     from(provider { project(":zonda-natives").configurations["jars"].artifacts.files })

@@ -1,0 +1,72 @@
+plugins {
+    `java-library`
+    `maven-publish`
+}
+
+description = "Runs unchanged TornadoVM programs on Zonda."
+
+java {
+    withSourcesJar()
+    withJavadocJar()
+}
+
+val declareApi by tasks.registering {
+    description = "Writes the declarations in src/api.txt as Java sources."
+    val (listing, output) = file("src/api.txt") to layout.buildDirectory.dir("generated/sources/api")
+    inputs.file(listing)
+    outputs.dir(output)
+    doLast {
+        val root = output.get().asFile.apply { deleteRecursively() }
+        for (line in listing.readLines().filter { it.isNotBlank() && !it.startsWith("#") }) {
+            val (inner, type) = line.split(" ", limit = 2)
+            val name = Regex("(?:class|interface|enum) (\\w+)").find(type)!!.groupValues[1]
+            val folder = root.resolve("uk/ac/manchester/tornado/${inner.replace('.', '/')}").apply { mkdirs() }
+            folder.resolve("$name.java")
+                .writeText("package uk.ac.manchester.tornado.$inner; @SuppressWarnings(\"serial\") public $type")
+        }
+    }
+}
+
+val declarations by sourceSets.creating { java.srcDir(declareApi) }
+
+dependencies {
+    api(project(":zonda"))
+    compileOnly(declarations.output)
+}
+
+tasks.javadoc { include("**/Launcher.java") }
+tasks.javadoc { classpath += sourceSets.main.get().output }
+
+publishing.publications.create<MavenPublication>("plugin") { from(components["java"]) }
+
+// The tests need the real API, and so JDK 22 or later. They are not part of `check`.
+
+val tornadoApi: Configuration by configurations.creating { isTransitive = false }
+val withApi by sourceSets.creating
+val apiPath = providers.gradleProperty("tornadoApi")
+
+dependencies {
+    tornadoApi(if (apiPath.isPresent) files(apiPath.get()) else "io.github.beehive-lab:tornado-api:5.2.0-jdk25")
+    "withApiImplementation"(sourceSets.main.get().output)
+    "withApiImplementation"(project(":zonda"))
+    "withApiImplementation"(libs.junit)
+    "withApiImplementation"(files(tornadoApi))
+    "withApiRuntimeOnly"(libs.junit.launcher)
+    "withApiRuntimeOnly"(project(":zonda-natives"))
+}
+
+val jdk = providers.gradleProperty("tornadoJdk").getOrElse(System.getProperty("java.home"))
+
+tasks.named<JavaCompile>("compileWithApiJava") {
+    options.release = 22
+    options.isFork = true
+    options.forkOptions.executable = "$jdk/bin/javac"
+}
+
+tasks.register<Test>("testWithApi") {
+    group = "verification"
+    description = "Tests the plug-in against tornado-api. Takes -PtornadoApi=JAR and -PtornadoJdk=HOME."
+    testClassesDirs = withApi.output.classesDirs
+    classpath = withApi.runtimeClasspath
+    executable = "$jdk/bin/java"
+}

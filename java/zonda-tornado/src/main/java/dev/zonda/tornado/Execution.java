@@ -1,0 +1,97 @@
+package dev.zonda.tornado;
+
+import dev.zonda.Device;
+import java.util.HashMap;
+import java.util.Map;
+import uk.ac.manchester.tornado.api.GridScheduler;
+import uk.ac.manchester.tornado.api.WorkerGrid;
+import uk.ac.manchester.tornado.api.exceptions.TornadoMemoryException;
+
+/** One graph's part in one execution plan. */
+final class Execution {
+    private final Memory memory;
+    private final Queue queue = new Queue();
+    private final Map<String, Task.Bound> bound = new HashMap<>();
+    private final Map<String, Device> boundTo = new HashMap<>();
+    private boolean started;
+
+    Execution(Memory memory) {
+        this.memory = memory;
+    }
+
+    Memory memory() {
+        return memory;
+    }
+
+    private Task.Bound bind(Task task, String name, Device device) {
+        if (!device.equals(boundTo.put(name, device)) && bound.containsKey(name)) {
+            bound.remove(name).close();
+        }
+        return bound.computeIfAbsent(name, key -> task.bind(name, device, memory));
+    }
+
+    String compile(Declaration graph, Options options, GridScheduler grids, Times times) {
+        long start = System.nanoTime() - times.copyIn;
+        memory.times = times;
+        StringBuilder code = new StringBuilder();
+        for (Task task : graph.tasks) {
+            String name = graph.nameOf(task);
+            code.append(bind(task, name, options.deviceOf(name)).compile(grids == null ? null : grids.get(name)));
+        }
+        times.compile += System.nanoTime() - times.copyIn - start;
+        return code.toString();
+    }
+
+    void run(Declaration graph, Options options, GridScheduler grids, Times times, boolean profiled) {
+        memory.times = times;
+        requireRoom(graph, options);
+        Device first = options.deviceOf(graph.tasks.isEmpty() ? "" : graph.nameOf(graph.tasks.get(0)));
+        for (Declaration.Transfer input : graph.inputs) {
+            if (input.mode() == Declaration.EVERY_EXECUTION
+                    || input.mode() == Declaration.FIRST_EXECUTION && !started) {
+                memory.toDevice(input.object(), first);
+            }
+        }
+        queue.start(times, profiled);
+        for (Task task : graph.tasks) {
+            String name = graph.nameOf(task);
+            WorkerGrid grid = grids == null ? null : grids.get(name);
+            Device device = options.deviceOf(name);
+            if (options.printsThreads) {
+                System.out.println(
+                        "Task " + name + " on " + device + (grid == null ? "" : ", " + Grids.of(grid, device)));
+            }
+            queue.use(device);
+            bind(task, name, device).enqueue(queue, grid);
+        }
+        queue.flush();
+        for (Declaration.Transfer output : graph.outputs) {
+            if (output.mode() == Declaration.EVERY_EXECUTION
+                    || output.mode() == Declaration.FIRST_EXECUTION && !started) {
+                memory.toHost(output.object());
+            }
+        }
+        started = true;
+    }
+
+    private static void requireRoom(Declaration graph, Options options) {
+        if (options.memoryLimit == Long.MAX_VALUE) {
+            return;
+        }
+        long needed = Buffer.within(graph.objects().toArray()).stream()
+                .mapToLong(Buffer::bytes)
+                .sum();
+        if (needed > options.memoryLimit) {
+            throw new TornadoMemoryException(
+                    "The graph needs " + needed + " bytes, and its limit is " + options.memoryLimit);
+        }
+    }
+
+    void free() {
+        queue.close();
+        bound.values().forEach(Task.Bound::close);
+        bound.clear();
+        memory.free();
+        started = false;
+    }
+}

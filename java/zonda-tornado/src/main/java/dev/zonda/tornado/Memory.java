@@ -1,0 +1,126 @@
+package dev.zonda.tornado;
+
+import dev.zonda.Device;
+import dev.zonda.DeviceException;
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Mirror;
+import dev.zonda.internal.kernel.Mirrored;
+import dev.zonda.internal.kernel.tornado.Counter;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import uk.ac.manchester.tornado.api.exceptions.TornadoOutOfMemoryException;
+import uk.ac.manchester.tornado.api.runtime.ExecutorFrame;
+
+/** What one execution plan keeps on devices, for all of its graphs. Callers hold its monitor. */
+final class Memory {
+    private static final Map<ExecutorFrame, Memory> BY_PLAN = new WeakHashMap<>();
+
+    private final Map<Object, Mirror> mirrors = new IdentityHashMap<>();
+    private final Map<AtomicInteger, Counter> counters = new IdentityHashMap<>();
+    /** Where transfers are counted. */
+    Times times = new Times();
+
+    static synchronized Memory of(ExecutorFrame plan) {
+        return BY_PLAN.computeIfAbsent(plan, key -> new Memory());
+    }
+
+    /** What a kernel is given for an argument. */
+    Object standIn(Object argument) {
+        return argument instanceof AtomicInteger number ? counters.computeIfAbsent(number, Memory::counter) : argument;
+    }
+
+    private static Counter counter(AtomicInteger number) {
+        Counter counter = new Counter();
+        counter.cell()[0] = number.get();
+        return counter;
+    }
+
+    private List<Buffer> buffers(Object object) {
+        return standIn(object) instanceof Counter counter ? List.of(Buffer.of(counter.cell())) : Buffer.within(object);
+    }
+
+    Mirrored on(Device device) {
+        return (host, bytes) -> Mirror.storageOf(present(new Buffer(host, bytes, ElementType.BYTE), device)
+                        .tensor())
+                .handle();
+    }
+
+    /** The copy on this device. A new one starts as the host's data, and one on another device comes by way of the host. */
+    Mirror present(Buffer buffer, Device device) {
+        Mirror mirror = mirrors.get(buffer.host());
+        if (mirror != null && fits(mirror, buffer, device)) {
+            return mirror;
+        }
+        if (mirror != null) {
+            times.transfer(mirror, false);
+        }
+        return upload(buffer, device);
+    }
+
+    private static boolean fits(Mirror mirror, Buffer buffer, Device device) {
+        return mirror.tensor().device().id().equals(device.id())
+                && (buffer.type() == ElementType.BYTE
+                        || Mirror.storageOf(mirror.tensor()).type() == buffer.type());
+    }
+
+    private Mirror upload(Buffer buffer, Device device) {
+        Mirror mirror = mirrors.get(buffer.host());
+        if (mirror == null || !fits(mirror, buffer, device)) {
+            if (mirror != null) {
+                mirrors.remove(buffer.host()).close();
+            }
+            mirror = allocate(buffer, device);
+            mirrors.put(buffer.host(), mirror);
+        }
+        times.transfer(mirror, true);
+        return mirror;
+    }
+
+    private static Mirror allocate(Buffer buffer, Device device) {
+        try {
+            return new Mirror(device, buffer.host(), buffer.bytes(), buffer.type());
+        } catch (DeviceException e) {
+            RuntimeException shortage = new TornadoOutOfMemoryException(e.getMessage());
+            shortage.addSuppressed(e);
+            throw shortage;
+        }
+    }
+
+    void toDevice(Object object, Device device) {
+        if (standIn(object) instanceof Counter counter) {
+            counter.cell()[0] = ((AtomicInteger) object).get();
+        }
+        buffers(object).forEach(buffer -> upload(buffer, device));
+    }
+
+    void toHost(Object object) {
+        buffers(object).stream()
+                .map(buffer -> mirrors.get(buffer.host()))
+                .filter(Objects::nonNull)
+                .forEach(mirror -> times.transfer(mirror, false));
+        if (standIn(object) instanceof Counter counter) {
+            ((AtomicInteger) object).set(counter.cell()[0]);
+        }
+    }
+
+    /** The offset counts the array's header. */
+    void toHost(Object array, long offset, long bytes) {
+        Mirror mirror = mirrors.get(Buffer.of(array).host());
+        if (mirror != null) {
+            mirror.transfer(offset, Math.min(bytes, mirror.bytes() - offset), false);
+        }
+    }
+
+    long bytes() {
+        return mirrors.values().stream().mapToLong(Mirror::bytes).sum();
+    }
+
+    void free() {
+        mirrors.values().forEach(Mirror::close);
+        mirrors.clear();
+    }
+}

@@ -1,0 +1,186 @@
+package dev.zonda.tornado;
+
+import dev.zonda.Device;
+import dev.zonda.Grid;
+import dev.zonda.Kernel1D;
+import dev.zonda.Kernel2D;
+import dev.zonda.Kernel3D;
+import dev.zonda.KernelCompileException;
+import dev.zonda.LongTensor;
+import dev.zonda.internal.Mirror;
+import dev.zonda.internal.kernel.Mirrored;
+import dev.zonda.internal.kernel.Phases;
+import dev.zonda.internal.kernel.tornado.PhaseKernel;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import uk.ac.manchester.tornado.api.WorkerGrid;
+
+/** Launches a Java task: stage by stage if it has parallel loops, and else as a whole over its grid. */
+final class Staged implements Task.Bound {
+    private final String name;
+    private final Device device;
+    private final Object function;
+    private final List<Object> arguments;
+    private final Mirrored memory;
+    private final LongTensor record;
+    private final Map<List<Integer>, PhaseKernel> kernels = new HashMap<>();
+    /** Null until the task has been surveyed, and empty if it runs as a whole. */
+    private List<Stage> stages;
+
+    private static final class Stage {
+        final long[] words;
+        /** Null until the stretch has run. */
+        int[] counts;
+
+        Stage(long[] words) {
+            this.words = words;
+        }
+
+        boolean writes() {
+            return (words[Phases.FLAGS] & 1) != 0;
+        }
+
+        boolean isRepeatable() {
+            return (words[Phases.FLAGS] & 2) == 0;
+        }
+
+        int depth() {
+            return (int) words[Phases.DEPTH];
+        }
+    }
+
+    Staged(String name, Device device, Object function, List<Object> arguments, Mirrored memory) {
+        this.name = name;
+        this.device = device;
+        this.function = function;
+        this.arguments = arguments;
+        this.memory = memory;
+        record = LongTensor.zeros(device, Phases.MAX_STAGES * Phases.WORDS);
+    }
+
+    private PhaseKernel kernel(int mode, int stage, int reduction) {
+        return kernels.computeIfAbsent(
+                List.of(mode, stage, reduction),
+                key -> new PhaseKernel(function, arguments, Mirror.storageOf(record), memory, mode, stage, reduction));
+    }
+
+    private List<Stage> stages() {
+        if (stages == null) {
+            stages = survey();
+        }
+        return stages;
+    }
+
+    private List<Stage> survey() {
+        try {
+            device.forEach(1, kernel(Phases.SURVEY, 0, 0));
+        } catch (KernelCompileException e) {
+            // A task that asks where its work-item is can be compiled only for a grid, which also reports any other
+            // fault.
+            if (e.getMessage().contains("WorkItem can be used only")) {
+                return List.of();
+            }
+            throw e;
+        }
+        long[] words = record.toArray();
+        List<Stage> found = new ArrayList<>();
+        do {
+            found.add(new Stage(
+                    Arrays.copyOfRange(words, found.size() * Phases.WORDS, (found.size() + 1) * Phases.WORDS)));
+        } while (found.get(found.size() - 1).depth() > 0);
+        return found;
+    }
+
+    @Override
+    public String compile(WorkerGrid grid) {
+        if (stages().isEmpty()) {
+            return device.inspect(Grids.of(grid, device), kernel(Phases.WHOLE, 0, 0))
+                    .spirvText();
+        }
+        StringBuilder text = new StringBuilder();
+        for (int index = 0; index < stages.size(); index++) {
+            Stage stage = stages.get(index);
+            PhaseKernel iteration = kernel(stage.depth() == 0 ? Phases.STRETCH : Phases.ITERATION, index, 0);
+            if (stage.depth() > 0 || stage.writes()) {
+                text.append((stage.depth() < 2
+                                ? device.inspect((Kernel1D) iteration)
+                                : stage.depth() == 2
+                                        ? device.inspect((Kernel2D) iteration)
+                                        : device.inspect((Kernel3D) iteration))
+                        .spirvText());
+            }
+        }
+        return text.toString();
+    }
+
+    @Override
+    public void enqueue(Queue queue, WorkerGrid workers) {
+        if (stages().isEmpty()) {
+            Grid grid = Grids.of(workers, device);
+            PhaseKernel whole = kernel(Phases.WHOLE, 0, 0);
+            queue.add(List.of(whole, grid), graph -> graph.launch(name, grid, whole));
+        }
+        for (int index = 0; index < stages.size(); index++) {
+            stretch(queue, index);
+            if (stages.get(index).depth() > 0) {
+                loops(queue, index);
+            }
+        }
+    }
+
+    private void once(Queue queue, PhaseKernel kernel) {
+        queue.add(kernel, graph -> graph.forEach(name, 1, kernel));
+    }
+
+    private void stretch(Queue queue, int index) {
+        Stage stage = stages.get(index);
+        boolean measures = stage.depth() > 0 && (stage.counts == null || !stage.isRepeatable());
+        if (measures || stage.writes()) {
+            once(queue, kernel(Phases.STRETCH, index, 0));
+        }
+        if (measures) {
+            queue.flush();
+            long[] counts = new long[stage.depth()];
+            Mirror.storageOf(record).download(index * Phases.WORDS + Phases.COUNTS, counts, counts.length);
+            stage.counts = Arrays.stream(counts).mapToInt(Math::toIntExact).toArray();
+        }
+    }
+
+    private void loops(Queue queue, int index) {
+        Stage stage = stages.get(index);
+        int[] counts = stage.counts;
+        for (int reduction = 0; stage.words[Phases.REDUCTIONS + 2 * reduction] != 0; reduction++) {
+            PhaseKernel parts = kernel(Phases.ITERATION, index, reduction);
+            int at = Phases.REDUCTIONS + 2 * reduction;
+            int total = index * Phases.WORDS + Phases.TOTAL;
+            queue.add(
+                    List.of(parts, counts[0]),
+                    graph -> graph.reduceLong(
+                            name,
+                            counts[0],
+                            stage.words[at + 1],
+                            parts,
+                            new PhaseKernel.Combiner((int) stage.words[at]),
+                            record.slice(0, total, total + 1)));
+            once(queue, kernel(Phases.FOLD, index, reduction));
+        }
+        if (stage.words[Phases.REDUCTIONS] == 0) {
+            PhaseKernel iteration = kernel(Phases.ITERATION, index, 0);
+            queue.add(List.of(iteration, Arrays.stream(counts).boxed().toList()), graph -> {
+                switch (counts.length) {
+                    case 1 -> graph.forEach(name, counts[0], iteration);
+                    case 2 -> graph.forEach(name, counts[0], counts[1], iteration);
+                    default -> graph.forEach(name, counts[0], counts[1], counts[2], iteration);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void close() {
+        record.close();
+    }
+}

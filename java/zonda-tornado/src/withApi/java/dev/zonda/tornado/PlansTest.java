@@ -1,0 +1,136 @@
+package dev.zonda.tornado;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import org.junit.jupiter.api.Test;
+import uk.ac.manchester.tornado.api.AccessorParameters;
+import uk.ac.manchester.tornado.api.DataRange;
+import uk.ac.manchester.tornado.api.TaskGraph;
+import uk.ac.manchester.tornado.api.TornadoExecutionPlan;
+import uk.ac.manchester.tornado.api.TornadoExecutionResult;
+import uk.ac.manchester.tornado.api.TornadoProfilerResult;
+import uk.ac.manchester.tornado.api.annotations.Parallel;
+import uk.ac.manchester.tornado.api.common.LibraryTaskDescriptor;
+import uk.ac.manchester.tornado.api.enums.DataTransferMode;
+import uk.ac.manchester.tornado.api.enums.ProfilerMode;
+import uk.ac.manchester.tornado.api.exceptions.TornadoMemoryException;
+import uk.ac.manchester.tornado.api.exceptions.TornadoRuntimeException;
+import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
+import uk.ac.manchester.tornado.api.types.arrays.IntArray;
+
+/** Transfers, options and the other kinds of task. */
+class PlansTest {
+    static {
+        Launcher.install();
+    }
+
+    private static void add(IntArray from, IntArray to) {
+        for (@Parallel int i = 0; i < from.getSize(); i++) {
+            to.set(i, to.get(i) + from.get(i));
+        }
+    }
+
+    private final IntArray once = IntArray.fromElements(1, 2);
+    private final IntArray each = IntArray.fromElements(10, 20);
+    private final IntArray sum = new IntArray(2);
+
+    private TaskGraph sums() {
+        return new TaskGraph("g")
+                .transferToDevice(DataTransferMode.FIRST_EXECUTION, once)
+                .transferToDevice(DataTransferMode.EVERY_EXECUTION, each)
+                .task("a", PlansTest::add, once, sum)
+                .task("b", PlansTest::add, each, sum);
+    }
+
+    @Test
+    void dataMovesOnlyWhenItsModeSays() throws Exception {
+        try (TornadoExecutionPlan plan = new TornadoExecutionPlan(
+                sums().transferToHost(DataTransferMode.UNDER_DEMAND, sum).snapshot())) {
+            plan.withDevice(TornadoExecutionPlan.getDevice(0, 0))
+                    .withBatch("1MB")
+                    .withPreCompilation()
+                    .execute();
+            once.init(500);
+            each.init(1000);
+            TornadoExecutionResult result = plan.execute();
+            assertArrayEquals(new int[2], sum.toHeapArray());
+            result.transferToHost(new DataRange(sum).withOffset(1).withSize(1));
+            assertArrayEquals(new int[] {0, 1024}, sum.toHeapArray());
+            result.transferToHost(sum);
+            assertEquals(1012, sum.get(0));
+        }
+    }
+
+    @Test
+    void graphsOfOnePlanSharePersistedData() throws Exception {
+        IntArray out = new IntArray(2);
+        TaskGraph consumer = new TaskGraph("h")
+                .consumeFromDevice("g", sum)
+                .task("c", PlansTest::add, sum, out)
+                .transferToHost(DataTransferMode.EVERY_EXECUTION, out);
+        try (TornadoExecutionPlan plan =
+                new TornadoExecutionPlan(sums().persistOnDevice(sum).snapshot(), consumer.snapshot())) {
+            plan.withGraph(0).withWarmUpIterations(2).execute();
+            plan.withGraph(1).execute();
+            assertArrayEquals(new int[] {33, 66}, out.toHeapArray());
+            assertEquals(0, sum.get(0));
+        }
+    }
+
+    @Test
+    void theProfilerCountsTimesAndBytes() throws Exception {
+        try (TornadoExecutionPlan plan = new TornadoExecutionPlan(sums().snapshot())) {
+            assertEquals(0, plan.execute().getProfilerResult().getTotalTime());
+            TornadoProfilerResult profile =
+                    plan.withProfiler(ProfilerMode.SILENT).execute().getProfilerResult();
+            assertEquals(each.getNumBytesOfSegmentWithHeader(), profile.getTotalBytesCopyIn());
+            assertTrue(profile.getDeviceKernelTime() > 0 && profile.getTotalTime() > profile.getDeviceKernelTime());
+            assertThrows(
+                    TornadoMemoryException.class,
+                    () -> plan.withMemoryLimit("0MB").execute());
+        }
+    }
+
+    private static LibraryTaskDescriptor cublas(String function, Object... parameters) {
+        return new LibraryTaskDescriptor()
+                .withLibrary("nvidia/cublas")
+                .withFunction(function)
+                .withParameters(parameters);
+    }
+
+    @Test
+    void libraryTasksTakeColumnMajorMatrices() {
+        FloatArray a = FloatArray.fromElements(1, 2, -9, 3, 4, -9, 5, 6);
+        FloatArray c = FloatArray.fromElements(1, 1, 1, 1);
+        FloatArray y = new FloatArray(6);
+        TasksTest.run(
+                new TaskGraph("g")
+                        .libraryTask(
+                                "gemm",
+                                (FloatArray out) -> cublas("cublasSgemm", 0, 1, 2, 2, 3, 1f, a, 3, a, 3, 2f, out, 2),
+                                c)
+                        .libraryTask(
+                                "gemv",
+                                (FloatArray out) -> cublas("cublasSgemv", 1, 2, 3, 1f, a, 3, c, 1, 0f, out, 2),
+                                y),
+                c,
+                y);
+        assertArrayEquals(new float[] {37, 46, 46, 58}, c.toHeapArray());
+        assertArrayEquals(new float[] {129, 0, 295, 0, 461, 0}, y.toHeapArray());
+        assertThrows(
+                TornadoRuntimeException.class,
+                () -> TasksTest.run(
+                        new TaskGraph("g").libraryTask("t", (FloatArray out) -> cublas("cublasStrsm", out), c), c));
+    }
+
+    @Test
+    void aPrebuiltTaskMustBeSpirv() {
+        TaskGraph graph = new TaskGraph("g").prebuiltTask("t", "add", "add.ptx", new AccessorParameters(0));
+        assertTrue(assertThrows(TornadoRuntimeException.class, () -> TasksTest.run(graph))
+                .getMessage()
+                .contains("not SPIR-V"));
+    }
+}
