@@ -10,7 +10,7 @@ packages=(
     spirv-tools clang-15 llvm-spirv-15 g++ python3-pip
     libze1 intel-opencl-icd ocl-icd-libopencl1 libclblast1
     wine wine64 gcc-mingw-w64-x86-64-win32
-  qemu-user debootstrap maven libopenblas-dev pocl-opencl-icd
+    qemu-user debootstrap maven libopenblas-dev pocl-opencl-icd
 )
 if ! dpkg --status "${packages[@]}" > /dev/null 2>&1; then
     as_root=$([ "$(id -u)" = 0 ] || echo sudo)
@@ -47,27 +47,28 @@ from_pip() {
 
 # from_debian RELEASE ARCHITECTURE PACKAGE...: unpacks packages without installing them. Apt's state is kept apart.
 from_debian() {
-  local release=$1 architecture=$2
-  shift 2
-  mkdir -p "$into/apt/lists/partial"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $release main" \
-    > "$into/apt/sources.list"
-  local apt=(apt-get -qq -o Dir::Etc::sourcelist="$into/apt/sources.list" -o Dir::Etc::sourceparts=/dev/null
-    -o Dir::State::lists="$into/apt/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$into/apt"
-    -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" -o APT::Sandbox::User="$(id -un)"
-    -o Acquire::Languages=none -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false)
-  (cd "$into/apt" && "${apt[@]}" update && "${apt[@]}" download "$@")
-  for package in "$into"/apt/*.deb; do dpkg --extract "$package" "$into"; done
-  rm -r "$into/apt"
-  # Absolute links would lead out of the folder.
-  find "$into" -type l -lname '/*' | while read -r link; do ln -sfn "$into$(readlink "$link")" "$link"; done
+    local release=$1 architecture=$2
+    shift 2
+    mkdir -p "$into/apt/lists/partial"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $release main" \
+        > "$into/apt/sources.list"
+    local apt=(apt-get -qq -o Dir::Etc::sourcelist="$into/apt/sources.list" -o Dir::Etc::sourceparts=/dev/null
+        -o Dir::State::lists="$into/apt/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$into/apt"
+        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" -o APT::Sandbox::User="$(id -un)"
+        -o Acquire::Languages=none -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false)
+    (cd "$into/apt" && "${apt[@]}" update && "${apt[@]}" download "$@")
+    for package in "$into"/apt/*.deb; do dpkg --extract "$package" "$into"; done
+    rm -r "$into/apt"
+    # Absolute links would lead out of the folder.
+    find "$into" -type l -lname '/*' | while read -r link; do ln -sfn "$into$(readlink "$link")" "$link"; done
 }
 
 # Debian 12's headers are older than our bindings.
 once level-zero-headers from_debian trixie amd64 libze-dev
 once aarch64-jre-17 from_debian bookworm arm64 openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g
 once jdk-25 from_conda --no-deps openjdk=25
-once ptxas python3 -m pip install --quiet --disable-pip-version-check --no-deps --target "$cache/ptxas" 'nvidia-cuda-nvcc==13.*'
+once ptxas python3 -m pip install --quiet --disable-pip-version-check --no-deps --target "$cache/ptxas" \
+    'nvidia-cuda-nvcc==13.*'
 once actionlint from_conda actionlint
 once level-zero-1.29 from_conda level-zero=1.29
 once level-zero-1.33 from_conda level-zero=1.33.1
