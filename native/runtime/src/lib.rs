@@ -1,6 +1,7 @@
 //! Devices, memory and launches, over Level Zero. Every call here returns when its work is done.
 
 mod buffer;
+mod cache;
 mod contents;
 mod derived;
 mod device;

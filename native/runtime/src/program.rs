@@ -35,7 +35,7 @@ pub(crate) struct Kernels<'p> {
 impl Device {
     pub(crate) fn build(&self, spirv: &[u8], large_buffers: bool) -> Result<Module> {
         let options = if large_buffers { format!("{EXACT_OPTION} {LARGE_OPTION}") } else { EXACT_OPTION.to_owned() };
-        Ok(Module::from_spirv(self.context()?, self.level_zero(), spirv, &options, &[])?)
+        self.build_cached(spirv, &options)
     }
 
     /// Only a driver that limits its allocations builds differently for large ones.
