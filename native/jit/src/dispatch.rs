@@ -164,7 +164,9 @@ fn max_reduction_groups(profile: &Profile) -> u64 {
 /// Entry point 0 leaves partial results, and entry point 1, as one group, combines them.
 fn reduce(profile: &Profile, range: Range<u64>, limit: u64) -> Dispatches {
     let count = range.end - range.start;
-    let size = if profile.cpu { CPU_REDUCTION_GROUP } else { REDUCTION_GROUP }.min(limit);
+    // A group wider than a CPU's vectors of four registers would pass over its memory more than once.
+    let vector = (4 * u64::from(profile.simd_width)).next_power_of_two().clamp(CPU_LANES, CPU_REDUCTION_GROUP);
+    let size = if profile.cpu { vector } else { REDUCTION_GROUP }.min(limit);
     // A CPU's group is worth starting only for a few rounds of its loop.
     let least = if profile.cpu { size * 16 } else { size };
     let chunk = count.div_ceil(max_reduction_groups(profile)).next_multiple_of(least);

@@ -18,6 +18,8 @@ pub struct Profile {
     pub local_memory_bytes: u32,
     /// Threads of a CPU, multiprocessors or sub-slices of a GPU.
     pub compute_units: u32,
+    /// The 32-bit lanes of one instruction.
+    pub simd_width: u32,
     /// For tests: tunes every launch as if it were very large.
     pub eager: bool,
 }

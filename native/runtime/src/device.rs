@@ -90,6 +90,7 @@ impl Device {
             max_group_size: profile.max_group_size,
             local_memory_bytes: profile.local_memory_bytes,
             compute_units: profile.compute_units,
+            simd_width: profile.simd_width,
             eager: *EAGER,
         }
     }
