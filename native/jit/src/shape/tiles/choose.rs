@@ -84,11 +84,11 @@ fn rows_overlap(hot: &[&Access]) -> bool {
 }
 
 fn for_streams(hot: &[&Access], across: bool, tuning: &Tuning<'_>) -> [u64; 2] {
-    let overlap = rows_overlap(hot);
     if tuning.profile.cpu {
-        // Its vectors run along x already.
-        return [1, if overlap && hot.len() > 8 { 4 } else { 1 }];
+        // Its vectors run along x already, and rows that overlap are in its first-level cache.
+        return [1, 1];
     }
+    let overlap = rows_overlap(hot);
     let widest =
         hot.iter().filter(|access| matches!(access.strides[0], Stride::Unit { .. })).map(|access| access.bytes).max();
     let width = widest.filter(|_| suits_rows(hot)).map_or(1, |bytes| ((1 << WIDEST) / u64::from(bytes)).min(4));
