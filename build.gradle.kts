@@ -206,3 +206,6 @@ val sampleChecks = samples.map { folder ->
 }
 
 tasks.check { dependsOn(lint, cargoTest, sampleChecks) }
+
+// It downloads a model, and so is no part of `check`.
+sample("compare-gpt2", file("samples/gpt2"), "compare")

@@ -100,7 +100,17 @@ val testInPlace by tasks.registering(Test::class) {
     testClassesDirs = sourceSets.test.get().output.classesDirs
     classpath = sourceSets.test.get().runtimeClasspath
 }
-tasks.check { dependsOn(testInPlace, tasks.javadoc) }
+
+val testTuned by tasks.registering(Test::class) {
+    group = "verification"
+    description = "Runs kernels and plans as a GPU would, on the CPU, with every launch tuned."
+    testClassesDirs = sourceSets.test.get().output.classesDirs
+    classpath = sourceSets.test.get().runtimeClasspath
+    include("**/kernel/**", "**/TuningTest.class", "**/PlanTest.class")
+    useJUnitPlatform { excludeTags("heavy", "jdk") }
+    systemProperties("zonda.driver.profile" to "small", "zonda.tune.eagerly" to true, "zonda.test.devices" to "cpu")
+}
+tasks.check { dependsOn(testInPlace, testTuned, tasks.javadoc) }
 
 val junitConsole: Configuration by configurations.creating { extendsFrom(configurations.testRuntimeClasspath.get()) }
 dependencies { junitConsole(libs.junit.console) }

@@ -59,5 +59,5 @@ val suites = listOf(
 tasks.register("conformance") {
     group = "verification"
     description = "Runs the suites that need outside tools, which tests/conformance/install.sh installs."
-    dependsOn(suites)
+    dependsOn(suites, ":compare-gpt2")
 }

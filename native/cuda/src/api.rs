@@ -33,6 +33,7 @@ pub mod attribute {
 
 pub const FUNCTION_MAX_THREADS_PER_BLOCK: c_int = 0;
 pub const FUNCTION_SHARED_SIZE_BYTES: c_int = 1;
+pub const FUNCTION_REGISTERS: c_int = 4;
 pub const FUNCTION_LOCAL_SIZE_BYTES: c_int = 3;
 pub const JIT_ERROR_LOG_BUFFER: c_int = 5;
 pub const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;

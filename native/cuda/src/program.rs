@@ -16,6 +16,14 @@ use crate::gpu::{Gpu, call};
 use crate::ptx;
 
 const WARP: u32 = 32;
+/// Of a multiprocessor, in every supported GPU.
+const REGISTERS: u32 = 1 << 16;
+const REGISTER_UNIT: u32 = 8;
+/// For each work-item: few enough that a multiprocessor is half full, and the most there can be.
+const FEW_REGISTERS: u32 = 64;
+const MAX_REGISTERS: u32 = 255;
+const USUAL_GROUP: u32 = 256;
+const TOLERATED_SPILL_BYTES: u32 = 32;
 const LOG_BYTES: usize = 16 << 10;
 
 struct CudaProgram {
@@ -44,10 +52,20 @@ pub fn build(gpu: &'static Gpu, sm: u32, spirv: &[u8], constants: &[Specializati
     let declared: HashMap<_, _> =
         source.kernels.iter().map(|kernel| (kernel.name.clone(), private_bytes(kernel))).collect();
     let compiled = ptx::compile(source, ptx::Target { sm }).map_err(build_error)?;
-    let module = Arc::new(Module::load(gpu, &compiled.text)?);
+    let (mut text, mut module) = (compiled.text.clone(), Module::load(gpu, &compiled.text)?);
+    for entry in &compiled.kernels {
+        let Some(registers) = module.register_budget(entry)? else { continue };
+        let budgeted = ptx::with_register_budget(&text, entry, registers);
+        let other = Module::load(gpu, &budgeted)?;
+        let spill = |module: &Module| module.attribute(entry, api::FUNCTION_LOCAL_SIZE_BYTES);
+        if spill(&other)? <= spill(&module)? + TOLERATED_SPILL_BYTES {
+            (text, module) = (budgeted, other);
+        }
+    }
+    let module = Arc::new(module);
     let kernel = |entry: &ptx::Entry| CudaKernel::find(&module, entry, declared.get(&entry.name).copied().unwrap_or(0));
     let kernels = compiled.kernels.iter().map(kernel).collect::<Result<_>>()?;
-    Ok(Arc::new(CudaProgram { text: compiled.text, kernels }))
+    Ok(Arc::new(CudaProgram { text, kernels }))
 }
 
 fn private_bytes(kernel: &ir::Kernel) -> u32 {
@@ -92,6 +110,34 @@ impl Module {
             loaded => loaded.map(|()| Module { gpu, raw: Shared(raw) }),
         }
     }
+
+    fn function(&self, entry: &ptx::Entry) -> Result<*mut c_void> {
+        let (symbol, mut function) = (CString::new(&*entry.symbol).map_err(build_error)?, ptr::null_mut());
+        // SAFETY: the module is live, the name ends with a zero, and the output is writable.
+        unsafe { call!(self.gpu, cuModuleGetFunction(&mut function, self.raw.0, symbol.as_ptr())) }.map(|()| function)
+    }
+
+    fn attribute(&self, entry: &ptx::Entry, which: i32) -> Result<u32> {
+        let (function, mut value) = (self.function(entry)?, 0);
+        // SAFETY: the function is live, and the output is writable.
+        unsafe { call!(self.gpu, cuFuncGetAttribute(&mut value, which, function)) }.map(|()| value as u32)
+    }
+
+    /// Left alone, the driver takes no account of how many groups a multiprocessor holds. So a kernel that needs many
+    /// registers gets a budget: a little less, if one more group then fits; or else all that its groups leave unused,
+    /// with which the driver starts loads earlier.
+    fn register_budget(&self, entry: &ptx::Entry) -> Result<Option<u32>> {
+        let items = entry.group_size.map_or(USUAL_GROUP, |size| size.iter().product::<u32>().next_multiple_of(WARP));
+        let used = self.attribute(entry, api::FUNCTION_REGISTERS)?;
+        if used <= FEW_REGISTERS {
+            return Ok(None);
+        }
+        let groups = (REGISTERS / (used.next_multiple_of(REGISTER_UNIT) * items)).max(1);
+        let [now, with_more] =
+            [groups, groups + 1].map(|groups| REGISTERS / (groups * items) / REGISTER_UNIT * REGISTER_UNIT);
+        let within_reach = entry.group_size.is_some() && 4 * with_more >= 3 * (used - REGISTER_UNIT);
+        Ok(Some(if within_reach { with_more } else { now.min(MAX_REGISTERS) }))
+    }
 }
 
 impl Drop for Module {
@@ -104,15 +150,7 @@ impl Drop for Module {
 impl CudaKernel {
     /// CUDA reports spills and private variables as one figure, so what goes beyond `declared_bytes` counts as spilled.
     fn find(module: &Arc<Module>, entry: &ptx::Entry, declared_bytes: u32) -> Result<Arc<dyn Kernel>> {
-        let (gpu, symbol, mut function) =
-            (module.gpu, CString::new(&*entry.symbol).map_err(build_error)?, ptr::null_mut());
-        // SAFETY: the module is live, the name ends with a zero, and the output is writable.
-        unsafe { call!(gpu, cuModuleGetFunction(&mut function, module.raw.0, symbol.as_ptr())) }?;
-        let get = |which| {
-            let mut value = 0;
-            // SAFETY: the function is live, and the output is writable.
-            unsafe { call!(gpu, cuFuncGetAttribute(&mut value, which, function)) }.map(|()| value as u32)
-        };
+        let (function, get) = (module.function(entry)?, |which| module.attribute(entry, which));
         let private_memory_bytes = get(api::FUNCTION_LOCAL_SIZE_BYTES)?;
         let info = KernelInfo {
             name: entry.name.clone(),

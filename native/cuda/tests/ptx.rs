@@ -147,3 +147,10 @@ fn assemble(file: &std::path::Path) {
     let output = ptxas.output().expect("ptxas, from PyPI's nvidia-cuda-nvcc, must be on the PATH");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
+
+#[test]
+fn a_negation_does_not_go_straight_into_a_maximum() {
+    let body = "%n = sub i32 0:i32, %a\n%m = smax i32 %b, %n\nstore %x, %m\nreturn";
+    let text = ptx(&format!("kernel \"k\"(%x: ptr.global, %a: i32, %b: i32) {{\nb0:\n{body}\n}}"), 90);
+    assert!(text.find("sub.s32") < text.find("prmt.b32") && text.find("prmt.b32") < text.find("max.s32"), "{text}");
+}

@@ -68,6 +68,18 @@ impl Function<'_> {
         wide
     }
 
+    /// An int behind a permutation that changes nothing, and that the driver removes late. CUDA 13.0 drops the minus
+    /// from `max(a, max(b, -c))` when it makes that one instruction for sm_90.
+    fn opaque(&mut self, value: Value) -> Operand {
+        let plain = self.operand(value);
+        if self.kernel[value].op.is_leaf() {
+            return plain;
+        }
+        let hidden = self.temporary(Type::I32);
+        emit!(self, "prmt.b32 {hidden}, {plain}, 0, 0x3210");
+        hidden
+    }
+
     fn unary(&mut self, to: Operand, op: UnaryOp, value: Value) {
         let (a, ty) = (self.operand(value), to.ty());
         let name = match op {
@@ -109,12 +121,15 @@ impl Function<'_> {
         let (ty, bits) = (to.ty(), width(to.ty()));
         let signed = matches!(op, SMulHi | SDiv | SRem | AShr | SMin | SMax);
         let ignores_high_bits = op.is_float() || matches!(op, Add | Sub | Mul | And | Or | Xor);
-        let [a, mut b] = [left, right]
+        let [mut a, mut b] = [left, right]
             .map(|value| if ignores_high_bits { self.operand(value) } else { self.extended(value, signed) });
         if matches!(op, Shl | LShr | AShr) && bits == 64 {
             let distance = self.temporary(Type::I32);
             emit!(self, "cvt.u32.u64 {distance}, {b}");
             b = distance;
+        }
+        if matches!(op, SMin | SMax) && ty == Type::I32 {
+            [a, b] = [left, right].map(|value| self.opaque(value));
         }
         let name = match op {
             SMulHi | UMulHi if ty.bits() < bits => {

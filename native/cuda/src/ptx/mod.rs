@@ -63,6 +63,15 @@ pub fn compile(module: Module, target: Target) -> Result<Program, SubGroupError>
     Ok(Program { text, kernels })
 }
 
+/// The program's text, with the registers of one kernel's work-items stated.
+pub fn with_register_budget(text: &str, entry: &Entry, registers: u32) -> String {
+    let (start, mut text) = (text.find(&format!("\n.visible .entry {}(", entry.symbol)).unwrap_or(0), text.to_owned());
+    if let Some(body) = text[start..].find("\n{") {
+        text.insert_str(start + body, &format!("\n.maxnreg {registers}"));
+    }
+    text
+}
+
 fn prepare(kernel: &mut Kernel) {
     use MathFunction::*;
     let kept = &[NativeCos, NativeDivide, NativeExp2, NativeLog2, NativeRsqrt, NativeSin, NativeSqrt];

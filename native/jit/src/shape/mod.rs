@@ -3,7 +3,9 @@
 mod addresses;
 mod alignment;
 pub mod barriers;
+mod early;
 pub mod faults;
+mod narrow;
 pub mod parameters;
 mod polynomial;
 pub mod proofs;

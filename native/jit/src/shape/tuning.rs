@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Kernel, Op, Type, Value, passes};
 
-use super::{addresses, alignment, tiles, unroll};
+use super::{addresses, alignment, narrow, tiles, unroll};
 use crate::dispatch::{Tile, constant};
 use crate::translate::Entry;
 use crate::{Bits, Extent, Form, Parameter, Profile, Target};
@@ -104,7 +104,7 @@ impl Tuning<'_> {
 
     fn tune(&self, entry: &mut Entry, tile: [u64; 2]) {
         let (kernel, parameters) = (&mut entry.kernel, &entry.parameters);
-        if tile != [1, 1] {
+        if narrow::run(kernel) || tile != [1, 1] {
             passes::simplify(kernel);
         }
         if !self.profile.cpu && self.scale.iterations > 0 {

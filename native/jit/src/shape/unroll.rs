@@ -2,9 +2,10 @@
 //! those turns can be under way together, and neighbours can be one load. The loop itself takes the turns left over.
 
 use rustc_hash::FxHashSet;
-use zonda_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loop, Loops};
 use zonda_ir::{BinaryOp, Block, Builder, Copier, Edge, Kernel, Op, Predicate, Terminator, Value};
 
+use super::early::Early;
 use crate::translate::doomed_blocks;
 
 /// A loop this short gets twice the turns.
@@ -26,6 +27,7 @@ struct Counted {
 pub fn run(kernel: &mut Kernel, budget: usize) {
     let cfg = Cfg::new(kernel);
     let (loops, doomed) = (Loops::new(&cfg, &Dominators::new(&cfg)), doomed_blocks(kernel, &cfg));
+    let aliases = Aliases::new(kernel, &cfg);
     let innermost = |&(index, _): &(usize, &Loop)| loops.all.iter().all(|other| other.parent != Some(index));
     for (_, cycle) in loops.all.iter().enumerate().filter(innermost) {
         let insts = || cycle.blocks.iter().flat_map(|&block| &kernel[block].insts).map(|&inst| &kernel[inst].op);
@@ -38,7 +40,8 @@ pub fn run(kernel: &mut Kernel, budget: usize) {
             && let Some(counted) = counted(kernel, cycle)
             && let Some(blocks) = with_throws(&cfg, cycle, &doomed)
         {
-            unroll(kernel, cycle, &blocks, &counted, if size <= SHORT { 2 * TURNS } else { TURNS });
+            let early = Early::find(kernel, &aliases, cycle, kernel[cycle.header].params[counted.counter], &doomed);
+            unroll(kernel, cycle, &blocks, &counted, &early, if size <= SHORT { 2 * TURNS } else { TURNS });
         }
     }
 }
@@ -86,7 +89,7 @@ fn with_throws(cfg: &Cfg, cycle: &Loop, doomed: &[bool]) -> Option<Vec<Block>> {
     Some(blocks)
 }
 
-fn unroll(kernel: &mut Kernel, cycle: &Loop, blocks: &[Block], counted: &Counted, turns: usize) {
+fn unroll(kernel: &mut Kernel, cycle: &Loop, blocks: &[Block], counted: &Counted, early: &Early, turns: usize) {
     let (header, params) = (cycle.header, kernel[cycle.header].params.clone());
     let entries = Vec::from_iter(kernel.block_ids().filter(|block| !cycle.blocks.contains(block)));
     let (wide, state) = Builder::new(kernel, header).block_taking(&params);
@@ -113,5 +116,11 @@ fn unroll(kernel: &mut Kernel, cycle: &Loop, blocks: &[Block], counted: &Counted
     let enough = ir.compare(Predicate::ULt, reach, left);
     let small = ir.compare_imm(Predicate::ULt, step, i64::from(i32::MAX) / turns as i64);
     let all = [enough, small].into_iter().fold(more, |all, condition| ir.binary(BinaryOp::And, all, condition));
-    ir.branch(all, Edge::new(next, &state), Edge::new(header, &state));
+    let (mut copiers, mut counter) = (vec![Copier::default(); turns], counter);
+    for copier in &mut copiers {
+        copier.values.insert(params[counted.counter], counter);
+        counter = ir.binary(BinaryOp::Add, counter, step);
+    }
+    early.build(&mut ir, &mut copiers, all, &Edge::new(header, &state));
+    ir.jump(next, &state);
 }

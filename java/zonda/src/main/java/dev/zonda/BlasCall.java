@@ -10,6 +10,9 @@ abstract class BlasCall implements LibraryCall {
     private final List<Tensor> inputs;
     private final Tensor output;
 
+    /** What it last came to, since a call is often made again. */
+    volatile Providers.Choice latest;
+
     BlasCall(Product product, Tensor output, Tensor... inputs) {
         this.product = product;
         this.inputs = List.of(inputs);

@@ -12,14 +12,25 @@ record LocalWords(int[] narrow, long[] wide) {
     }
 
     long get(int index) {
-        return wide != null ? wide[spaced(index)] : narrow[spaced(index)];
+        return get(index, 0);
+    }
+
+    /** At the sum of two parts whose low five bits do not carry. The compiler can then add a constant part last. */
+    long get(int base, int offset) {
+        int place = spaced(base) + spaced(offset);
+        return wide != null ? wide[place] : narrow[place];
     }
 
     void set(int index, long bits) {
+        set(index, 0, bits);
+    }
+
+    void set(int base, int offset, long bits) {
+        int place = spaced(base) + spaced(offset);
         if (wide != null) {
-            wide[spaced(index)] = bits;
+            wide[place] = bits;
         } else {
-            narrow[spaced(index)] = (int) bits;
+            narrow[place] = (int) bits;
         }
     }
 

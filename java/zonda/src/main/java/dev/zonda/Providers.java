@@ -12,6 +12,8 @@ import java.util.stream.Stream;
 final class Providers {
     private static final String BUILT_IN = "built-in";
 
+    record Choice(Device device, Task task) {}
+
     /** {@code problem} is empty if the library can be used. */
     private record Vendor(int index, String name, String problem) {}
 
@@ -34,6 +36,18 @@ final class Providers {
     }
 
     static Task task(Device device, LibraryCall call) {
+        if (!(call instanceof BlasCall blas)) {
+            return checkedTask(device, call);
+        }
+        Choice choice = blas.latest;
+        if (choice == null || !choice.device.equals(device)) {
+            choice = new Choice(device, checkedTask(device, call));
+            blas.latest = choice;
+        }
+        return choice.task;
+    }
+
+    private static Task checkedTask(Device device, LibraryCall call) {
         List<Tensor> inputs = List.copyOf(call.inputs());
         List<Tensor> outputs = List.copyOf(call.outputs());
         List<Tensor> tensors = new ArrayList<>(inputs);

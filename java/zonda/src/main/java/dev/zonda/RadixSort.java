@@ -46,7 +46,7 @@ final class RadixSort {
         this.to = Elements.of(to);
         this.indicesFrom = indicesFrom == null ? null : Elements.of(indicesFrom);
         this.indicesTo = indicesTo == null ? null : Elements.of(indicesTo);
-        share = keys.isWide() || indicesTo != null ? 8 : 16;
+        share = keys.isWide() || indicesTo != null ? 8 : Integer.getInteger("share", 16);
         wideCounts = counts.type() == ElementType.LONG;
         stretch = ((length - 1) / ((long) groups * GROUP * share) + 1) * GROUP * share;
     }
@@ -98,12 +98,15 @@ final class RadixSort {
 
     /** Reads a tile, with neighbouring work-items on neighbouring keys. Past its end come keys that sort last. */
     private void read(WorkItem item, long first, int size, long[] into) {
-        for (int i = 0; i < share; i++) {
-            into[i] =
-                    keys.key(from.get(item.groupY() * length + first + Math.min(i * GROUP + item.localX(), size - 1)));
-        }
-        for (int i = 0; i < share; i++) {
-            into[i] = i * GROUP + item.localX() < size ? into[i] : -1;
+        long start = item.groupY() * length + first + item.localX();
+        if (size == GROUP * share) {
+            for (int i = 0; i < share; i++) {
+                into[i] = keys.key(from.get(start + i * GROUP));
+            }
+        } else {
+            for (int i = 0; i < share; i++) {
+                into[i] = i * GROUP + item.localX() < size ? keys.key(from.get(start + i * GROUP)) : -1;
+            }
         }
     }
 
@@ -140,9 +143,9 @@ final class RadixSort {
             read(item, first, size, own);
             item.barrier();
             for (int i = 0; i < share; i++) {
-                tile.set(i * GROUP + id, own[i]);
+                tile.set(id, i * GROUP, own[i]);
                 if (origins != null) {
-                    origins.set(i * GROUP + id, i * GROUP + id);
+                    origins.set(id, i * GROUP, i * GROUP + id);
                 }
             }
             item.barrier();
@@ -159,17 +162,17 @@ final class RadixSort {
         long[] ownOrigins = new long[share];
         int[] ranks = new int[share];
         for (int word = 0; word < COUNTER_WORDS; word++) {
-            counters.set(word * GROUP + id, 0);
+            counters.set(id, word * GROUP, 0);
         }
         for (int i = 0; i < share; i++) {
-            own[i] = tile.get(id * share + i);
-            ownOrigins[i] = origins == null ? 0 : origins.get(id * share + i);
+            own[i] = tile.get(id * share, i);
+            ownOrigins[i] = origins == null ? 0 : origins.get(id * share, i);
         }
         // Values 0 to 7 count in the low halves of the words, and 8 to 15 in the high ones.
         for (int i = 0; i < share; i++) {
             int value = digit(own[i]) >> low;
-            int earlier = (int) counters.get((value & 7) * GROUP + id);
-            counters.set((value & 7) * GROUP + id, earlier + (1 << 2 * (value & 8)));
+            int earlier = (int) counters.get(id, (value & 7) * GROUP);
+            counters.set(id, (value & 7) * GROUP, earlier + (1 << 2 * (value & 8)));
             ranks[i] = earlier;
         }
         item.barrier();
@@ -178,18 +181,18 @@ final class RadixSort {
         int sum = 0;
         for (int word = 0; word < COUNTER_WORDS; word++) {
             run[word] = sum;
-            sum += (int) counters.get(id * COUNTER_WORDS + word);
+            sum += (int) counters.get(id * COUNTER_WORDS, word);
         }
         GroupScan scan = GroupScan.of(item, sum, 0, (a, b) -> (int) a + (int) b, false);
         int before = (int) scan.before() + ((int) scan.total() << 16);
         for (int word = 0; word < COUNTER_WORDS; word++) {
-            counters.set(id * COUNTER_WORDS + word, before + run[word]);
+            counters.set(id * COUNTER_WORDS, word, before + run[word]);
         }
         item.barrier();
 
         for (int i = 0; i < share; i++) {
             int value = digit(own[i]) >> low;
-            int rank = ranks[i] + (int) counters.get((value & 7) * GROUP + id) >>> 2 * (value & 8) & 0xffff;
+            int rank = ranks[i] + (int) counters.get(id, (value & 7) * GROUP) >>> 2 * (value & 8) & 0xffff;
             tile.set(rank, own[i]);
             if (origins != null) {
                 origins.set(rank, ownOrigins[i]);
@@ -204,7 +207,7 @@ final class RadixSort {
         int[] previous = new int[share];
         for (int i = 0; i < share; i++) {
             int place = i * GROUP + item.localX();
-            own[i] = tile.get(place);
+            own[i] = tile.get(item.localX(), i * GROUP);
             previous[i] = digit(tile.get(Math.max(place - 1, 0)));
             if (previous[i] != digit(own[i])) {
                 targets.set(digit(own[i]), targets.get(digit(own[i])) - place);

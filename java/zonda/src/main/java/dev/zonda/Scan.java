@@ -96,16 +96,19 @@ final class Scan {
         long first = (long) item.groupX() * GROUP * share;
         int length = (int) Math.min(GROUP * share, lines.length() - first);
         long[] values = new long[share];
-        for (int i = 0; i < share; i++) {
-            // Reading the last element again needs no branch, so all the reads can be under way at once.
-            values[i] = input.at(lines.index(item.groupY(), first + Math.min(i * GROUP + own, length - 1)));
-        }
-        for (int i = 0; i < share; i++) {
-            words.set(i * GROUP + own, i * GROUP + own < length ? values[i] : identity);
+        long line = item.groupY();
+        if (length == GROUP * share) {
+            for (int i = 0; i < share; i++) {
+                words.set(own, i * GROUP, input.at(lines.index(line, first + own + i * GROUP)));
+            }
+        } else {
+            for (int step = own; step < GROUP * share; step += GROUP) {
+                words.set(step, step < length ? input.at(lines.index(line, first + step)) : identity);
+            }
         }
         item.barrier();
         for (int i = 0; i < share; i++) {
-            long value = words.get(own * share + i);
+            long value = words.get(own * share, i);
             values[i] = i == 0 ? value : op.apply(values[i - 1], value);
         }
         GroupScan group = GroupScan.of(item, values[share - 1], identity, op, wide);
@@ -119,12 +122,16 @@ final class Scan {
         long before =
                 totals == null || item.groupX() == 0 ? group.before() : op.apply(totals.get(slot - 1), group.before());
         for (int i = 0; i < share; i++) {
-            words.set(own * share + i, op.apply(before, values[i]));
+            words.set(own * share, i, op.apply(before, values[i]));
         }
         item.barrier();
-        for (int i = 0; i < share; i++) {
-            if (i * GROUP + own < length) {
-                output.set(lines.index(item.groupY(), first + i * GROUP + own), words.get(i * GROUP + own));
+        if (length == GROUP * share) {
+            for (int i = 0; i < share; i++) {
+                output.set(lines.index(line, first + own + i * GROUP), words.get(own, i * GROUP));
+            }
+        } else {
+            for (int step = own; step < length; step += GROUP) {
+                output.set(lines.index(line, first + step), words.get(step));
             }
         }
     }

@@ -26,10 +26,12 @@ final class SortKeys {
         if (!floating) {
             return bits ^ signBit();
         }
-        long infinity = isWide() ? 0x7ff0000000000000L : 0x7f800000;
-        long nan = isWide() ? 0x7ff8000000000000L : 0x7fc00000;
-        long value = (bits & ~signBit()) > infinity ? nan : bits;
-        return value ^ (value >> 63 | signBit());
+        if (isWide()) {
+            long value = (bits & Long.MAX_VALUE) > 0x7ff0000000000000L ? 0x7ff8000000000000L : bits;
+            return value ^ (value >> 63 | Long.MIN_VALUE);
+        }
+        int value = ((int) bits & Integer.MAX_VALUE) > 0x7f800000 ? 0x7fc00000 : (int) bits;
+        return value ^ (value >> 31 | Integer.MIN_VALUE);
     }
 
     long element(long key) {

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Every provider of every device, against sums in double precision. */
 class BlasTest {
     private static final int[][] SHAPES = {
-        {1, 1, 1}, {0, 3, 2}, {3, 0, 2}, {2, 3, 0}, {1, 37, 101}, {67, 1, 5}, {13, 17, 19}, {256, 123, 45}
+        {1, 1, 1}, {0, 3, 2}, {3, 0, 2}, {2, 3, 0}, {1, 37, 101}, {67, 1, 5}, {13, 17, 19}, {256, 123, 45}, {64, 128, 32}
     };
 
     private final Random random = new Random(5);
@@ -97,11 +97,11 @@ class BlasTest {
     @ParameterizedTest
     @MethodSource("providers")
     void gemmThatFillsTheDevice(Device device, String provider) {
-        int n = device.isCpu() ? 260 : 1540;
+        int n = device.isCpu() ? 256 : 1536;
         for (int views = 0; views < 4; views++) {
-            int size = n + (views == 3 ? 1 : 0);
-            FloatTensor a = FloatTensor.uniform(device, 1, size, 52).sub(0.5f);
-            FloatTensor b = FloatTensor.uniform(device, 2, 52, size).sub(0.5f);
+            int size = n + new int[] {0, 4, 0, 5}[views];
+            FloatTensor a = FloatTensor.uniform(device, 1, size, 48).sub(0.5f);
+            FloatTensor b = FloatTensor.uniform(device, 2, 48, size).sub(0.5f);
             Gemm gemm = Gemm.of(
                     (views & 1) == 0 ? a : b.transpose(),
                     (views & 2) == 0 ? b : a.transpose(),

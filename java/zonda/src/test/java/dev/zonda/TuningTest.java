@@ -3,6 +3,7 @@ package dev.zonda;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -138,6 +139,33 @@ class TuningTest {
         String message = assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(n, count))
                 .getMessage();
         assertEquals("Index -77 out of bounds for length 6", message);
+    }
+
+    @EachDevice
+    void anUnrolledLoopThrowsAtTheRightTurn(Device device) {
+        int rows = 8200;
+        int[] starts = IntStream.rangeClosed(0, rows).map(row -> 11 * row).toArray();
+        int[] columns = new Random(3).ints(11 * rows, 0, rows).toArray();
+        int[] out = new int[rows];
+        Kernel1D gather = row -> {
+            int sum = 0;
+            for (int k = starts[row]; k < starts[row + 1]; k++) {
+                sum = 3 * sum + starts[columns[k]];
+            }
+            out[row] = sum;
+        };
+        IntStream.range(0, rows).forEach(gather::run);
+        int[] expected = out.clone();
+        out[5] = 0;
+        device.forEach(rows, gather);
+        assertArrayEquals(expected, out);
+        columns[1] = -5;
+        columns[2] = -6;
+        assertTrue(assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(rows, gather)).getMessage().startsWith("Index -5 "));
+        columns[1] = 0;
+        columns[2] = 0;
+        starts[rows] += 1000;
+        assertTrue(assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(rows, gather)).getMessage().startsWith("Index 90200 "));
     }
 
     @EachDevice

@@ -27,12 +27,10 @@ public final class GpuReport {
     private static final double FAST_TOLERANCE = 3e-2;
 
     private final Device device = Device.byId("cuda");
-    private final Map<String, Measurement> limits;
     private final double bytesPerMillisecond;
     private final double flopsPerMillisecond;
 
     private GpuReport(Map<String, Measurement> limits) {
-        this.limits = limits;
         bytesPerMillisecond = 8.0 * (1 << 28) / limits.get("copy").milliseconds();
         flopsPerMillisecond = 2 * Math.pow(4096, 3) / limits.get("cublas").milliseconds();
     }
@@ -43,7 +41,8 @@ public final class GpuReport {
             Map<String, double[]> ratios = report.loops(List.of(peers.cuda("exact"), peers.cuda("fast")));
             Extras extras = new Extras(report.device);
             print("%n| Measure | Zonda, ms | Peer, ms | Ratio |%n|---|--:|--:|--:|");
-            extras(extras.againstC(), report.limits);
+            // The card is warm by now, and so is measured again.
+            extras(extras.againstC(), peers.cuda("limits"));
             for (String argument : arguments) {
                 if (argument.equals("--pytorch")) {
                     extras(extras.againstPyTorch(), peers.pytorch());

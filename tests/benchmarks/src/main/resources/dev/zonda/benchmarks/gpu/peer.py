@@ -20,22 +20,27 @@ def random(count: int, seed: int) -> torch.Tensor:
     return ((mixed ^ mixed >> 16) >> 8).float() * 2**-24
 
 
-def measure(name: str, run: Callable[[], torch.Tensor]) -> None:
-    result = run().reshape(-1)
-    count = min(len(result), SAMPLES)
-    samples = result[[i * (len(result) - 1) // max(1, count - 1) for i in range(count)]].tolist()
+def median_milliseconds(run: Callable[[], torch.Tensor]) -> float:
     times: list[float] = []
     while len(times) < 5 or sum(times) < 150:
         began = time.perf_counter()
         run()
         torch.cuda.synchronize()
         times.append(1e3 * (time.perf_counter() - began))
-    print(name, statistics.median(times), *samples)
+    return statistics.median(times)
+
+
+def measure(name: str, run: Callable[[], torch.Tensor]) -> None:
+    result = run().reshape(-1)
+    count = min(len(result), SAMPLES)
+    samples = result[[i * (len(result) - 1) // max(1, count - 1) for i in range(count)]].tolist()
+    median_milliseconds(run)  # The first round only warms up.
+    print(name, median_milliseconds(run), *samples)
 
 
 def main() -> None:
     x, y = random(1 << 26, 1), random(1 << 26, 2)
-    measure("torch_chain", lambda: ((x * 2 + y).abs().sqrt() - 1))
+    measure("torch_chain", lambda: (x * 2 + y).abs().sqrt() - 1)
     measure("torch_sum", x.sum)
     measure("torch_cumsum", lambda: x.cumsum(0))
     measure("torch_sort", lambda: x.sort().values)

@@ -54,12 +54,15 @@ template <class T, class Run> void measure(const char *name, T *result, long siz
         CHECK(cudaMemcpy(&samples[i], result + i * (size - 1) / std::max<size_t>(1, samples.size() - 1), sizeof(T), cudaMemcpyDefault));
     }
     std::vector<double> times;
-    for (double total = 0; times.size() < 5 || total < 150;) {
-        auto began = clock::now();
-        run();
-        CHECK(cudaDeviceSynchronize());
-        times.push_back(std::chrono::duration<double, std::milli>(clock::now() - began).count());
-        total += times.back();
+    // As in Measurement.java, the first round only warms up.
+    for (int round = 0; round < 2; round++) {
+        times.clear();
+        for (double total = 0; times.size() < 5 || total < 150; total += times.back()) {
+            auto began = clock::now();
+            run();
+            CHECK(cudaDeviceSynchronize());
+            times.push_back(std::chrono::duration<double, std::milli>(clock::now() - began).count());
+        }
     }
     CHECK(cudaGetLastError());
     std::sort(times.begin(), times.end());
