@@ -67,7 +67,8 @@ const GROUPS_PER_MULTIPROCESSOR: u64 = 8;
 
 impl Compiled {
     /// The dispatches that run the part `slice` of the form's outer axis; none if that is empty. `group_limit` is the
-    /// largest group that all entry points allow. A reduction's slice is reduced into the result by itself.
+    /// largest group that all entry points allow. Slices come in order, and are cut at multiples of
+    /// [`Compiled::granule`]; the last one of a reduction gives the result.
     pub fn dispatches(&self, extent: Extent, slice: Range<u64>, group_limit: u32) -> Dispatches {
         let profile = &self.target.profile;
         let mut ranges = extent.map(|count| 0..count);
@@ -75,12 +76,23 @@ impl Compiled {
         if ranges.iter().any(Range::is_empty) {
             return Dispatches::new();
         }
-        let limit = 1 << group_limit.min(profile.max_group_size).max(1).ilog2();
+        let limit = self.largest_group(group_limit);
         match self.target.form {
             Form::Groups(size) => cover(0, &ranges, [1; 3], size, extent),
-            Form::Reduce(_) => reduce(profile, ranges[0].clone(), limit),
+            Form::Reduce(_) => reduce(profile, extent[0], ranges[0].clone(), limit),
             Form::ForEach(_) | Form::ForEachLong => for_each(profile, ranges, limit, self.tile),
         }
+    }
+
+    /// Slicing a launch at multiples of this leaves its result as it is. Only a CPU's launches may be sliced.
+    pub fn granule(&self, extent: Extent, group_limit: u32) -> u64 {
+        let Form::Reduce(_) = self.target.form else { return 1 };
+        let profile = &self.target.profile;
+        reduction_shape(profile, extent[0], self.largest_group(group_limit)).1 * u64::from(profile.compute_units.max(1))
+    }
+
+    fn largest_group(&self, group_limit: u32) -> u64 {
+        1 << group_limit.min(self.target.profile.max_group_size).max(1).ilog2()
     }
 
     /// The scratch memory that a reduction needs, whatever its count.
@@ -161,15 +173,19 @@ fn max_reduction_groups(profile: &Profile) -> u64 {
     u64::from(profile.compute_units.max(1)) * if profile.cpu { GROUPS_PER_THREAD } else { GROUPS_PER_MULTIPROCESSOR }
 }
 
-/// Entry point 0 leaves partial results, and entry point 1, as one group, combines them.
-fn reduce(profile: &Profile, range: Range<u64>, limit: u64) -> Dispatches {
-    let count = range.end - range.start;
+/// The size of a reduction's groups, and how many elements each takes.
+fn reduction_shape(profile: &Profile, count: u64, limit: u64) -> (u64, u64) {
     // A group wider than a CPU's vectors of four registers would pass over its memory more than once.
     let vector = (4 * u64::from(profile.simd_width)).next_power_of_two().clamp(CPU_LANES, CPU_REDUCTION_GROUP);
     let size = if profile.cpu { vector } else { REDUCTION_GROUP }.min(limit);
     // A CPU's group is worth starting only for a few rounds of its loop.
     let least = if profile.cpu { size * 16 } else { size };
-    let chunk = count.div_ceil(max_reduction_groups(profile)).next_multiple_of(least);
+    (size, count.div_ceil(max_reduction_groups(profile)).next_multiple_of(least))
+}
+
+/// Entry point 0 leaves partial results, and entry point 1, as one group, combines them.
+fn reduce(profile: &Profile, count: u64, slice: Range<u64>, limit: u64) -> Dispatches {
+    let (size, chunk) = reduction_shape(profile, count, limit);
     let groups = count.div_ceil(chunk);
     let dispatch = |entry, groups: u64, size: u64, range: Range<u64>| {
         let mut constants = [0; 6];
@@ -178,8 +194,9 @@ fn reduce(profile: &Profile, range: Range<u64>, limit: u64) -> Dispatches {
         constants[constant::CHUNK] = chunk;
         Dispatch { entry, groups: [groups as u32, 1, 1], group_size: [size as u32, 1, 1], constants }
     };
-    let first = dispatch(0, groups, size, range);
+    let first = dispatch(0, (slice.end - slice.start).div_ceil(chunk), size, slice.clone());
     match profile.cpu {
+        _ if slice.end < count => smallvec![first],
         false => smallvec![first, dispatch(1, 1, size, 0..groups)],
         true if groups <= 2 => smallvec![first, dispatch(1, 1, 1, 0..groups * size)],
         true => smallvec![first, dispatch(1, 1, size, 0..groups * size), dispatch(1, 1, 1, 0..size)],

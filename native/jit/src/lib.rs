@@ -28,7 +28,7 @@ pub use class::{Class, Invocation, Lambda, Member, Name, Primitive};
 pub use diagnostic::{FaultSite, Message, Refusal, StackFrame};
 pub use dispatch::{Dispatch, Dispatches, Tile};
 pub use heap::{ClassId, Heap, Sighting};
-pub use launch::Forecast;
+pub use launch::{Effort, Forecast};
 pub use program::{Facts, Program};
 pub use shape::Scale;
 pub use signature::{Access, Compiled, FaultReport, Parameter};

@@ -6,7 +6,7 @@ use jni::{Env, EnvUnowned, jni_mangle};
 use smallvec::SmallVec;
 use zonda_ir::Type;
 use zonda_jit::{Compiled, Extent, Form, Options, Target};
-use zonda_runtime::{Buffer, Device, Launch};
+use zonda_runtime::{Buffer, Device};
 
 use crate::arrays::new_bytes;
 use crate::boundary::{Error, Result, boundary};
@@ -51,12 +51,11 @@ fn run(
     let buffers = prepared.buffers.iter().zip(&held);
     let buffers: SmallVec<[_; 4]> =
         buffers.map(|(buffer, held)| Buffer { memory: held.memory(), access: buffer.access.clone() }).collect();
-    let Prepared { compiled, scalars, bindings, .. } = prepared;
-    let outcome = device.launch(Launch { compiled, extent, scalars, bindings, identity }, &buffers);
+    let outcome = device.launch(prepared.launch(extent, identity), &buffers);
     if matches!(outcome, Ok(_) | Err(zonda_runtime::Error::Fault(_))) {
         prepared.print_log(env)?;
     }
-    rethrow(env, compiled, outcome)
+    rethrow(env, &prepared.compiled, outcome)
 }
 
 #[jni_mangle("dev.zonda.internal.Native")]

@@ -37,6 +37,11 @@ impl<'a> Buffer<'a> {
         }
     }
 
+    /// As a part of its launch uses it, which need not fill all that the whole does.
+    pub(crate) fn in_part(&self) -> Buffer<'a> {
+        Buffer { memory: self.memory, access: Access { written_fully: false, ..self.access.clone() } }
+    }
+
     /// Whether a kernel with these buffers finds some through a table.
     pub(crate) fn any_table(buffers: &[Buffer<'_>]) -> bool {
         buffers.iter().any(|buffer| matches!(buffer.memory, Memory::Table { .. }))

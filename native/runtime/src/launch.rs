@@ -5,14 +5,19 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use smallvec::SmallVec;
-use zonda_jit::{Compiled, Extent, Form, Parameter};
+use zonda_jit::{Compiled, Effort, Extent, Form, Parameter};
 use zonda_ze::sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE;
 use zonda_ze::{CommandList, Order};
 
 use crate::pin::Pins;
 use crate::program::Program;
 use crate::work::Work;
-use crate::{Buffer, Device, Error, Result};
+use crate::{Buffer, Device, Error, HostArray, Result};
+
+/// Copying this much costs next to nothing.
+const SMALL_COPY: u64 = 64 << 10;
+/// At most this part of the memory goes to copies that are only a precaution.
+const PRECAUTION_SHARE: u64 = 16;
 
 /// A kernel, and the values for its [`Parameter`]s.
 #[derive(Clone, Copy)]
@@ -23,6 +28,7 @@ pub struct Launch<'a> {
     /// Indices of buffers.
     pub bindings: &'a [u32],
     pub identity: u64,
+    pub effort: Effort,
 }
 
 /// The addresses that a launch needs.
@@ -95,6 +101,23 @@ impl Launch<'_> {
         inner.fold(group, |items, axis| items.saturating_mul(self.extent[axis]))
     }
 
+    /// How many steps the next slice over pinned arrays takes, if a slice can be short enough.
+    fn slice_steps(&self, program: &Program) -> Option<u64> {
+        let (granule, per_step) = (self.compiled.granule(self.extent, program.group_limit), self.items_per_step());
+        let [least, total] = [granule, self.steps()].map(|steps| steps.saturating_mul(per_step));
+        Some(program.pace.items(self.effort.instructions, least, total)?.div_ceil(per_step).next_multiple_of(granule))
+    }
+
+    /// A loop that only its data can end is not trusted with pinned arrays until it has been timed.
+    fn needs_copies(&self, device: &Device, program: &Program, arrays: &[&dyn HostArray]) -> bool {
+        let affordable = match program.pace.is_measured() {
+            true => SMALL_COPY,
+            false => device.profile().memory_bytes / PRECAUTION_SHARE,
+        };
+        !arrays.iter().all(|array| array.is_pinnable())
+            || self.effort.open_ended && arrays.iter().map(|array| array.bytes()).sum::<u64>() <= affordable
+    }
+
     /// A reduction's result goes to `result`, or else to the lane's mailbox.
     pub(crate) fn run<'a>(
         &self,
@@ -112,26 +135,25 @@ impl Launch<'_> {
             partials: if reduces { work.scratch(self.compiled.partials_bytes())? as u64 } else { 0 },
             result: result.unwrap_or(work.lane.result_address()),
         };
-        let (steps, items_per_step) = (self.steps(), self.items_per_step());
+        let (steps, work_per_step) = (self.steps(), self.items_per_step().saturating_mul(self.effort.instructions));
         let paced = work.device.shares_memory();
         let run_slice = |work: &mut Work<'a>, buffers: &[u64], slice: Range<u64>| {
-            let (began, items) = (paced.then(Instant::now), (slice.end - slice.start).saturating_mul(items_per_step));
+            let (began, amount) = (paced.then(Instant::now), (slice.end - slice.start).saturating_mul(work_per_step));
             // SAFETY: the caller holds the program and the buffers until the work is finished.
             unsafe { self.append(work.list(), program, Places { buffers, ..places }, slice) }?;
-            began.inspect(|began| program.pace.record(items, began.elapsed()));
+            began.inspect(|began| program.pace.record(amount, began.elapsed()));
             Ok(())
         };
 
         let arrays: SmallVec<[_; 4]> = buffers.iter().filter_map(Buffer::host_array).collect();
-        // The grouping of a reduction must not depend on timing, so it is one slice.
-        let short = || reduces || program.pace.allows_pinning(steps, items_per_step);
-        if !paced || arrays.is_empty() || !arrays.iter().all(|array| array.is_pinnable()) || !short() {
-            return work.on_copies(buffers, |work, addresses| run_slice(work, addresses, 0..steps));
-        }
+        let in_place = paced && !arrays.is_empty() && !self.needs_copies(work.device, program, &arrays);
         let mut start = 0;
         while start < steps && work.lane.fault().is_none() {
-            let end = if reduces { steps } else { steps.min(start + program.pace.steps(items_per_step)) };
-            let pins = Pins::take(&arrays)?;
+            let Some(length) = in_place.then(|| self.slice_steps(program)).flatten() else {
+                let buffers = if start == 0 { buffers } else { &Vec::from_iter(buffers.iter().map(Buffer::in_part)) };
+                return work.on_copies(buffers, |work, addresses| run_slice(work, addresses, start..steps));
+            };
+            let (end, pins) = (steps.min(start.saturating_add(length)), Pins::take(&arrays)?);
             let mut pinned = (0..arrays.len()).map(|index| pins.address(index));
             let addresses = work.place(buffers, |_, _, _| pinned.next().ok_or(Error::HostArray))?;
             run_slice(work, &addresses, start..end)?;

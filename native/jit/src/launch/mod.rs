@@ -1,7 +1,8 @@
-//! What can be worked out about a launch from its counts and scalars, before it runs: which checks cannot fail, and
-//! which bytes it reads and writes.
+//! What can be worked out about a launch from its counts and scalars, before it runs: which checks cannot fail, which
+//! bytes it reads and writes, and how long it may take.
 
 mod coverage;
+mod effort;
 mod interval;
 mod pointers;
 mod ranges;
@@ -12,6 +13,8 @@ use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Block, Op, Predicate, Terminator, Type, Value};
 
 use self::coverage::Slopes;
+pub use self::effort::Effort;
+use self::effort::Estimator;
 use self::interval::Interval;
 use self::pointers::Origins;
 use self::ranges::Ranges;
@@ -29,6 +32,7 @@ pub struct Forecast {
     pub proved: Bits,
     /// For each binding.
     pub accesses: SmallVec<[Access; 8]>,
+    pub effort: Effort,
 }
 
 /// Something that would make an entry point's code faster, and that holds for some launches.
@@ -58,6 +62,7 @@ pub struct Forecaster {
     /// Each claim's entry point, the claim, and the `Bool` that says whether it holds.
     claims: Vec<(usize, Claim, Bounds)>,
     touches: Vec<Touch>,
+    estimator: Estimator,
     /// For each binding that is a table: what is done with the buffers whose addresses it holds.
     pub indirect: Vec<Access>,
 }
@@ -77,12 +82,15 @@ impl Forecaster {
                 }
             }
             forecaster.add_touches(&mut ranges, entry, &cfg, &doomed);
+            if index == 0 {
+                forecaster.estimator = Estimator::new(&mut ranges, &entry.kernel, &cfg, form);
+            }
         }
-        let Forecaster { claims, touches, .. } = &mut forecaster;
+        let Forecaster { claims, touches, estimator, .. } = &mut forecaster;
         let touched = touches
             .iter_mut()
             .flat_map(|touch| std::iter::once(&mut touch.offsets).chain(touch.slopes.iter_mut().flatten()));
-        tape.finish(claims.iter_mut().map(|claim| &mut claim.2).chain(touched).collect());
+        tape.finish(claims.iter_mut().map(|claim| &mut claim.2).chain(touched).chain(estimator.bounds_mut()).collect());
         Forecaster { tape, ..forecaster }
     }
 
@@ -134,8 +142,8 @@ impl Forecaster {
     pub fn forecast(&self, scalars: &[u64], extent: Extent) -> Forecast {
         let mut results = Results::default();
         self.tape.run(scalars, extent, &mut results);
-        let mut forecast =
-            Forecast { proved: Bits::default(), accesses: smallvec![Access::default(); self.indirect.len()] };
+        let (accesses, effort) = (smallvec![Access::default(); self.indirect.len()], self.estimator.estimate(&results));
+        let mut forecast = Forecast { proved: Bits::default(), accesses, effort };
         for (index, _) in self.claims.iter().enumerate().filter(|(_, claim)| is_true(results[claim.2])) {
             forecast.proved.insert(index);
         }

@@ -236,7 +236,7 @@ impl<'a> Ranges<'a> {
 }
 
 /// How a loop's variable gets its next value, if that is by one operation.
-fn advance(kernel: &Kernel, param: Value, next: Value) -> Option<(BinaryOp, Value)> {
+pub fn advance(kernel: &Kernel, param: Value, next: Value) -> Option<(BinaryOp, Value)> {
     match kernel[next].op {
         Op::Binary(op, a, step) if a == param && kernel.ty(param).is_int() => Some((op, step)),
         Op::Binary(op, step, b) if b == param && kernel.ty(param).is_int() && op.is_commutative() => Some((op, step)),

@@ -145,7 +145,11 @@ impl Translator<'_, '_> {
             let from = ir.binary(BinaryOp::Add, start, skipped);
             let (first, to) = (ir.binary(BinaryOp::Add, from, local), ir.binary(BinaryOp::Add, from, chunk));
             let to = ir.binary(BinaryOp::UMin, to, end);
-            let (total, slot) = (self.fold([first, to, size], &element)?, self.partial(global));
+            // Earlier slices of the launch have left their partial results.
+            let earlier_groups = ir.binary(BinaryOp::UDiv, start, chunk);
+            let earlier = ir.binary(BinaryOp::Mul, earlier_groups, size);
+            let place = ir.binary(BinaryOp::Add, earlier, global);
+            let (total, slot) = (self.fold([first, to, size], &element)?, self.partial(place));
             self.ir().store(slot, total);
             return Ok(());
         }

@@ -89,7 +89,7 @@ pub fn gather<'local>(
         }
     }
     let compiled = variant.compiled(jvm, &facts, &scalars, extent)?;
-    Ok(Prepared { compiled, scalars, bindings, buffers: all.buffers, log, _sessions: sessions })
+    Ok(Prepared { compiled, scalars, bindings, buffers: all.buffers, effort: forecast.effort, log, _sessions: sessions })
 }
 
 impl<'local> Gathering<'_, '_, 'local> {

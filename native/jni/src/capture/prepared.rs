@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use jni::objects::JObject;
 use smallvec::SmallVec;
-use zonda_jit::{Access, Compiled};
+use zonda_jit::{Access, Compiled, Effort, Extent};
+use zonda_runtime::Launch;
 
 use super::jvm::Ref;
 use super::native::Sessions;
@@ -18,9 +19,17 @@ pub struct Prepared<'local> {
     pub bindings: SmallVec<[u32; 8]>,
     /// No two share memory.
     pub buffers: SmallVec<[Buffer<'local>; 4]>,
+    pub effort: Effort,
     /// The array that `printf` writes to, and the kernel that has the formats.
     pub(super) log: Option<(Ref, Arc<Variant>)>,
     pub(super) _sessions: Sessions<'local>,
+}
+
+impl Prepared<'_> {
+    pub fn launch(&self, extent: Extent, identity: u64) -> Launch<'_> {
+        let &Prepared { ref compiled, ref scalars, ref bindings, effort, .. } = self;
+        Launch { compiled, extent, scalars, bindings, identity, effort }
+    }
 }
 
 pub struct Buffer<'local> {

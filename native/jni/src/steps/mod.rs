@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use jni::objects::{JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle, jni_sig, jni_str};
-use zonda_runtime::{self as runtime, Buffer, Device, Failure, ForeignLaunch, Launch, Mark, Memory, Plan, Step, Task};
+use zonda_runtime::{self as runtime, Buffer, Device, Failure, ForeignLaunch, Mark, Memory, Plan, Step, Task};
 
 use self::decode::{Decoded, Kind, decode};
 use crate::arrays::{new_array, new_strings, read_array};
@@ -44,8 +44,7 @@ fn with_steps<T>(
                 buffers.map(|(buffer, place)| Buffer { memory: held[place].memory(), access: buffer.access.clone() });
             let task = match step.kind {
                 Kind::Kernel { ref prepared, extent, identity, result_offset, .. } => {
-                    let (compiled, scalars, bindings) = (&prepared.compiled, &prepared.scalars, &prepared.bindings);
-                    Task::Kernel { launch: Launch { compiled, extent, scalars, bindings, identity }, result_offset }
+                    Task::Kernel { launch: prepared.launch(extent, identity), result_offset }
                 }
                 Kind::Foreign { ref module, kernel, grid: [groups, group_size], ref arguments } => {
                     Task::Foreign(ForeignLaunch { kernel: &module.kernels[kernel], groups, group_size, arguments })
