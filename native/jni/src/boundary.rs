@@ -31,6 +31,7 @@ impl Error {
         match self {
             Error::Java(_) => ZONDA_EXCEPTION,
             Error::Runtime(zonda_runtime::Error::Argument(_)) => jni_str!("java/lang/IllegalArgumentException"),
+            Error::Runtime(zonda_runtime::Error::Interrupted) => jni_str!("java/util/concurrent/CancellationException"),
             Error::Runtime(_) => jni_str!("dev/zonda/DeviceException"),
             Error::Closed(_) => jni_str!("java/lang/IllegalStateException"),
         }

@@ -6,7 +6,7 @@ use jni::{Env, EnvUnowned, jni_mangle};
 use smallvec::SmallVec;
 use zonda_ir::Type;
 use zonda_jit::{Compiled, Extent, Form, Options, Target};
-use zonda_runtime::{Buffer, Device};
+use zonda_runtime::{Buffer, Device, interrupt};
 
 use crate::arrays::new_bytes;
 use crate::boundary::{Error, Result, boundary};
@@ -62,6 +62,7 @@ fn run(
 pub fn launch<'local>(
     env: EnvUnowned<'local>,
     _: JClass<'local>,
+    caller: jlong,
     device: jint,
     options: jint,
     shape: jlong,
@@ -76,8 +77,13 @@ pub fn launch<'local>(
         let (device, extent) = (devices::device(device)?, [x as u64, y as u64, z as u64]);
         let roots = &[&kernel, &combiner][..if combiner.is_null() { 1 } else { 2 }];
         let prepared = capture::prepare(env, &target(device, options, shape)?, roots, extent)?;
-        Ok(run(env, device, &prepared, extent, identity as u64)? as jlong)
+        Ok(interrupt::on_behalf_of(caller as u64, || run(env, device, &prepared, extent, identity as u64))? as jlong)
     })
+}
+
+#[jni_mangle("dev.zonda.internal.Native")]
+pub fn stop<'local>(env: EnvUnowned<'local>, _: JClass<'local>, caller: jlong) {
+    boundary(env, |_| Ok(interrupt::stop(caller as u64)?))
 }
 
 #[jni_mangle("dev.zonda.internal.Native")]

@@ -10,6 +10,7 @@ mod dump;
 mod error;
 mod foreign;
 mod host;
+pub mod interrupt;
 mod lane;
 mod launch;
 mod library;

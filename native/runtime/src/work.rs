@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use zonda_ze::{CommandList, MemoryKind};
 
+use crate::interrupt::Stoppable;
 use crate::lane::Lane;
 use crate::pool::Block;
 use crate::program::Program;
@@ -55,10 +56,12 @@ impl<'a> Work<'a> {
     /// As [`Work::run`], and gives the result that a kernel left in the mailbox.
     pub fn evaluate(device: &'static Device, append: impl FnOnce(&mut Work<'a>) -> Result<()>) -> Result<u64> {
         let mut work = Work::new(device, Lane::take(device)?);
+        let stoppable = Stoppable::new(work.list());
         append(&mut work)?;
         let outcome = work.finish();
+        let stopped = stoppable.is_some_and(Stoppable::end);
         // After any other failure, the lane's state is unknown.
-        if matches!(outcome, Ok(_) | Err(Error::Fault(_))) {
+        if !stopped && matches!(outcome, Ok(_) | Err(Error::Fault(_))) {
             work.lane.put_back(device);
         }
         outcome

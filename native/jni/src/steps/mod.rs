@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use jni::objects::{JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle, jni_sig, jni_str};
+use zonda_runtime::interrupt::on_behalf_of;
 use zonda_runtime::{self as runtime, Buffer, Device, Failure, ForeignLaunch, Mark, Memory, Plan, Step, Task};
 
 use self::decode::{Decoded, Kind, decode};
@@ -126,6 +127,7 @@ fn with_decoded<'local, T>(
 pub fn run_step<'local>(
     env: EnvUnowned<'local>,
     _: JClass<'local>,
+    caller: jlong,
     device: jint,
     words: JLongArray<'local>,
     objects: JObjectArray<'local>,
@@ -133,7 +135,7 @@ pub fn run_step<'local>(
     boundary(env, |env| {
         let device = devices::device(device)?;
         with_decoded(env, device, (words, objects), |env, decoded| {
-            with_steps(env, decoded, |steps, _| Ok(device.run(&steps[0])?))
+            with_steps(env, decoded, |steps, _| Ok(on_behalf_of(caller as u64, || device.run(&steps[0]))?))
         })
     })
 }
@@ -171,6 +173,7 @@ pub fn build_plan<'local>(
 pub fn run_plan<'local>(
     env: EnvUnowned<'local>,
     _: JClass<'local>,
+    caller: jlong,
     plan: jlong,
     words: JLongArray<'local>,
     objects: JObjectArray<'local>,
@@ -179,7 +182,7 @@ pub fn run_plan<'local>(
     boundary(env, |env| {
         let plan = PLANS.get(plan)?;
         with_decoded(env, plan.device(), (words, objects), |env, decoded| {
-            let spans = with_steps(env, decoded, |steps, marks| plan.run(steps, marks, profiled))?;
+            let spans = with_steps(env, decoded, |steps, marks| on_behalf_of(caller as u64, || plan.run(steps, marks, profiled)))?;
             let words = spans.iter().flat_map(|it| [it.kind as u64, it.step as u64, it.start, it.duration, it.bytes]);
             if profiled {
                 new_array(env, &Vec::from_iter(words.map(|word| word as i64)))

@@ -14,6 +14,9 @@ import java.util.Objects;
  * <p>Each call returns when its work is done. Captured arrays then hold the results, and elements that the kernel did
  * not write are untouched. What a kernel throws is thrown here. A kernel that cannot be compiled gives a {@link
  * KernelCompileException}; none is ever run as plain Java. A device may be used from any thread.
+ *
+ * <p>On the CPU, a call that is still running 20 ms after its thread is interrupted ends with a {@link
+ * java.util.concurrent.CancellationException}. The thread stays interrupted. A GPU's kernels cannot be stopped.
  */
 public final class Device {
     private final int handle;
@@ -281,8 +284,13 @@ public final class Device {
 
     /** Gives the bits of a reduction's result. */
     long run(Launch it) {
-        return Native.launch(
-                handle, options, it.shape(), it.kernel(), it.combiner(), it.x(), it.y(), it.z(), it.identity());
+        Interruption interruption = Interruption.watch(this);
+        try {
+            return Native.launch(
+                    interruption.caller, handle, options, it.shape(), it.kernel(), it.combiner(), it.x(), it.y(), it.z(), it.identity());
+        } finally {
+            interruption.finish();
+        }
     }
 
     private Inspection inspect(Launch it) {

@@ -7,8 +7,12 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 
 /**
  * A {@link TaskGraph}, compiled for one device.
@@ -50,13 +54,20 @@ public final class Plan implements AutoCloseable {
 
     /**
      * Runs the tasks on another thread, after any earlier run that was started in this way. Leave the arrays and params
-     * alone until the future is complete.
+     * alone until the future is complete. Cancelling it drops a run that has not begun, and interrupts one that has.
      */
     public synchronized CompletableFuture<Void> runAsync() {
         Native.requirePlan(handle);
-        latest = latest.exceptionally(failure -> null).thenRunAsync(this::run, Runners.POOL);
-        // Completing or cancelling the caller's future must not let the next run start early.
-        return latest.copy();
+        FutureTask<Void> run = new FutureTask<>(this::run, null);
+        // The next run waits for this one itself, and not for the caller's future, which may be completed early.
+        latest = latest.thenRunAsync(run, Runners.POOL);
+        CompletableFuture<Void> result = latest.thenRun(() -> rethrow(run));
+        result.whenComplete((nothing, failure) -> {
+            if (result.isCancelled()) {
+                run.cancel(true);
+            }
+        });
+        return result;
     }
 
     /** Runs the tasks once, and says where the time went. They are issued one by one, between timestamps. */
@@ -72,9 +83,23 @@ public final class Plan implements AutoCloseable {
 
     private long[] run(boolean profiled) {
         StepWriter out = StepWriter.of(steps);
-        long[] spans = Native.runPlan(handle, out.words(), out.objects(), profiled);
-        Reference.reachabilityFence(this);
-        return spans;
+        Interruption interruption = Interruption.watch(device);
+        try {
+            return Native.runPlan(interruption.caller, handle, out.words(), out.objects(), profiled);
+        } finally {
+            interruption.finish();
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    private static void rethrow(Future<?> done) {
+        try {
+            done.get();
+        } catch (ExecutionException e) {
+            throw new CompletionException(e.getCause());
+        } catch (InterruptedException e) {
+            throw new AssertionError("A task that is done is not waited for", e);
+        }
     }
 
     /** A run blocks its thread, so it gets none of the common pool's. */

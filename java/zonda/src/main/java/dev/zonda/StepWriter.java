@@ -34,8 +34,13 @@ final class StepWriter {
 
     static void run(Device device, Step step) {
         StepWriter out = of(List.of(step));
-        Native.runStep(device.handle(), out.words(), out.objects());
-        Reference.reachabilityFence(step);
+        Interruption interruption = Interruption.watch(device);
+        try {
+            Native.runStep(interruption.caller, device.handle(), out.words(), out.objects());
+        } finally {
+            interruption.finish();
+            Reference.reachabilityFence(step);
+        }
     }
 
     /** The caller keeps the steps reachable until the native call is over. */

@@ -43,9 +43,12 @@ public final class Native {
     /** Doubles, group size, local memory, memory, whether it is a CPU, work-items in flight, and SIMD width. */
     public static native long[] deviceProperties(int device);
 
-    /** Gives the bits of a reduction's result. */
+    /** Gives the bits of a reduction's result. {@code caller} is a number for {@link #stop}, or 0. */
     public static native long launch(
-            int device, int options, long shape, Object kernel, Object combiner, long x, int y, int z, long identity);
+            long caller, int device, int options, long shape, Object kernel, Object combiner, long x, int y, int z, long identity);
+
+    /** Stops the kernels that are running on the CPU for this caller. */
+    public static native void stop(long caller);
 
     /** The SPIR-V as bytes; then the IR, the SPIR-V and the device's code as strings. */
     public static native Object[] inspect(int device, int options, long shape, Object kernel, long x, int y, int z);
@@ -53,7 +56,7 @@ public final class Native {
     /** Whether a kernel cannot throw, and depends on nothing that can change but one tensor. */
     public static native boolean isSelfContained(int device, int options, Object kernel);
 
-    public static native void runStep(int device, long[] words, Object[] objects);
+    public static native void runStep(long caller, int device, long[] words, Object[] objects);
 
     public static native long newPlan(int device);
 
@@ -61,7 +64,7 @@ public final class Native {
     public static native long[] buildPlan(long plan, long[] words, Object[] objects);
 
     /** If it is profiled, gives the kind, step, start, duration and bytes of each span. */
-    public static native long[] runPlan(long plan, long[] words, Object[] objects, boolean profiled);
+    public static native long[] runPlan(long caller, long plan, long[] words, Object[] objects, boolean profiled);
 
     public static native void requirePlan(long plan);
 
