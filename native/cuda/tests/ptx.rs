@@ -45,10 +45,10 @@ fn aligned_neighbours_become_vectors() {
 
 #[test]
 fn a_load_does_not_pass_what_may_change_it() {
-    assert_eq!(copy_of_four("ptr.global", 16, "store %other, 1:i32"), "ld.v2 st ld.v2 st.v4");
-    assert_eq!(copy_of_four("ptr.global", 16, "barrier group"), "ld.v2 ld.v2 st.v4");
+    assert_eq!(copy_of_four("ptr.global", 16, "store %other, 1:i32"), "ld.v2 st ld ld st.v4");
+    assert_eq!(copy_of_four("ptr.global", 16, "barrier group"), "ld.v2 ld ld st.v4");
     assert_eq!(copy_of_four("restrict", 16, "store %other, 1:i32"), "ld.nc.v4 st st.v4");
-    assert_eq!(copy_of_four("restrict", 16, "store %f1, 1:i32"), "ld.v2 st ld.v2 st.v4");
+    assert_eq!(copy_of_four("restrict", 16, "store %f1, 1:i32"), "ld.v2 st ld ld st.v4");
 }
 
 #[test]

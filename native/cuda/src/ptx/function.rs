@@ -62,6 +62,9 @@ pub fn moved(ty: Type) -> &'static str {
     }
 }
 
+/// Hidden behind a permutation that changes nothing: CUDA 13.0 takes it for 0.0 in a choice between it and 1 or -1.
+const MINUS_ZERO: (Type, u64) = (Type::F32, 1 << 31);
+
 pub struct Function<'k> {
     pub kernel: &'k Kernel,
     pub aliases: Aliases,
@@ -132,7 +135,7 @@ impl<'k> Function<'k> {
     pub fn operand(&self, value: Value) -> Operand {
         let ty = self.kernel.ty(value);
         match self.kernel.as_const(value) {
-            Some(bits) if ty != Type::Bool => Operand::Constant(ty, bits),
+            Some(bits) if ty != Type::Bool && (ty, bits) != MINUS_ZERO => Operand::Constant(ty, bits),
             _ => Operand::Register(ty, value.index()),
         }
     }
@@ -153,6 +156,7 @@ impl<'k> Function<'k> {
         let (to, ty) = (self.operand(leaf), self.kernel.ty(leaf));
         match self.kernel[leaf].op {
             Op::Const(bit) if ty == Type::Bool => emit!(self, "setp.ne.b32 {to}, {bit}, 0"),
+            Op::Const(bits) if (ty, bits) == MINUS_ZERO => emit!(self, "prmt.b32 {to}, {bits:#x}, 0, 0x3210"),
             Op::Address(variable) => emit!(self, "mov.u64 {to}, {}_v{}", self.symbol, variable.0),
             Op::Argument { index, offset } => {
                 emit!(self, "ld.param.b{} {to}, [a{index}+{offset}]", ty.bits());

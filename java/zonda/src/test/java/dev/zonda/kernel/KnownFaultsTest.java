@@ -201,6 +201,12 @@ class KnownFaultsTest {
     }
 
     @EachDevice
+    void aChoiceBetweenMinusZeroAndOneKeepsTheSign(Device device) {
+        ArithmeticTest.floats(
+                device, (x, y) -> bits(x < y ? -0f : 1f) + 3 * bits(x > y ? -1f : -0f) + 9 * bits(-1f % x));
+    }
+
+    @EachDevice
     void aFailedCompileIsNotHidden(Device device) {
         int[] out = new int[4];
         for (int attempt = 0; attempt < 2; attempt++) {
