@@ -309,6 +309,30 @@ impl Predicate {
     }
 }
 
+/// One list for shared and for mutable access. Passes spend much of their time here, so nothing is cloned.
+macro_rules! operands {
+    ($op:expr, $take:expr) => {{
+        let mut all = SmallVec::new();
+        let mut add = |operand| all.push($take(operand));
+        match $op {
+            Op::Const(_) | Op::Argument { .. } | Op::Builtin(..) | Op::Address(_) => {}
+            Op::Param | Op::Fence(_) | Op::Barrier(_) => {}
+            Op::Unary(_, a) | Op::Convert(_, a) | Op::Load { pointer: a, .. } => add(a),
+            Op::Binary(_, a, b)
+            | Op::Compare(_, a, b)
+            | Op::Offset { base: a, index: b, .. }
+            | Op::Store { pointer: a, value: b, .. }
+            | Op::Atomic { pointer: a, value: b, .. }
+            | Op::Shuffle { value: a, lane: b } => _ = [a, b].map(add),
+            Op::Fma(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap { pointer: a, expected: b, new: c } => {
+                _ = [a, b, c].map(add)
+            }
+            Op::Math(_, operands) => IntoIterator::into_iter(operands).for_each(add),
+        }
+        all
+    }};
+}
+
 impl Op {
     /// A leaf belongs to no block, exists once in its kernel, and may be used anywhere.
     pub fn is_leaf(&self) -> bool {
@@ -355,30 +379,13 @@ impl Op {
         }
     }
 
+    #[inline]
     pub fn operands(&self) -> SmallVec<[Value; 3]> {
-        self.clone().operands_mut().into_iter().map(|operand| *operand).collect()
+        operands!(self, Value::clone)
     }
 
+    #[inline]
     pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 3]> {
-        match self {
-            Op::Const(_)
-            | Op::Argument { .. }
-            | Op::Builtin(..)
-            | Op::Address(_)
-            | Op::Param
-            | Op::Fence(_)
-            | Op::Barrier(_) => SmallVec::new(),
-            Op::Unary(_, a) | Op::Convert(_, a) | Op::Load { pointer: a, .. } => SmallVec::from_iter([a]),
-            Op::Binary(_, a, b)
-            | Op::Compare(_, a, b)
-            | Op::Offset { base: a, index: b, .. }
-            | Op::Store { pointer: a, value: b, .. }
-            | Op::Atomic { pointer: a, value: b, .. }
-            | Op::Shuffle { value: a, lane: b } => SmallVec::from_iter([a, b]),
-            Op::Fma(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap { pointer: a, expected: b, new: c } => {
-                SmallVec::from_iter([a, b, c])
-            }
-            Op::Math(_, operands) => operands.iter_mut().collect(),
-        }
+        operands!(self, std::convert::identity)
     }
 }

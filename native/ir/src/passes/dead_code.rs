@@ -1,5 +1,7 @@
 //! Removes blocks that are not reached, values that nothing needs, and unused variables.
 
+use rustc_hash::FxHashMap;
+
 use super::params::retain_params;
 use crate::analysis::Cfg;
 use crate::{Block, Kernel, Op, Value};
@@ -34,19 +36,25 @@ fn renumber_blocks(kernel: &mut Kernel) {
 
 fn live_values(kernel: &Kernel) -> Vec<bool> {
     let mut pending = Vec::new();
-    let mut incoming: Vec<Vec<Value>> = vec![Vec::new(); kernel.value_count()];
+    let mut incoming = FxHashMap::<Value, Vec<Value>>::default();
     for block in &kernel.blocks {
         pending.extend(block.insts.iter().filter(|&&inst| kernel[inst].op.has_effect()));
         pending.extend(block.terminator.condition());
         for edge in block.terminator.edges() {
-            kernel[edge.target].params.iter().zip(&edge.args).for_each(|(p, &arg)| incoming[p.index()].push(arg));
+            kernel[edge.target]
+                .params
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(&p, &arg)| incoming.entry(p).or_default().push(arg));
         }
     }
     let mut live = vec![false; kernel.value_count()];
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut live[value.index()], true) {
-            pending.extend(kernel[value].op.operands());
-            pending.extend(&incoming[value.index()]);
+            match &kernel[value].op {
+                Op::Param => pending.extend(incoming.get(&value).into_iter().flatten()),
+                op => pending.extend_from_slice(&op.operands()),
+            }
         }
     }
     live

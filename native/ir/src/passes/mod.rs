@@ -40,12 +40,14 @@ pub fn optimize(kernel: &mut Kernel) {
 
 /// The cheap clean-up that follows any rewrite.
 pub fn simplify(kernel: &mut Kernel) {
+    let edges = |kernel: &Kernel| kernel.blocks.iter().map(|block| block.terminator.edges().len()).sum::<usize>();
+    run(kernel, remove_redundant_params);
     for _ in 0..MAX_ROUNDS {
-        let mut changed = false;
-        for pass in [remove_redundant_params, number_values, remove_dead_code, simplify_branches] {
-            changed |= run(kernel, pass);
-        }
-        if !changed {
+        let before = edges(kernel);
+        run(kernel, number_values);
+        run(kernel, remove_dead_code);
+        // Numbering finds all that it can at once, unless the graph or its parameters change afterwards.
+        if !(run(kernel, simplify_branches) | run(kernel, remove_redundant_params)) && edges(kernel) == before {
             break;
         }
     }

@@ -29,9 +29,10 @@ struct Numbering {
 
 pub fn number_values(kernel: &mut Kernel) -> bool {
     let cfg = Cfg::new(kernel);
+    let size = cfg.order().iter().map(|&block| kernel[block].insts.len()).sum();
     let mut numbering = Numbering {
         dominators: Dominators::new(&cfg),
-        known: FxHashMap::default(),
+        known: FxHashMap::with_capacity_and_hasher(size, Default::default()),
         replacements: Replacements::default(),
         epochs: 0,
         changed: false,
@@ -115,9 +116,10 @@ impl Numbering {
             Op::Load { pointer, .. } => Key::Memory(pointer, ty, *epoch),
             _ => Key::Pure(op, ty),
         };
-        match self.find(&key, block) {
-            Some(equal) => self.replacements.add(inst, equal),
-            None => self.record(key, block, inst),
+        let equals = self.known.entry(key).or_default();
+        match equals.iter().rfind(|(home, _)| self.dominators.dominates(*home, block)) {
+            Some(&(_, equal)) => self.replacements.add(inst, equal),
+            None => equals.push((block, inst)),
         }
     }
 
