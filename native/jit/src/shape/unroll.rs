@@ -11,6 +11,8 @@ use crate::translate::doomed_blocks;
 /// A loop this short gets twice the turns.
 const SHORT: usize = 8;
 const TURNS: usize = 4;
+/// A loop whose end comes from memory is often so short that the turns left over matter.
+const RAGGED: [usize; 3] = [8, 4, 2];
 
 /// `for (; counter < end; counter += step)`, signed or unsigned, or with `<=`.
 struct Counted {
@@ -41,7 +43,12 @@ pub fn run(kernel: &mut Kernel, budget: usize) {
             && let Some(blocks) = with_throws(&cfg, cycle, &doomed)
         {
             let early = Early::find(kernel, &aliases, cycle, kernel[cycle.header].params[counted.counter], &doomed);
-            unroll(kernel, cycle, &blocks, &counted, &early, if size <= SHORT { 2 * TURNS } else { TURNS });
+            let stages: &[usize] = match kernel[counted.end].op {
+                Op::Load { .. } if size * RAGGED.iter().sum::<usize>() <= budget => &RAGGED,
+                _ if size <= SHORT => &[2 * TURNS],
+                _ => &[TURNS],
+            };
+            stages.iter().for_each(|&turns| unroll(kernel, cycle, &blocks, &counted, &early, turns));
         }
     }
 }

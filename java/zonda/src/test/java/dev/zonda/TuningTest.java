@@ -144,8 +144,8 @@ class TuningTest {
     @EachDevice
     void anUnrolledLoopThrowsAtTheRightTurn(Device device) {
         int rows = 8200;
-        int[] starts = IntStream.rangeClosed(0, rows).map(row -> 11 * row).toArray();
-        int[] columns = new Random(3).ints(11 * rows, 0, rows).toArray();
+        int[] starts = IntStream.rangeClosed(0, rows).map(row -> 15 * row).toArray();
+        int[] columns = new Random(3).ints(15 * rows, 0, rows).toArray();
         int[] out = new int[rows];
         Kernel1D gather = row -> {
             int sum = 0;
@@ -161,11 +161,15 @@ class TuningTest {
         assertArrayEquals(expected, out);
         columns[1] = -5;
         columns[2] = -6;
-        assertTrue(assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(rows, gather)).getMessage().startsWith("Index -5 "));
+        assertTrue(assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(rows, gather))
+                .getMessage()
+                .startsWith("Index -5 "));
         columns[1] = 0;
         columns[2] = 0;
         starts[rows] += 1000;
-        assertTrue(assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(rows, gather)).getMessage().startsWith("Index 90200 "));
+        assertTrue(assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(rows, gather))
+                .getMessage()
+                .startsWith("Index 123000 "));
     }
 
     @EachDevice
