@@ -35,6 +35,9 @@ final class RadixSort {
     @Specialized
     private final boolean wideCounts;
 
+    @Specialized
+    private final boolean firstPass;
+
     private RadixSort(
             Tensor counts, long length, int pass, Tensor from, Tensor to, Tensor indicesFrom, Tensor indicesTo) {
         keys = new SortKeys(from.type());
@@ -46,8 +49,9 @@ final class RadixSort {
         this.to = Elements.of(to);
         this.indicesFrom = indicesFrom == null ? null : Elements.of(indicesFrom);
         this.indicesTo = indicesTo == null ? null : Elements.of(indicesTo);
-        share = keys.isWide() || indicesTo != null ? 8 : Integer.getInteger("share", 16);
+        share = keys.isWide() || indicesTo != null ? 8 : 16;
         wideCounts = counts.type() == ElementType.LONG;
+        firstPass = pass == 0;
         stretch = ((length - 1) / ((long) groups * GROUP * share) + 1) * GROUP * share;
     }
 
@@ -110,6 +114,17 @@ final class RadixSort {
         }
     }
 
+    /** Adds the tile's digits to the tally, and gives each key its turn among those with the same. */
+    private int[] tally(WorkItem item, long[] own, int size, int[] tally) {
+        int[] turns = new int[share];
+        for (int i = 0; i < share; i++) {
+            if (i * GROUP + item.localX() < size) {
+                turns[i] = Atomics.add(tally, digit(own[i]), 1);
+            }
+        }
+        return turns;
+    }
+
     private void count(WorkItem item) {
         int[] tally = item.localInts(DIGITS);
         tally[item.localX()] = 0;
@@ -119,40 +134,69 @@ final class RadixSort {
         for (long first = item.groupX() * stretch; first < end; first += GROUP * share) {
             int size = (int) Math.min(GROUP * share, end - first);
             read(item, first, size, own);
-            for (int i = 0; i < share; i++) {
-                if (i * GROUP + item.localX() < size) {
-                    Atomics.add(tally, digit(own[i]), 1);
-                }
-            }
+            tally(item, own, size, tally);
         }
         item.barrier();
         counts.set(countSlot(item), tally[item.localX()]);
     }
 
+    /** Each work-item also looks after the digit that is its own number. */
     private void move(WorkItem item) {
         int id = item.localX();
         LocalWords tile = LocalWords.of(item, GROUP * share, keys.isWide());
         LocalWords origins = indicesTo == null ? null : LocalWords.of(item, GROUP * share, false);
         LocalWords counters = LocalWords.of(item, GROUP * COUNTER_WORDS, false);
-        LocalWords targets = LocalWords.of(item, DIGITS, wideCounts);
-        targets.set(id, countSlot(item) == 0 ? 0 : counts.get(countSlot(item) - 1));
+        LocalWords distances = LocalWords.of(item, DIGITS, wideCounts);
+        int[] tally = item.localInts(DIGITS);
+        long target = countSlot(item) == 0 ? 0 : counts.get(countSlot(item) - 1);
         long[] own = new long[share];
         long end = Math.min(length, (item.groupX() + 1) * stretch);
         for (long first = item.groupX() * stretch; first < end; first += GROUP * share) {
             int size = (int) Math.min(GROUP * share, end - first);
             read(item, first, size, own);
+            boolean stable = needsOrder(item.groupY() * length + first, size);
+            tally[id] = 0;
             item.barrier();
-            for (int i = 0; i < share; i++) {
-                tile.set(id, i * GROUP, own[i]);
-                if (origins != null) {
-                    origins.set(id, i * GROUP, i * GROUP + id);
+            int[] turns = tally(item, own, size, tally);
+            item.barrier();
+            int count = tally[id];
+            int start = (int) sumOverGroup(item, count).before();
+            distances.set(id, target - start);
+            target += count;
+            if (stable) {
+                for (int i = 0; i < share; i++) {
+                    tile.set(id, i * GROUP, own[i]);
+                    if (origins != null) {
+                        origins.set(id, i * GROUP, i * GROUP + id);
+                    }
                 }
+                item.barrier();
+                sortByHalfDigit(item, tile, origins, counters, 0);
+                sortByHalfDigit(item, tile, origins, counters, 4);
+            } else {
+                tally[id] = start;
+                item.barrier();
+                for (int i = 0; i < share; i++) {
+                    if (i * GROUP + id < size) {
+                        tile.set(tally[digit(own[i])] + turns[i], own[i]);
+                    }
+                }
+                item.barrier();
             }
-            item.barrier();
-            sortByHalfDigit(item, tile, origins, counters, 0);
-            sortByHalfDigit(item, tile, origins, counters, 4);
-            write(item, tile, origins, targets, first, size);
+            write(item, tile, origins, distances, first, size);
         }
+    }
+
+    /** Whether a tile's keys with one digit must keep their order. Not if they differ in nothing that came before. */
+    private boolean needsOrder(long start, int size) {
+        return indicesTo != null
+                || !firstPass
+                        && ((keys.key(from.get(start)) ^ keys.key(from.get(start + size - 1))) & (1L << shift) - 1)
+                                != 0;
+    }
+
+    private static GroupScan sumOverGroup(WorkItem item, int value) {
+        return GroupScan.of(item, value, 0, (a, b) -> (int) a + (int) b, false);
     }
 
     /** Starts and ends with the whole group at a barrier. */
@@ -183,7 +227,7 @@ final class RadixSort {
             run[word] = sum;
             sum += (int) counters.get(id * COUNTER_WORDS, word);
         }
-        GroupScan scan = GroupScan.of(item, sum, 0, (a, b) -> (int) a + (int) b, false);
+        GroupScan scan = sumOverGroup(item, sum);
         int before = (int) scan.before() + ((int) scan.total() << 16);
         for (int word = 0; word < COUNTER_WORDS; word++) {
             counters.set(id * COUNTER_WORDS, word, before + run[word]);
@@ -201,40 +245,20 @@ final class RadixSort {
         item.barrier();
     }
 
-    /** While the tile is written, a digit's target is less its first place in the tile; then it is past its last. */
-    private void write(WorkItem item, LocalWords tile, LocalWords origins, LocalWords targets, long first, int size) {
-        long[] own = new long[share];
-        int[] previous = new int[share];
-        for (int i = 0; i < share; i++) {
-            int place = i * GROUP + item.localX();
-            own[i] = tile.get(item.localX(), i * GROUP);
-            previous[i] = digit(tile.get(Math.max(place - 1, 0)));
-            if (previous[i] != digit(own[i])) {
-                targets.set(digit(own[i]), targets.get(digit(own[i])) - place);
-            }
-        }
-        item.barrier();
+    /** A digit's distance leads from its keys' places in the sorted tile to those in the result. */
+    private void write(WorkItem item, LocalWords tile, LocalWords origins, LocalWords distances, long first, int size) {
         for (int i = 0; i < share; i++) {
             int place = i * GROUP + item.localX();
             if (place < size) {
-                long target = targets.get(digit(own[i])) + place;
-                to.set(target, keys.element(own[i]));
+                long key = tile.get(item.localX(), i * GROUP);
+                long target = distances.get(digit(key)) + place;
+                to.set(target, keys.element(key));
                 if (origins != null) {
                     long origin = first + origins.get(place);
                     indicesTo.set(
                             target, indicesFrom == null ? origin : indicesFrom.get(item.groupY() * length + origin));
                 }
             }
-        }
-        item.barrier();
-        for (int i = 0; i < share; i++) {
-            if (previous[i] != digit(own[i])) {
-                targets.set(previous[i], targets.get(previous[i]) + i * GROUP + item.localX());
-            }
-        }
-        if (item.localX() == GROUP - 1) {
-            int last = digit(own[share - 1]);
-            targets.set(last, targets.get(last) + GROUP * share);
         }
     }
 }

@@ -5,8 +5,8 @@ import static dev.zonda.GroupScan.GROUP;
 import dev.zonda.internal.Specialized;
 
 /**
- * Inclusive scans along lines. A long line is cut into tiles: one pass finds their totals, those are scanned, and a
- * second pass scans each tile on from there. Elements are combined in their order, though regrouped.
+ * Inclusive scans along lines. A long line is cut into stretches: one pass finds their totals, those are scanned, and a
+ * second pass scans each stretch on from there, tile by tile. Elements are combined in their order, though regrouped.
  */
 final class Scan {
     private static final int SHORT_LINE = 64;
@@ -16,7 +16,8 @@ final class Scan {
     private final Elements output;
     private final long identity;
     private final Term.Binary op;
-    private final int tiles;
+    private final long stretch;
+    private final int stretches;
 
     @Specialized
     private final boolean wide;
@@ -33,7 +34,10 @@ final class Scan {
         op = monoid.op();
         wide = monoid.isWide();
         share = lines.length() <= 4 * GROUP ? 2 : wide ? 8 : 16;
-        tiles = Math.toIntExact((lines.length() - 1) / (GROUP * share) + 1);
+        // The totals of a line then fit one tile.
+        int tile = GROUP * share;
+        stretch = ((lines.length() - 1) / tile / tile + 1) * tile;
+        stretches = (int) ((lines.length() - 1) / stretch + 1);
     }
 
     /** {@code prepare} turns each element into the monoid's type. */
@@ -66,17 +70,17 @@ final class Scan {
             Term.forEach(device, lines.count(), scan::wholeLine);
             return;
         }
-        Grid grid = Grid.groups(scan.tiles, (int) lines.count()).ofSize(GROUP, 1);
-        if (scan.tiles == 1) {
-            device.launch(grid, item -> scan.tile(item, null, true));
+        Grid grid = Grid.groups(scan.stretches, (int) lines.count()).ofSize(GROUP, 1);
+        if (scan.stretches == 1) {
+            device.launch(grid, item -> scan.stretch(item, null, true));
             return;
         }
-        long[] shape = {lines.count(), scan.tiles};
+        long[] shape = {lines.count(), scan.stretches};
         try (Tensor storage = Tensor.allocate(device, monoid.type(), shape)) {
             Elements totals = Elements.of(storage);
-            device.launch(grid, item -> scan.tile(item, totals, false));
+            device.launch(grid, item -> scan.stretch(item, totals, false));
             run(device, Lines.of(shape, 1), totals.term(), totals, monoid);
-            device.launch(grid, item -> scan.tile(item, totals, true));
+            device.launch(grid, item -> scan.stretch(item, totals, true));
         }
     }
 
@@ -89,12 +93,23 @@ final class Scan {
         }
     }
 
-    /** Writes the tile's elements if it {@code finishes}, and else its total. */
-    private void tile(WorkItem item, Elements totals, boolean finishes) {
+    /** Writes the stretch's elements if it {@code finishes}, and else its total. */
+    private void stretch(WorkItem item, Elements totals, boolean finishes) {
+        long slot = (long) item.groupY() * stretches + item.groupX();
+        long total = !finishes || totals == null || item.groupX() == 0 ? identity : totals.get(slot - 1);
+        long end = Math.min(lines.length(), (item.groupX() + 1) * stretch);
+        for (long first = item.groupX() * stretch; first < end; first += GROUP * share) {
+            total = tile(item, first, (int) Math.min(GROUP * share, end - first), total, finishes);
+        }
+        if (!finishes && item.localX() == 0) {
+            totals.set(slot, total);
+        }
+    }
+
+    /** Gives the total up to the tile's end, from the one up to its start. */
+    private long tile(WorkItem item, long first, int length, long earlier, boolean finishes) {
         LocalWords words = LocalWords.of(item, GROUP * share, wide);
         int own = item.localX();
-        long first = (long) item.groupX() * GROUP * share;
-        int length = (int) Math.min(GROUP * share, lines.length() - first);
         long[] values = new long[share];
         long line = item.groupY();
         if (length == GROUP * share) {
@@ -112,15 +127,11 @@ final class Scan {
             values[i] = i == 0 ? value : op.apply(values[i - 1], value);
         }
         GroupScan group = GroupScan.of(item, values[share - 1], identity, op, wide);
-        long slot = (long) item.groupY() * tiles + item.groupX();
+        long total = op.apply(earlier, group.total());
         if (!finishes) {
-            if (own == 0) {
-                totals.set(slot, group.total());
-            }
-            return;
+            return total;
         }
-        long before =
-                totals == null || item.groupX() == 0 ? group.before() : op.apply(totals.get(slot - 1), group.before());
+        long before = op.apply(earlier, group.before());
         for (int i = 0; i < share; i++) {
             words.set(own * share, i, op.apply(before, values[i]));
         }
@@ -134,5 +145,6 @@ final class Scan {
                 output.set(lines.index(line, first + step), words.get(step));
             }
         }
+        return total;
     }
 }

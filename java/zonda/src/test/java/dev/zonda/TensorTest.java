@@ -203,6 +203,15 @@ class TensorTest {
     }
 
     @EachDevice
+    void aSortHasTilesWhoseLowBytesAreAllAlikeAndOthers(Device device) {
+        int[] values =
+                new Random(5).ints(30_011).map(value -> value & 0x81f30101).toArray();
+        assertArrayEquals(
+                Arrays.stream(values).sorted().toArray(),
+                IntTensor.of(device, values).sort().toArray());
+    }
+
+    @EachDevice
     void aScanKeepsTheOrderOfItsElements(Device device) {
         // The latest value that is not 0: associative, but not commutative.
         int[] values = new Random(6)
@@ -213,6 +222,17 @@ class TensorTest {
         assertEquals(Arrays.stream(values).reduce(0, (a, b) -> a ^ b), x.reduce(0, (a, b) -> a ^ b));
         Arrays.parallelPrefix(values, (a, b) -> b != 0 ? b : a);
         assertArrayEquals(values, x.scan(0, (a, b) -> b != 0 ? b : a, 0).toArray());
+    }
+
+    @Tag("heavy")
+    @EachDevice
+    void aScanGoesOnOverSeveralTilesInAGroup(Device device) {
+        long[] values = new Random(7).longs(4_500_007).toArray();
+        try (LongTensor x = LongTensor.of(device, values);
+                LongTensor sums = x.cumsum()) {
+            Arrays.parallelPrefix(values, Long::sum);
+            assertArrayEquals(values, sums.toArray());
+        }
     }
 
     @EachDevice
