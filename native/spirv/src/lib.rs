@@ -5,6 +5,7 @@
 mod opcodes;
 mod read;
 pub mod signature;
+mod words;
 mod write;
 
 use rspirv::binary::Disassemble;

@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, MAGIC_NUMBER, Op, StorageClass};
+use rspirv::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 use zonda_ir::Type;
 
 use crate::Error;
-
-const HEADER_WORDS: usize = 5;
+use crate::words::Words;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Signature {
@@ -50,22 +49,11 @@ impl Declared {
 }
 
 pub fn signatures(bytes: &[u8]) -> Result<Vec<Signature>, Error> {
-    let (words, odd) = bytes.as_chunks();
-    let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    if !odd.is_empty() || words.len() < HEADER_WORDS || words[0] != MAGIC_NUMBER {
-        return Err(Error::Malformed("it is not whole words after SPIR-V's magic number, little-endian".into()));
-    }
     let (mut entries, mut types, mut unwritten) = (Vec::new(), HashMap::<u32, Declared>::new(), HashSet::new());
     let (mut functions, mut function) = (HashMap::<u32, Vec<Parameter>>::new(), 0);
-    let mut rest = &words[HEADER_WORDS..];
-    while let Some(first) = rest.first() {
-        let Some(([_, operands @ ..], after)) = rest.split_at_checked((first >> 16) as usize) else {
-            let position = words.len() - rest.len();
-            return Err(Error::Malformed(format!("the instruction at word {position} is empty or cut short")));
-        };
-        rest = after;
+    for (opcode, operands) in Words::of(bytes)?.instructions()? {
         let contents = |id: u32| types.get(&id).map_or((None, 1), |declared| declared.contents());
-        let declared = match (Op::from_u32(first & 0xffff), operands) {
+        let declared = match (opcode, operands) {
             (Some(Op::TypeInt), &[_, bits, ..]) => Type::int_of_width(bits).map(Declared::Number),
             (Some(Op::TypeFloat), &[_, bits, ..]) => {
                 [Type::F16, Type::F32, Type::F64].into_iter().find(|ty| ty.bits() == bits).map(Declared::Number)

@@ -75,6 +75,9 @@ pub struct Lambda {
 impl Class {
     pub fn parse(bytes: Vec<u8>) -> Result<Class, Refusal> {
         let class = Class::read(&bytes).map_err(malformed)?;
+        if class.superclass.iter().chain(&class.interfaces).any(|name| *name == class.name) {
+            return Err(malformed("it inherits from itself"));
+        }
         Ok(Class { bytes, ..class })
     }
 

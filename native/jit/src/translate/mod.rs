@@ -53,7 +53,12 @@ fn refuse<T>(reason: impl Into<String>, hint: &str) -> Result<T> {
 }
 
 fn invalid<T>() -> Result<T> {
-    refuse("the bytecode is not valid, or is not what the JVM has loaded", "restart the program after recompiling it")
+    Err(invalid_bytecode("").into())
+}
+
+fn invalid_bytecode(detail: &str) -> Refusal {
+    let reason = format!("the bytecode is not valid, or is not what the JVM has loaded{detail}");
+    Refusal::new(reason, "restart the program after recompiling it")
 }
 
 /// An instruction: its class, its method and its index.
@@ -147,7 +152,12 @@ impl<'h> Session<'h> {
         loop {
             let mut translator = Translator::new(self, name);
             match build(&mut translator) {
-                Ok(()) | Err(Stop::Unreachable) => return Ok(translator.entry),
+                Ok(()) | Err(Stop::Unreachable) => {
+                    // Only the JVM verifies bytecode, and a loader's resource need not be what it was given.
+                    zonda_ir::verify(&translator.entry.kernel)
+                        .map_err(|error| invalid_bytecode(&format!(" ({error})")))?;
+                    return Ok(translator.entry);
+                }
                 Err(Stop::Refused(refusal)) => return Err(*refusal),
                 Err(Stop::Restart) if self.out_of_stack => return Err(Refusal::new("out of stack", "")),
                 Err(Stop::Restart) => {}

@@ -19,11 +19,10 @@ mod types;
 use zonda_ir::Module;
 
 use crate::Error;
+use crate::words::Words;
 use declarations::Declarations;
 
 type Result<T> = std::result::Result<T, Error>;
-
-const MAX_MODULE_BYTES: usize = 64 << 20;
 
 fn malformed<T>(problem: impl Into<String>) -> Result<T> {
     Err(Error::Malformed(problem.into()))
@@ -36,10 +35,7 @@ fn unsupported<T>(what: impl Into<String>) -> Result<T> {
 /// Gives a verified kernel for each entry point, not yet optimised. `specialization` pairs the ids of specialisation
 /// constants with their bits.
 pub fn read(bytes: &[u8], specialization: &[(u32, u64)]) -> Result<Module> {
-    if bytes.len() > MAX_MODULE_BYTES {
-        return unsupported(format!("a module of {} bytes; the limit is {MAX_MODULE_BYTES}", bytes.len()));
-    }
-    let source = rspirv::dr::load_bytes(bytes).or_else(|error| malformed(error.to_string()))?;
+    let source = Words::of(bytes)?.load()?;
     let declarations = Declarations::new(&source, specialization)?;
     let mut size = 0;
     let kernels = source.entry_points.iter().map(|entry| function::read_kernel(&declarations, entry, &mut size));

@@ -30,12 +30,12 @@ const TRANSCENDENTAL: [(&str, MathFunction); 19] = [
 
 impl Translator<'_, '_> {
     pub(super) fn math(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
+        let ty = self.ty(*operands.first()?);
         if let Some(&(_, function)) = TRANSCENDENTAL.iter().find(|entry| entry.0 == name) {
             let result = self.transcend(function, operands);
             self.transcendental = Some((result, function, operands.to_vec()));
             return Some(result);
         }
-        let ty = self.ty(*operands.first()?);
         Some(match (name, operands) {
             ("sqrt", &[a]) => self.square_root(a),
             ("floor", &[a]) => self.ir().unary(UnaryOp::Floor, a),

@@ -29,7 +29,7 @@ impl Translator<'_, '_> {
             // An exception is made on the host, once it has been thrown.
             (_, "<init>") if matches!(only, Some(Referent::Exception(_))) => Java::Nothing,
             (_, "toString") if matches!(only, Some(Referent::Text(_))) => arguments[0].clone(),
-            (OBJECT, "getClass") => self.get_class(&arguments[0])?,
+            (OBJECT, "getClass") if receiver => self.get_class(&arguments[0])?,
             (_, "$jacocoInit") => self.reference(Referent::Probes).into(),
             ("java/lang/Math" | "java/lang/StrictMath", name) => {
                 return Ok(numbers.and_then(|numbers| self.math(name, &numbers)).map(Java::from));
@@ -44,11 +44,11 @@ impl Translator<'_, '_> {
                 _ => return Ok(None),
             },
             ("java/util/Objects" | "jdk/internal/util/Preconditions", "checkIndex") => {
-                let (index, length) = (arguments[0].number()?, arguments[1].number()?);
-                self.checked_index(index, length)?.into()
+                let [index, length, ..] = arguments else { return invalid() };
+                self.checked_index(index.number()?, length.number()?)?.into()
             }
             ("java/lang/ref/Reference", "reachabilityFence") => Java::Nothing,
-            ("kotlin/jvm/internal/Intrinsics", name) if name.starts_with("checkNotNull") => {
+            ("kotlin/jvm/internal/Intrinsics", name) if name.starts_with("checkNotNull") && first.is_some() => {
                 self.non_null(&arguments[0].reference()?).and(Ok(Java::Nothing))?
             }
             ("dev/zonda/internal/Storage", "roundToHalf") => {

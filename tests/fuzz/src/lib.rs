@@ -1,0 +1,53 @@
+//! Each target says whether its input was accepted. Whatever the input, it must return, and soon.
+
+#![forbid(unsafe_code)]
+
+mod heap;
+mod seeds;
+
+use zonda_ir::{Module, passes};
+use zonda_jit::{Facts, Form, Options, Profile, Program, Target};
+
+pub use heap::ClassPath;
+pub use seeds::write_seeds;
+
+const GPU: Profile = Profile {
+    cpu: false,
+    fp64: true,
+    fp16: true,
+    int64_atomics: true,
+    float_atomic_add: false,
+    sub_group_size: Some(32),
+    max_group_size: 256,
+    local_memory_bytes: 1 << 15,
+    compute_units: 4,
+    simd_width: 32,
+    eager: true,
+};
+
+pub fn spirv(bytes: &[u8]) -> bool {
+    zonda_spirv::read(bytes, &[]).map(optimize).is_ok()
+}
+
+pub fn ir(bytes: &[u8]) -> bool {
+    let Ok(module) = String::from_utf8_lossy(bytes).parse::<Module>() else { return false };
+    let printed = module.to_string();
+    assert!(printed.parse::<Module>().is_ok(), "what was printed does not parse:\n{printed}");
+    optimize(module);
+    true
+}
+
+/// Compiles the class's `void run(int)`, though no JVM has verified it.
+pub fn class_file(bytes: &[u8], classes: &ClassPath) -> bool {
+    let Some(mut heap) = heap::ImaginaryHeap::new(bytes, classes) else { return false };
+    let target = Target { profile: GPU, form: Form::ForEach(1), options: Options::default() };
+    let Ok(program) = Program::translate(target, &mut heap) else { return false };
+    let (scalars, extent) = (vec![64; program.captures.scalars.len()], [64, 1, 1]);
+    let proved = program.forecast(&scalars, extent).proved;
+    let facts = Facts { proved, scale: program.scale(&scalars, extent), ..Facts::default() };
+    program.compile(&facts, &scalars, extent).is_ok()
+}
+
+fn optimize(mut module: Module) {
+    module.kernels.iter_mut().for_each(passes::optimize);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    zonda_fuzz::write_seeds(".".as_ref());
+}
