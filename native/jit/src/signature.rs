@@ -74,6 +74,11 @@ impl Access {
         !self.written.is_empty()
     }
 
+    /// No byte outside this is read or written.
+    pub fn used(&self) -> Range<u64> {
+        hull(&self.read, &self.written)
+    }
+
     /// Adds what the launch does with the same buffer through another binding.
     pub fn include(&mut self, other: &Access) {
         self.written_fully = match (self.writes(), other.writes()) {

@@ -76,7 +76,8 @@ pub fn launch<'local>(
     boundary(env, |env| {
         let (device, extent) = (devices::device(device)?, [x as u64, y as u64, z as u64]);
         let roots = &[&kernel, &combiner][..if combiner.is_null() { 1 } else { 2 }];
-        let prepared = capture::prepare(env, &target(device, options, shape)?, roots, extent)?;
+        let mut prepared = capture::prepare(env, &target(device, options, shape)?, roots, extent)?;
+        prepared.trim();
         Ok(interrupt::on_behalf_of(caller as u64, || run(env, device, &prepared, extent, identity as u64))? as jlong)
     })
 }

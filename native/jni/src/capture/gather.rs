@@ -61,12 +61,14 @@ pub fn gather<'local>(
             }
         });
     }
-    let mut scalars = SmallVec::new();
+    let (mut scalars, mut offsets) = (SmallVec::new(), SmallVec::new());
     for &datum in &program.captures.scalars {
         scalars.push(match datum {
             None => 0,
             Some(Datum { node, aspect: Aspect::Offset }) => {
-                all.natives.iter().find(|native| native.0 == node).map_or(0, |native| native.1.start - native.2)
+                let native = all.natives.iter().find(|native| native.0 == node);
+                offsets.extend(native.map(|native| (scalars.len(), native.2)));
+                native.map_or(0, |native| native.1.start - native.2)
             }
             Some(datum) => all.walk.read(&variant.steps, datum, 0)?,
         });
@@ -89,7 +91,16 @@ pub fn gather<'local>(
         }
     }
     let compiled = variant.compiled(jvm, &facts, &scalars, extent)?;
-    Ok(Prepared { compiled, scalars, bindings, buffers: all.buffers, effort: forecast.effort, log, _sessions: sessions })
+    Ok(Prepared {
+        compiled,
+        scalars,
+        bindings,
+        buffers: all.buffers,
+        effort: forecast.effort,
+        offsets,
+        log,
+        _sessions: sessions,
+    })
 }
 
 impl<'local> Gathering<'_, '_, 'local> {

@@ -11,6 +11,9 @@ use super::jvm::Ref;
 use super::native::Sessions;
 use super::variants::Variant;
 
+/// More than any code assumes of an address.
+const WINDOW_ALIGNMENT: u64 = 256;
+
 pub struct Prepared<'local> {
     pub compiled: Arc<Compiled>,
     /// What `Parameter::Scalar` numbers.
@@ -20,6 +23,8 @@ pub struct Prepared<'local> {
     /// No two share memory.
     pub buffers: SmallVec<[Buffer<'local>; 4]>,
     pub effort: Effort,
+    /// The scalars that say where native memory starts in its buffer, each with that buffer's address.
+    pub(super) offsets: SmallVec<[(usize, u64); 2]>,
     /// The array that `printf` writes to, and the kernel that has the formats.
     pub(super) log: Option<(Ref, Arc<Variant>)>,
     pub(super) _sessions: Sessions<'local>,
@@ -29,6 +34,22 @@ impl Prepared<'_> {
     pub fn launch(&self, extent: Extent, identity: u64) -> Launch<'_> {
         let &Prepared { ref compiled, ref scalars, ref bindings, effort, .. } = self;
         Launch { compiled, extent, scalars, bindings, identity, effort }
+    }
+
+    /// Cuts native memory down to the part that this launch uses, so that a device needs no room for the rest.
+    pub fn trim(&mut self) {
+        for Buffer { source, access } in &mut self.buffers {
+            let Source::Native { address, bytes } = source else { continue };
+            let used = access.used();
+            let start = used.start.min(bytes.saturating_sub(1)) / WINDOW_ALIGNMENT * WINDOW_ALIGNMENT;
+            for &(scalar, _) in self.offsets.iter().filter(|offset| offset.1 == *address as u64) {
+                self.scalars[scalar] = self.scalars[scalar].wrapping_sub(start);
+            }
+            for range in [&mut access.read, &mut access.written] {
+                *range = range.start.saturating_sub(start)..range.end.saturating_sub(start);
+            }
+            (*address, *bytes) = (*address + start as usize, used.end.max(start + 1).min(*bytes) - start);
+        }
     }
 }
 

@@ -139,8 +139,8 @@ impl Translator<'_, '_> {
 
     fn native_start(&mut self, node: usize) -> Result<Value> {
         let buffer = self.address(node, Memory::Native, None)?;
-        // A phase works on mirrors, which start where their segments do.
-        if self.phase.is_some() {
+        // Mirrors start where their segments do.
+        if self.phase.as_ref().is_some_and(|phase| phase.mirrored) {
             return Ok(buffer);
         }
         let offset = self.datum(node, Aspect::Offset, None)?;

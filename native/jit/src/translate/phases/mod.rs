@@ -18,12 +18,13 @@ use crate::class::OBJECT;
 use crate::{Member, Name};
 
 const MAX_LOOPS: usize = 15;
+const ITERATION_ON_HOST: usize = 5;
 
 /// The record has this many `long`s for each stretch and the loop that follows it.
 const WORDS: usize = 128;
 
 mod word {
-    /// Bit 0: the stretch writes. Bit 1: what it leaves may differ from run to run.
+    /// Bit 0: the stretch writes. Bit 1: what it leaves may differ from run to run. Bit 2: it or an earlier one reads.
     pub const FLAGS: usize = 0;
     /// How deep the nest is, or 0 after the last stretch.
     pub const DEPTH: usize = 1;
@@ -53,6 +54,7 @@ enum Mode {
 struct Stage {
     writes: bool,
     unrepeatable: bool,
+    has_read: bool,
     depth: usize,
     reductions: Vec<Reduction>,
 }
@@ -60,6 +62,8 @@ struct Stage {
 pub struct Phase {
     annotation: Name,
     mode: Mode,
+    /// Whether it works on copies that the caller keeps on the device.
+    pub mirrored: bool,
     /// Which stage is run, and which of its reductions.
     target: (usize, usize),
     indices: [Value; 3],
@@ -140,7 +144,8 @@ impl Translator<'_, '_> {
         let passed: Vec<_> = std::iter::once(function).chain(&self.state.objects[list].fields).cloned().collect();
         let phase = Phase {
             annotation: format!("L{};", self.linker().class(annotation)?.name).into(),
-            mode: [Mode::Survey, Mode::Stretch, Mode::Iteration, Mode::Fold, Mode::Whole][mode],
+            mode: [Mode::Survey, Mode::Stretch, Mode::Iteration, Mode::Fold, Mode::Whole, Mode::Iteration][mode],
+            mirrored: mode != ITERATION_ON_HOST,
             target: (stage, reduction),
             indices: [x, y, z],
             record: self.storage_pointer(record, zero, Type::I64)?,
@@ -197,6 +202,7 @@ impl Translator<'_, '_> {
         phase.unassigned = kernel.value_count();
         phase.has_read |= !loads.is_empty() || writes.iter().any(|&write| kernel.ty(write) != Type::Void);
         let last = phase.stages.len() - 1;
+        phase.stages[last].has_read = phase.has_read;
         (phase.stages[last].writes, phase.stages[last].unrepeatable) =
             (!writes.is_empty(), phase.has_read || changeable);
         if !phase.runs(Mode::Stretch) && phase.mode != Mode::Whole {
@@ -217,7 +223,8 @@ impl Translator<'_, '_> {
             ir.store(pointer, value);
         };
         for (index, stage) in phase.stages.iter().enumerate().filter(|_| phase.mode == Mode::Survey) {
-            write(&mut ir, index, word::FLAGS, i64::from(stage.writes) | i64::from(stage.unrepeatable) << 1);
+            let flags = i64::from(stage.writes) | i64::from(stage.unrepeatable) << 1 | i64::from(stage.has_read) << 2;
+            write(&mut ir, index, word::FLAGS, flags);
             write(&mut ir, index, word::DEPTH, stage.depth as i64);
             for (reduction, word) in stage.reductions.iter().zip((word::REDUCTIONS..).step_by(2)) {
                 write(&mut ir, index, word, reduction.code());

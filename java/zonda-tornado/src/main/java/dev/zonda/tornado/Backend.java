@@ -5,7 +5,6 @@ import dev.zonda.internal.kernel.tornado.ApiSubstitutes;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 import uk.ac.manchester.tornado.api.TornadoBackend;
 import uk.ac.manchester.tornado.api.TornadoRuntime;
 import uk.ac.manchester.tornado.api.common.TornadoDevice;
@@ -33,11 +32,9 @@ public final class Backend implements TornadoRuntime, TornadoBackend {
         return instance;
     }
 
-    /** TornadoVM 6 has no name for SPIR-V, whose kernels are those of OpenCL. */
+    /** Zonda's SPIR-V is that of OpenCL, and programs expect more of this type than of TornadoVM's own for SPIR-V. */
     static TornadoVMBackendType type() {
-        boolean named = Stream.of(TornadoVMBackendType.values())
-                .anyMatch(type -> type.name().equals("SPIRV"));
-        return TornadoVMBackendType.valueOf(named ? "SPIRV" : "OPENCL");
+        return TornadoVMBackendType.valueOf(System.getProperty("zonda.tornado.backend", "OPENCL"));
     }
 
     public TornadoBackend getBackend(int index) {

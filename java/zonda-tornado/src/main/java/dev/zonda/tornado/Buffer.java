@@ -85,6 +85,10 @@ record Buffer(Object host, long bytes, ElementType type) {
                 pending.addAll(Arrays.asList(elements));
             } else if (next instanceof TornadoNativeArray || next.getClass().isArray()) {
                 found.add(of(next));
+            } else if (next instanceof java.nio.Buffer
+                    || next.getClass().getPackageName().equals("jdk.internal.foreign")) {
+                throw Unsupported.feature(
+                        "Transferring a memory segment or an NIO buffer that is not one of the API's arrays");
             } else {
                 REFERENCES.get(next.getClass()).forEach(field -> pending.add(read(field, next)));
             }

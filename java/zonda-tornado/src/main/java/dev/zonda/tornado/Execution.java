@@ -1,8 +1,12 @@
 package dev.zonda.tornado;
 
 import dev.zonda.Device;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import uk.ac.manchester.tornado.api.GridScheduler;
 import uk.ac.manchester.tornado.api.WorkerGrid;
 import uk.ac.manchester.tornado.api.exceptions.TornadoMemoryException;
@@ -44,11 +48,14 @@ final class Execution {
 
     void run(Declaration graph, Options options, GridScheduler grids, Times times, boolean profiled) {
         memory.times = times;
+        if (options.batchBytes != null) {
+            runInBatches(graph, options, times);
+            return;
+        }
         requireRoom(graph, options);
         Device first = options.deviceOf(graph.tasks.isEmpty() ? "" : graph.nameOf(graph.tasks.get(0)));
         for (Declaration.Transfer input : graph.inputs) {
-            if (input.mode() == Declaration.EVERY_EXECUTION
-                    || input.mode() == Declaration.FIRST_EXECUTION && !started) {
+            if (isDue(input)) {
                 memory.toDevice(input.object(), first);
             }
         }
@@ -66,12 +73,35 @@ final class Execution {
         }
         queue.flush();
         for (Declaration.Transfer output : graph.outputs) {
-            if (output.mode() == Declaration.EVERY_EXECUTION
-                    || output.mode() == Declaration.FIRST_EXECUTION && !started) {
+            if (isDue(output)) {
                 memory.toHost(output.object());
             }
         }
         started = true;
+    }
+
+    private void runInBatches(Declaration graph, Options options, Times times) {
+        if (graph.objects().stream().anyMatch(AtomicInteger.class::isInstance)) {
+            throw Unsupported.feature("An AtomicInteger in batches");
+        }
+        Set<Object> fresh = Collections.newSetFromMap(new IdentityHashMap<>());
+        graph.inputs.stream()
+                .filter(this::isDue)
+                .map(Declaration.Transfer::object)
+                .forEach(fresh::add);
+        graph.objects().forEach(object -> memory.evict(object, !fresh.contains(object)));
+        queue.start(times, false);
+        for (Task task : graph.tasks) {
+            String name = graph.nameOf(task);
+            queue.use(options.deviceOf(name));
+            bind(task, name, options.deviceOf(name)).runInBatches(queue, options.batchBytes);
+        }
+        started = true;
+    }
+
+    private boolean isDue(Declaration.Transfer transfer) {
+        return transfer.mode() == Declaration.EVERY_EXECUTION
+                || transfer.mode() == Declaration.FIRST_EXECUTION && !started;
     }
 
     private static void requireRoom(Declaration graph, Options options) {

@@ -139,9 +139,8 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
         options.memoryLimit = Long.MAX_VALUE;
     }
 
-    /** The graph runs in one piece, which gives the same results, and so must fit the device. */
     public void withBatch(String size) {
-        Options.bytes(size);
+        options.batchBytes = Options.bytes(size);
     }
 
     /** The flags are for compilers that Zonda does not have, but for the one that it has an option for. */

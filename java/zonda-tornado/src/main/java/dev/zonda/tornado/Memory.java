@@ -68,6 +68,7 @@ final class Memory {
     }
 
     private Mirror upload(Buffer buffer, Device device) {
+        long start = System.nanoTime();
         Mirror mirror = mirrors.get(buffer.host());
         if (mirror == null || !fits(mirror, buffer, device)) {
             if (mirror != null) {
@@ -76,6 +77,9 @@ final class Memory {
             mirror = allocate(buffer, device);
             mirrors.put(buffer.host(), mirror);
         }
+        long taken = System.nanoTime() - start;
+        times.dispatch += taken;
+        times.copyIn += taken;
         times.transfer(mirror, true);
         return mirror;
     }
@@ -113,6 +117,17 @@ final class Memory {
         if (mirror != null) {
             mirror.transfer(offset, Math.min(bytes, mirror.bytes() - offset), false);
         }
+    }
+
+    /** Leaves the object only on the host: with the device's data if that is to be kept. */
+    void evict(Object object, boolean keep) {
+        if (keep) {
+            toHost(object);
+        }
+        buffers(object).stream()
+                .map(buffer -> mirrors.remove(buffer.host()))
+                .filter(Objects::nonNull)
+                .forEach(Mirror::close);
     }
 
     long bytes() {

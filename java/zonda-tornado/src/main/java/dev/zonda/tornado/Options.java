@@ -18,6 +18,9 @@ final class Options {
     final Map<String, TornadoDevice> taskDevices = new HashMap<>();
     GridScheduler grids;
     long memoryLimit = Long.MAX_VALUE;
+    /** Null where the graph runs in one piece. */
+    Long batchBytes;
+
     boolean fastMath;
     boolean printsThreads;
     boolean printsKernels;

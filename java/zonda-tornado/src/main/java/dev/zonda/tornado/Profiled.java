@@ -35,9 +35,8 @@ abstract class Profiled {
         return times.copyOut;
     }
 
-    /** Transfers are timed on the host, with their dispatch. */
     public long getDataTransferDispatchTime() {
-        return 0;
+        return times.dispatch;
     }
 
     /** What is left of the total. */

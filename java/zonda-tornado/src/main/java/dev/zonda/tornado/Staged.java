@@ -10,6 +10,7 @@ import dev.zonda.LongTensor;
 import dev.zonda.internal.Mirror;
 import dev.zonda.internal.kernel.Mirrored;
 import dev.zonda.internal.kernel.Phases;
+import dev.zonda.internal.kernel.tornado.BatchKernel;
 import dev.zonda.internal.kernel.tornado.PhaseKernel;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import uk.ac.manchester.tornado.api.WorkerGrid;
+import uk.ac.manchester.tornado.api.exceptions.TornadoBailoutRuntimeException;
 
 /** Launches a Java task: stage by stage if it has parallel loops, and else as a whole over its grid. */
 final class Staged implements Task.Bound {
@@ -45,6 +47,14 @@ final class Staged implements Task.Bound {
 
         boolean isRepeatable() {
             return (words[Phases.FLAGS] & 2) == 0;
+        }
+
+        boolean readsMemory() {
+            return (words[Phases.FLAGS] & 4) != 0;
+        }
+
+        boolean reduces() {
+            return words[Phases.REDUCTIONS] != 0;
         }
 
         int depth() {
@@ -131,6 +141,33 @@ final class Staged implements Task.Bound {
         }
     }
 
+    @Override
+    public void runInBatches(Queue queue, long bytes) {
+        if (stages().isEmpty()
+                || stages.stream().anyMatch(stage -> stage.writes() || stage.readsMemory() || stage.reduces())) {
+            throw new TornadoBailoutRuntimeException(
+                    name + " cannot run in batches: it may use its arrays only in @Parallel loops, with no reduction");
+        }
+        long largest = Buffer.within(arguments.toArray()).stream()
+                .mapToLong(Buffer::bytes)
+                .max()
+                .orElse(1);
+        for (int index = 0; stages.get(index).depth() > 0; index++) {
+            stretch(queue, index);
+            int[] counts = stages.get(index).counts;
+            long step = Math.max(1, (long) (counts[0] * Math.min(1, (double) bytes / largest)));
+            for (long first = 0; first < counts[0]; first += step) {
+                BatchKernel batch = new BatchKernel(kernel(Phases.ITERATION_ON_HOST, index, 0), (int) first);
+                int count = (int) Math.min(step, counts[0] - first);
+                switch (counts.length) {
+                    case 1 -> device.forEach(count, batch);
+                    case 2 -> device.forEach(count, counts[1], batch);
+                    default -> device.forEach(count, counts[1], counts[2], batch);
+                }
+            }
+        }
+    }
+
     private void once(Queue queue, PhaseKernel kernel) {
         queue.add(kernel, graph -> graph.forEach(name, 1, kernel));
     }
@@ -167,7 +204,7 @@ final class Staged implements Task.Bound {
                             record.slice(0, total, total + 1)));
             once(queue, kernel(Phases.FOLD, index, reduction));
         }
-        if (stage.words[Phases.REDUCTIONS] == 0) {
+        if (!stage.reduces()) {
             PhaseKernel iteration = kernel(Phases.ITERATION, index, 0);
             queue.add(List.of(iteration, Arrays.stream(counts).boxed().toList()), graph -> {
                 switch (counts.length) {

@@ -18,6 +18,11 @@ interface Task {
         /** The grid may be null. */
         void enqueue(Queue queue, WorkerGrid grid);
 
+        /** Runs at once on the host's arrays, with about so many bytes of each on the device at a time. */
+        default void runInBatches(Queue queue, long bytes) {
+            throw Unsupported.feature("A library task or a prebuilt task in batches");
+        }
+
         /** Compiles what can be compiled before any data is known, and gives the code if it is Zonda's. */
         default String compile(WorkerGrid grid) {
             return "";

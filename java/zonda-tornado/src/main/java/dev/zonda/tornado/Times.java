@@ -8,6 +8,9 @@ final class Times {
     long total;
     long compile;
     long kernels;
+    /** The part of {@link #copyIn} that went into finding or allocating the device's copies. */
+    long dispatch;
+
     long copyIn;
     long copyOut;
     long bytesIn;

@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.Arrays;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import uk.ac.manchester.tornado.api.AccessorParameters;
 import uk.ac.manchester.tornado.api.DataRange;
@@ -16,6 +18,7 @@ import uk.ac.manchester.tornado.api.annotations.Parallel;
 import uk.ac.manchester.tornado.api.common.LibraryTaskDescriptor;
 import uk.ac.manchester.tornado.api.enums.DataTransferMode;
 import uk.ac.manchester.tornado.api.enums.ProfilerMode;
+import uk.ac.manchester.tornado.api.exceptions.TornadoBailoutRuntimeException;
 import uk.ac.manchester.tornado.api.exceptions.TornadoMemoryException;
 import uk.ac.manchester.tornado.api.exceptions.TornadoRuntimeException;
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
@@ -50,7 +53,6 @@ class PlansTest {
         try (TornadoExecutionPlan plan = new TornadoExecutionPlan(
                 sums().transferToHost(DataTransferMode.UNDER_DEMAND, sum).snapshot())) {
             plan.withDevice(TornadoExecutionPlan.getDevice(0, 0))
-                    .withBatch("1MB")
                     .withPreCompilation()
                     .execute();
             once.init(500);
@@ -78,6 +80,37 @@ class PlansTest {
             assertArrayEquals(new int[] {33, 66}, out.toHeapArray());
             assertEquals(0, sum.get(0));
         }
+    }
+
+    private static void differences(IntArray from, IntArray to) {
+        for (@Parallel int i = 1; i < from.getSize(); i++) {
+            to.set(i, from.get(i) - from.get(i - 1) + i);
+        }
+    }
+
+    @Test
+    void batchesSeeTheirNeighboursAndKeepNothingOnTheDevice() throws Exception {
+        int[] values = new Random(1).ints(1_000_003).toArray();
+        IntArray out = new IntArray(values.length);
+        TaskGraph graph = new TaskGraph("g").task("t", PlansTest::differences, IntArray.fromArray(values), out);
+        try (TornadoExecutionPlan plan = new TornadoExecutionPlan(graph.snapshot())) {
+            plan.withBatch("1MB").execute();
+            assertEquals(0, plan.getCurrentDeviceMemoryUsage());
+        }
+        int[] expected = new int[values.length];
+        Arrays.setAll(expected, i -> i == 0 ? 0 : values[i] - values[i - 1] + i);
+        assertArrayEquals(expected, out.toHeapArray());
+    }
+
+    @Test
+    void whatCannotBeBatchedOrTransferredIsRefused() throws Exception {
+        TaskGraph serial = new TaskGraph("g").task("t", (IntArray array) -> array.set(0, 1), sum);
+        try (TornadoExecutionPlan plan = new TornadoExecutionPlan(serial.snapshot())) {
+            assertThrows(
+                    TornadoBailoutRuntimeException.class,
+                    () -> plan.withBatch("1MB").execute());
+        }
+        assertThrows(TornadoRuntimeException.class, () -> TasksTest.run(sums(), sum.getSegment()));
     }
 
     @Test

@@ -213,6 +213,19 @@ class ArraysTest {
     }
 
     @EachDevice
+    void aLaunchMayUseOnlyTheMiddleOfABuffer(Device device) {
+        IntBuffer all = ByteBuffer.allocateDirect(400_000)
+                .order(ByteOrder.nativeOrder())
+                .asIntBuffer();
+        IntStream.range(0, all.limit()).forEach(i -> all.put(i, i));
+        IntBuffer later = all.slice(50_001, 40_000);
+        device.forEach(9_001, i -> later.put(10_000 + i, all.get(30_003 + i)));
+        for (int i = 0; i < all.limit(); i++) {
+            assertEquals(i >= 60_001 && i < 69_002 ? i - 29_998 : i, all.get(i));
+        }
+    }
+
+    @EachDevice
     void viewsOfOneBufferSeeEachOthersWrites(Device device) {
         ByteBuffer bytes = ByteBuffer.allocateDirect(44).order(ByteOrder.nativeOrder());
         FloatBuffer floats = bytes.slice(4, 40).order(ByteOrder.nativeOrder()).asFloatBuffer();

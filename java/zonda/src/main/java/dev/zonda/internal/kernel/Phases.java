@@ -15,10 +15,15 @@ public final class Phases {
     public static final int FOLD = 3;
     /** Runs the whole method, and refuses a parallel loop. */
     public static final int WHOLE = 4;
+    /** As {@link #ITERATION}, with no reduction, in a kernel that is not {@link Mirrored}. */
+    public static final int ITERATION_ON_HOST = 5;
 
     public static final int MAX_STAGES = 16;
     public static final int WORDS = 128;
-    /** Bit 0: the stretch writes. Bit 1: what it leaves in the record may differ from run to run. */
+    /**
+     * Bit 0: the stretch writes. Bit 1: what it leaves in the record may differ from run to run. Bit 2: it or an
+     * earlier one reads.
+     */
     public static final int FLAGS = 0;
 
     public static final int DEPTH = 1;
