@@ -7,6 +7,7 @@ mod engines;
 mod failure;
 mod functions;
 mod parameter;
+pub mod probe;
 mod small;
 mod spirv;
 mod work;
@@ -21,6 +22,7 @@ macro_rules! entry {
         #[allow(non_snake_case)]
         unsafe extern "C" fn entry($($parameter: $ty),*) -> ze_result_t {
             $crate::failure::guard(|| {
+                $crate::probe::admit(stringify!($name))?;
                 $crate::functions::$name($(
                     // SAFETY: the caller keeps to the specification of this function.
                     unsafe { $crate::parameter::Parameter::take($parameter, stringify!($parameter)) }?

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use zonda_ze_sys::*;
 
 use crate::failure::{Result, require};
-use crate::small;
+use crate::{probe, small};
 
 pub trait Parameter<Raw>: Sized {
     /// # Safety
@@ -35,6 +35,7 @@ pub trait Object: Sized {
     type Raw;
 
     fn into_handle(self) -> *mut Self::Raw {
+        probe::count(1);
         Arc::into_raw(Arc::new(self)).cast_mut().cast()
     }
 
@@ -53,6 +54,7 @@ impl<T> Ref<T> {
 
     /// Gives up the client's count. Only the function that destroys the handle calls it.
     pub fn destroy(self) -> Result {
+        probe::count(-1);
         drop(ManuallyDrop::into_inner(self.0));
         Ok(())
     }

@@ -94,12 +94,3 @@ pub fn start<'local>(env: EnvUnowned<'local>, _: JClass<'local>, onemkl_shim: JB
         Ok(())
     })
 }
-
-#[jni_mangle("dev.zonda.internal.NativeLibrary")]
-pub fn shut_down<'local>(env: EnvUnowned<'local>, _: JClass<'local>) {
-    boundary(env, |_| {
-        // SAFETY: the leak tests call this once, as the last thing that they do with Zonda.
-        unsafe { zonda_runtime::discovery::shut_down() };
-        Ok(())
-    })
-}

@@ -11,5 +11,6 @@ mod kernels;
 mod levelzero;
 mod memory;
 mod npy;
+mod probes;
 mod steps;
 mod tensors;

@@ -61,12 +61,17 @@ impl Device {
         Ok(self.context.get_or_try_init(|| Context::new(&self.level_zero))?)
     }
 
-    /// # Safety
-    /// The device is not in use, and is never used or dropped afterwards.
-    pub(crate) unsafe fn shut_down(&self) {
+    /// Frees what is kept only for speed.
+    pub fn drop_caches(&self) {
         drop(std::mem::take(&mut *self.idle_lanes.lock()));
         self.programs.clear();
         self.pool.trim(0);
+    }
+
+    /// # Safety
+    /// The device is not in use, and is never used or dropped afterwards.
+    pub(crate) unsafe fn shut_down(&self) {
+        self.drop_caches();
         // SAFETY: the originals are not touched again, so these are their only owners.
         drop(unsafe { (std::ptr::read(&self.providers), std::ptr::read(&self.context)) });
     }

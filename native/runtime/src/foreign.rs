@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use zonda_spirv::signature::{Signature, signatures};
-use zonda_ze::{CommandList, Module, Order};
+use zonda_ze::{CommandList, ErrorKind, Module, Order};
 
 use crate::program::Program;
 use crate::{Device, Error, Result};
@@ -92,9 +92,14 @@ impl ForeignLaunch<'_> {
         let mut arguments = kernels[0].lock();
         for (index, argument) in (0..).zip(self.arguments) {
             match *argument {
-                ForeignArgument::Value(bytes) => arguments.set_bytes(index, bytes).map_err(|error| {
-                    Error::Argument(format!("Argument {index} cannot be {} bytes: {error}", bytes.len()))
-                })?,
+                ForeignArgument::Value(bytes) => {
+                    arguments.set_bytes(index, bytes).map_err(|error| match error.kind() {
+                        ErrorKind::Argument => {
+                            Error::Argument(format!("Argument {index} cannot be {} bytes: {error}", bytes.len()))
+                        }
+                        _ => error.into(),
+                    })?
+                }
                 ForeignArgument::Buffer(buffer, offset) => {
                     arguments.set_pointer(index, (buffers[buffer] + offset) as *const u8)?;
                 }

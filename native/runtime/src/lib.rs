@@ -37,3 +37,4 @@ pub use plan::{Failure, Mark, Plan};
 pub use step::{Step, Task};
 pub use storage::Storage;
 pub use timeline::{Span, SpanKind};
+pub use zonda_driver::probe;

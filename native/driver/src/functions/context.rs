@@ -12,6 +12,7 @@ use zonda_ze_sys::*;
 use crate::engines::{Device, Driver};
 use crate::failure::{Failure, Result, require};
 use crate::parameter::{Address, Array, Desc, Object, Out, Ref, check_flags};
+use crate::probe;
 
 const MAX_ALIGN: usize = 2 << 20;
 const PAGE_BYTES: u64 = 4096;
@@ -36,6 +37,7 @@ impl Object for Context {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        probe::count(-1);
         if let Some(pointer) = NonNull::new(self.start as *mut u8) {
             // SAFETY: this is what the engine allocated, and a client frees memory only when its work is done.
             unsafe { self.device.engine.free(self.kind, pointer, self.size, self.align) }
@@ -120,6 +122,7 @@ impl Context {
         );
         let pointer = device.engine.allocate(kind, size, align)?.as_ptr();
         let (start, id) = (pointer as usize, NEXT_ID.fetch_add(1, Ordering::Relaxed));
+        probe::count(1);
         self.allocations.write().insert(start, Allocation { device, kind, start, size, align, id });
         Ok(pointer.cast())
     }

@@ -12,6 +12,7 @@ use super::classes::Known;
 use super::host::Host;
 use super::jvm::{Jvm, Ref, Result};
 
+const WRONG_PHASE: u32 = 112;
 const VERSION_1_2: jint = 0x3001_0200;
 const CLASS_FILE_LOAD_HOOK: jint = 54;
 /// The bits of `can_get_bytecodes`, `can_get_source_file_name`, `can_get_line_numbers` and `can_get_constant_pool`.
@@ -37,7 +38,11 @@ macro_rules! jvmti {
             let function = std::mem::transmute::<Any, unsafe extern "system" fn(usize $(, $type)*) -> u32>(*(*environment).add($number - 1));
             function($jvmti.0 $(, $argument)*)
         };
-        if error == 0 { Ok(()) } else { Err(format!("JVMTI function {} gave error {error}", $number)) }
+        match error {
+            0 => Ok(()),
+            WRONG_PHASE => Err("the JVM is shutting down".to_owned()),
+            _ => Err(format!("JVMTI function {} gave error {error}", $number)),
+        }
     }};
 }
 

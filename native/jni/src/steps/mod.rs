@@ -182,7 +182,9 @@ pub fn run_plan<'local>(
     boundary(env, |env| {
         let plan = PLANS.get(plan)?;
         with_decoded(env, plan.device(), (words, objects), |env, decoded| {
-            let spans = with_steps(env, decoded, |steps, marks| on_behalf_of(caller as u64, || plan.run(steps, marks, profiled)))?;
+            let spans = with_steps(env, decoded, |steps, marks| {
+                on_behalf_of(caller as u64, || plan.run(steps, marks, profiled))
+            })?;
             let words = spans.iter().flat_map(|it| [it.kind as u64, it.step as u64, it.start, it.duration, it.bytes]);
             if profiled {
                 new_array(env, &Vec::from_iter(words.map(|word| word as i64)))

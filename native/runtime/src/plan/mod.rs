@@ -123,14 +123,15 @@ impl Plan {
                 unsafe { recording.submit(&mut work, steps, &placed) }?;
             }
             arrays.stage_out(&mut work)?;
-            outcome = work.finish();
+            outcome = match work.finish() {
+                Err(error) if !matches!(error, Error::Fault(_)) => return Err(error.into()),
+                finished => finished,
+            };
             spans = work.timeline.take().map(|timeline| timeline.spans(self.device)).transpose()?;
             work.suspend()
         };
-        match outcome {
-            Ok(_) => {}
-            Err(Error::Fault(_)) => faulted = faulted.or(first_claim(&claims)?),
-            Err(error) => return Err(error.into()),
+        if outcome.is_err() {
+            faulted = faulted.or(first_claim(&claims)?);
         }
         *slot = Some(Kept { lane, recording, scratch, claims, parameters });
         outcome.map(|_| spans.unwrap_or_default()).map_err(|error| Failure { error, step: faulted })

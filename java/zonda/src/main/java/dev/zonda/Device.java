@@ -287,7 +287,16 @@ public final class Device {
         Interruption interruption = Interruption.watch(this);
         try {
             return Native.launch(
-                    interruption.caller, handle, options, it.shape(), it.kernel(), it.combiner(), it.x(), it.y(), it.z(), it.identity());
+                    interruption.caller,
+                    handle,
+                    options,
+                    it.shape(),
+                    it.kernel(),
+                    it.combiner(),
+                    it.x(),
+                    it.y(),
+                    it.z(),
+                    it.identity());
         } finally {
             interruption.finish();
         }

@@ -19,7 +19,15 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Every provider of every device, against sums in double precision. */
 class BlasTest {
     private static final int[][] SHAPES = {
-        {1, 1, 1}, {0, 3, 2}, {3, 0, 2}, {2, 3, 0}, {1, 37, 101}, {67, 1, 5}, {13, 17, 19}, {256, 123, 45}, {64, 128, 32}
+        {1, 1, 1},
+        {0, 3, 2},
+        {3, 0, 2},
+        {2, 3, 0},
+        {1, 37, 101},
+        {67, 1, 5},
+        {13, 17, 19},
+        {256, 123, 45},
+        {64, 128, 32}
     };
 
     private final Random random = new Random(5);

@@ -45,7 +45,16 @@ public final class Native {
 
     /** Gives the bits of a reduction's result. {@code caller} is a number for {@link #stop}, or 0. */
     public static native long launch(
-            long caller, int device, int options, long shape, Object kernel, Object combiner, long x, int y, int z, long identity);
+            long caller,
+            int device,
+            int options,
+            long shape,
+            Object kernel,
+            Object combiner,
+            long x,
+            int y,
+            int z,
+            long identity);
 
     /** Stops the kernels that are running on the CPU for this caller. */
     public static native void stop(long caller);

@@ -78,9 +78,6 @@ public final class NativeLibrary {
     /** The cells of {@link Facts}. A null ends each row. */
     static native Object[] facts();
 
-    /** Frees what the runtime keeps for the process, for a leak checker. Nothing of Zonda may be used from then on. */
-    public static native void shutDown();
-
     @SuppressWarnings("restricted")
     private static void loadCopy(URL library, Path copy) throws IOException {
         try (InputStream bytes = open(library)) {

@@ -1,6 +1,6 @@
 package dev.zonda.conformance;
 
-import dev.zonda.internal.NativeLibrary;
+import dev.zonda.internal.Probes;
 import java.io.PrintWriter;
 import org.junit.platform.engine.discovery.ClassNameFilter;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -45,7 +45,7 @@ public final class SuiteRunner {
             System.gc();
             Thread.sleep(100);
         }
-        NativeLibrary.shutDown();
+        Probes.shutDown();
     }
 
     /** Names each test as it starts, so that a crash can be placed. */
