@@ -55,6 +55,8 @@ class ConsumersSuite {
                                 "-Dzonda.repository=" + REPOSITORY.toUri()),
                         jdk)
                 .add(goals)
+                // The JDK that the suite brings knows nothing of this machine's certificates.
+                .env("MAVEN_OPTS", "-Djavax.net.ssl.trustStore=" + jdk(17).resolve("lib/security/cacerts"))
                 .in(project);
     }
 
