@@ -1,26 +1,30 @@
 //! Values that are to give way to others.
 
-use rustc_hash::FxHashMap;
-
 use crate::{Kernel, Value};
 
+/// By the number of the old value. It is looked at for every operand, so it is no hash map.
 #[derive(Default)]
-pub struct Replacements(FxHashMap<Value, Value>);
+pub struct Replacements(Vec<Option<Value>>);
 
 impl Replacements {
     pub fn add(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
-            self.0.insert(old, new);
+            self.0.resize(self.0.len().max(old.index() + 1), None);
+            self.0[old.index()] = Some(new);
         }
     }
 
     pub fn contains(&self, value: Value) -> bool {
-        self.0.contains_key(&value)
+        self.next(value).is_some()
+    }
+
+    fn next(&self, value: Value) -> Option<Value> {
+        self.0.get(value.index()).copied().flatten()
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(&next) = self.0.get(&value) {
+        while let Some(next) = self.next(value) {
             value = next;
         }
         value
@@ -35,9 +39,9 @@ impl Replacements {
             block.insts.retain(|&inst| !self.contains(inst));
         }
         kernel.map_operands(|value| self.resolve(value));
-        for &old in self.0.keys() {
+        for (old, name) in Vec::from_iter(kernel.names.extract_if(|&old, _| self.contains(old))) {
             let new = self.resolve(old);
-            if let Some(name) = kernel.names.remove(&old).filter(|_| !kernel[new].op.is_leaf()) {
+            if !kernel[new].op.is_leaf() {
                 kernel.names.entry(new).or_insert(name);
             }
         }

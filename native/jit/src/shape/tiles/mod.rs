@@ -94,7 +94,8 @@ fn one_by_one(kernel: &mut Kernel, general: &[Block], corner: &Corner, tile: Til
     let (header, body, latch, done) = (kernel.add_block(), kernel.add_block(), kernel.add_block(), kernel.add_block());
     let number = kernel.add_param(header, Type::I32);
     let mut ir = Builder::new(kernel, header);
-    let more = ir.compare_imm(Predicate::ULt, number, tile.count() as i64);
+    // It seldom runs, and in this form is not unrolled.
+    let more = ir.compare_imm(Predicate::Ne, number, tile.count() as i64);
     ir.branch(more, body, done);
     ir.block = latch;
     let next = ir.binary_imm(BinaryOp::Add, number, 1);
