@@ -26,13 +26,14 @@ final class CpuReport {
 
     private CpuReport() {}
 
-    public static void main(String[] args) throws RunnerException {
+    public static void main(String[] args) throws RunnerException, InterruptedException {
         System.out.printf(
                 "%s, %d threads, Java %s. Medians in milliseconds, and each peer's time over Zonda's.%n%n",
                 Device.byId("cpu").name(), Runtime.getRuntime().availableProcessors(), Runtime.version());
         new CpuReport().throughput(args.length == 0 ? Workloads.NAMES : List.of(args));
         if (args.length == 0) {
             overheads();
+            Neighbours.report();
         }
     }
 
