@@ -76,12 +76,13 @@ impl Compiled {
         if ranges.iter().any(Range::is_empty) {
             return Dispatches::new();
         }
-        let limit = self.largest_group(group_limit);
+        let (limit, mut all) = (self.largest_group(group_limit), Dispatches::new());
         match self.target.form {
-            Form::Groups(size) => cover(0, &ranges, [1; 3], size, extent),
-            Form::Reduce(_) => reduce(profile, extent[0], ranges[0].clone(), limit),
-            Form::ForEach(_) | Form::ForEachLong => for_each(profile, ranges, limit, self.tile),
+            Form::Groups(size) => cover(&mut all, 0, &ranges, [1; 3], size, extent),
+            Form::Reduce(_) => return reduce(profile, extent[0], ranges[0].clone(), limit),
+            Form::ForEach(_) | Form::ForEachLong => for_each(&mut all, profile, ranges, limit, self.tile),
         }
+        all
     }
 
     /// Slicing a launch at multiples of this leaves its result as it is. Only a CPU's launches may be sliced.
@@ -104,14 +105,13 @@ impl Compiled {
 }
 
 /// Whole tiles start at multiples of their size. The strips round them run as single iterations.
-fn for_each(profile: &Profile, mut ranges: [Range<u64>; 3], limit: u64, tile: Option<Tile>) -> Dispatches {
-    let mut dispatches = Dispatches::new();
+fn for_each(all: &mut Dispatches, profile: &Profile, mut ranges: [Range<u64>; 3], limit: u64, tile: Option<Tile>) {
     let mut run = |entry, ranges: &[Range<u64>; 3], Tile { size: [x, y], group_width }| {
         if !ranges.iter().any(Range::is_empty) {
             let counts = [0, 1, 2].map(|axis| (ranges[axis].end - ranges[axis].start) / [x, y, 1][axis]);
             let size = group_shape(profile, counts, limit, group_width);
             let (step, ends) = ([size[0] * x, size[1] * y, size[2]], ranges.each_ref().map(|range| range.end));
-            dispatches.extend(cover(entry, ranges, step, size.map(|size| size as u32), ends));
+            cover(all, entry, ranges, step, size.map(|size| size as u32), ends);
         }
     };
     for (axis, &size) in tile.iter().flat_map(|tile| tile.size.iter().enumerate().rev()) {
@@ -125,7 +125,6 @@ fn for_each(profile: &Profile, mut ranges: [Range<u64>; 3], limit: u64, tile: Op
         ranges[axis] = first..last;
     }
     run(tile.is_some().into(), &ranges, tile.unwrap_or(Tile::SINGLE));
-    dispatches
 }
 
 fn group_shape(profile: &Profile, counts: Extent, limit: u64, width: u64) -> [u64; 3] {
@@ -148,25 +147,28 @@ fn group_shape(profile: &Profile, counts: Extent, limit: u64, width: u64) -> [u6
 }
 
 /// Covers `ranges`, of which each group takes `step`.
-fn cover(entry: usize, ranges: &[Range<u64>; 3], step: [u64; 3], group_size: [u32; 3], ends: Extent) -> Dispatches {
+fn cover(
+    all: &mut Dispatches,
+    entry: usize,
+    ranges: &[Range<u64>; 3],
+    step: [u64; 3],
+    group_size: [u32; 3],
+    ends: Extent,
+) {
     let pieces = |axis: usize| {
         let (range, step) = (&ranges[axis], step[axis]);
         let end = range.end;
         let starts = range.clone().step_by((MAX_GROUPS[axis] * step) as usize);
         starts.map(move |start| (start, (end - start).div_ceil(step).min(MAX_GROUPS[axis]) as u32))
     };
-    let mut dispatches = Dispatches::new();
     for z in pieces(2) {
         for y in pieces(1) {
-            dispatches.extend(pieces(0).map(|x| Dispatch {
-                entry,
-                groups: [x.1, y.1, z.1],
-                group_size,
-                constants: [x.0, y.0, z.0, ends[0], ends[1], ends[2]],
-            }));
+            for x in pieces(0) {
+                let constants = [x.0, y.0, z.0, ends[0], ends[1], ends[2]];
+                all.push(Dispatch { entry, groups: [x.1, y.1, z.1], group_size, constants });
+            }
         }
     }
-    dispatches
 }
 
 fn max_reduction_groups(profile: &Profile) -> u64 {

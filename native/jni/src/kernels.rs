@@ -47,10 +47,15 @@ fn run(
     extent: Extent,
     identity: u64,
 ) -> Result<u64> {
-    let held = prepared.buffers.iter().map(|buffer| Held::new(env, buffer)).collect::<Result<SmallVec<[_; 4]>>>()?;
-    let buffers = prepared.buffers.iter().zip(&held);
-    let buffers: SmallVec<[_; 4]> =
-        buffers.map(|(buffer, held)| Buffer { memory: held.memory(), access: buffer.access.clone() }).collect();
+    // Collecting would copy these several times over.
+    let mut held = SmallVec::<[_; 4]>::new();
+    for buffer in &prepared.buffers {
+        held.push(Held::new(env, buffer)?);
+    }
+    let mut buffers = SmallVec::<[_; 4]>::new();
+    for (buffer, held) in prepared.buffers.iter().zip(&held) {
+        buffers.push(Buffer { memory: held.memory(), access: buffer.access.clone() });
+    }
     let outcome = device.launch(prepared.launch(extent, identity), &buffers);
     if matches!(outcome, Ok(_) | Err(zonda_runtime::Error::Fault(_))) {
         prepared.print_log(env)?;

@@ -16,6 +16,8 @@ use crate::{Buffer, Device, Error, HostArray, Result};
 
 /// Copying this much costs next to nothing.
 const SMALL_COPY: u64 = 64 << 10;
+/// So few instructions say nothing of a kernel's speed.
+const SMALL_WORK: u64 = 1 << 14;
 /// At most this part of the memory goes to copies that are only a precaution.
 const PRECAUTION_SHARE: u64 = 16;
 
@@ -137,8 +139,9 @@ impl Launch<'_> {
         };
         let (steps, work_per_step) = (self.steps(), self.items_per_step().saturating_mul(self.effort.instructions));
         let paced = work.device.shares_memory();
+        let timed = paced && (steps.saturating_mul(work_per_step) > SMALL_WORK || self.effort.open_ended);
         let run_slice = |work: &mut Work<'a>, buffers: &[u64], slice: Range<u64>| {
-            let (began, amount) = (paced.then(Instant::now), (slice.end - slice.start).saturating_mul(work_per_step));
+            let (began, amount) = (timed.then(Instant::now), (slice.end - slice.start).saturating_mul(work_per_step));
             // SAFETY: the caller holds the program and the buffers until the work is finished.
             unsafe { self.append(work.list(), program, Places { buffers, ..places }, slice) }?;
             began.inspect(|began| program.pace.record(amount, began.elapsed()));
