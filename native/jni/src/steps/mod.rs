@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use jni::objects::{JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle, jni_sig, jni_str};
+use rustc_hash::FxHashMap;
 use zonda_runtime::interrupt::on_behalf_of;
 use zonda_runtime::{self as runtime, Buffer, Device, Failure, ForeignLaunch, Mark, Memory, Plan, Step, Task};
 
@@ -82,6 +83,7 @@ fn with_steps<T>(
 fn hold<'a>(env: &mut Env<'_>, decoded: &'a [Decoded<'_, '_>]) -> Result<(Vec<Held<'a>>, Vec<usize>)> {
     let (mut held, mut places) = (Vec::new(), Vec::new());
     let (mut numbering, mut arrays, mut natives) = (Numbering::default(), Vec::new(), Vec::new());
+    let mut tensors = FxHashMap::default();
     for buffer in decoded.iter().flat_map(Decoded::buffers) {
         let place = match buffer.source {
             Source::Array { ref array, .. } => {
@@ -102,7 +104,8 @@ fn hold<'a>(env: &mut Env<'_>, decoded: &'a [Decoded<'_, '_>]) -> Result<(Vec<He
                 natives.push((range, writes, place));
                 place
             }
-            _ => held.len(),
+            Source::Storage(handle) => *tensors.entry((handle, buffer.access.writes())).or_insert(held.len()),
+            Source::Table { .. } => held.len(),
         };
         if place == held.len() {
             held.push(Held::new(env, buffer)?);
