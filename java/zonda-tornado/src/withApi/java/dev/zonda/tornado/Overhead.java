@@ -21,7 +21,7 @@ public final class Overhead {
     public static void main(String[] arguments) throws Exception {
         Launcher.install();
         // Short rounds first let the JVM compile the code round both calls.
-        measure(1 << 10, 20_001);
+        System.out.println(measure(1 << 10, 20_001));
         System.out.println(measure(1 << (arguments.length > 0 ? Integer.parseInt(arguments[0]) : 24), 201));
     }
 

@@ -5,16 +5,20 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import uk.ac.manchester.tornado.api.AccessorParameters;
 import uk.ac.manchester.tornado.api.DataRange;
+import uk.ac.manchester.tornado.api.GridScheduler;
 import uk.ac.manchester.tornado.api.TaskGraph;
 import uk.ac.manchester.tornado.api.TornadoExecutionPlan;
 import uk.ac.manchester.tornado.api.TornadoExecutionResult;
 import uk.ac.manchester.tornado.api.TornadoProfilerResult;
+import uk.ac.manchester.tornado.api.WorkerGrid1D;
 import uk.ac.manchester.tornado.api.annotations.Parallel;
+import uk.ac.manchester.tornado.api.common.Access;
 import uk.ac.manchester.tornado.api.common.LibraryTaskDescriptor;
 import uk.ac.manchester.tornado.api.enums.DataTransferMode;
 import uk.ac.manchester.tornado.api.enums.ProfilerMode;
@@ -23,6 +27,7 @@ import uk.ac.manchester.tornado.api.exceptions.TornadoMemoryException;
 import uk.ac.manchester.tornado.api.exceptions.TornadoRuntimeException;
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
 import uk.ac.manchester.tornado.api.types.arrays.IntArray;
+import uk.ac.manchester.tornado.api.types.arrays.TornadoNativeArray;
 
 /** Transfers, options and the other kinds of task. */
 class PlansTest {
@@ -114,6 +119,13 @@ class PlansTest {
     }
 
     @Test
+    void anEmptyArrayCanBeTransferred() {
+        TaskGraph graph = new TaskGraph("g").transferToDevice(DataTransferMode.EVERY_EXECUTION, (Object) new int[0]);
+        TasksTest.run(graph.task("t", PlansTest::add, once, sum), sum);
+        assertEquals(2, sum.get(1));
+    }
+
+    @Test
     void theProfilerCountsTimesAndBytes() throws Exception {
         try (TornadoExecutionPlan plan = new TornadoExecutionPlan(sums().snapshot())) {
             assertEquals(0, plan.execute().getProfilerResult().getTotalTime());
@@ -157,6 +169,24 @@ class PlansTest {
                 TornadoRuntimeException.class,
                 () -> TasksTest.run(
                         new TaskGraph("g").libraryTask("t", (FloatArray out) -> cublas("cublasStrsm", out), c), c));
+    }
+
+    @Test
+    void aPrebuiltTaskGetsAContextAndArraysWithHeaders() throws Exception {
+        int[] out = new int[2];
+        AccessorParameters arguments = new AccessorParameters(3);
+        arguments.set(0, each, Access.READ_ONLY);
+        arguments.set(1, out, Access.WRITE_ONLY);
+        arguments.set(2, (int) TornadoNativeArray.ARRAY_HEADER, Access.READ_ONLY);
+        Path file = Path.of(PlansTest.class.getResource("twice.spv").toURI());
+        TaskGraph graph = new TaskGraph("g")
+                .prebuiltTask("t", "twice", file.toString(), arguments)
+                .transferToHost(DataTransferMode.EVERY_EXECUTION, (Object) out);
+        try (TornadoExecutionPlan plan = new TornadoExecutionPlan(graph.snapshot())) {
+            plan.withGridScheduler(new GridScheduler("g.t", new WorkerGrid1D(2)))
+                    .execute();
+        }
+        assertArrayEquals(new int[] {20, 40}, out);
     }
 
     @Test
