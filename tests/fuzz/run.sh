@@ -7,7 +7,7 @@ crate=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$crate/../../build/fuzz"
 cd "$crate/../../build/fuzz"
 
-cargo run --quiet --package zonda-fuzz --bin seeds
+cargo run --quiet --package zonda-fuzz --example seeds
 # These crates forbid unsafe code, so a sanitizer would only slow them down.
 cargo fuzz run --fuzz-dir "$crate" --sanitizer none --debug-assertions --features libfuzzer "$target" "$target" -- \
     -max_total_time="${2:-600}" -timeout=10 -rss_limit_mb=2048 -artifact_prefix="$PWD/"
