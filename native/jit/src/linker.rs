@@ -104,9 +104,12 @@ impl<'h> Linker<'h> {
         if class == of || self.host(class).is_none() {
             return Ok(class == of || self.heap.is_subtype(class, of)?);
         }
-        let made = self.class(class)?;
-        let interface = self.find(Some(class), &made.interfaces[0])?;
-        self.heap.is_subtype(interface, of)
+        for interface in self.interfaces(class)? {
+            if self.heap.is_subtype(interface, of)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn superclass(&mut self, id: ClassId) -> Result<Option<ClassId>> {

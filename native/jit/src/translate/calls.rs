@@ -20,7 +20,7 @@ impl Translator<'_, '_> {
     pub(super) fn invoke(&mut self, invocation: Invocation, member: &Member) -> Result<()> {
         let count = parameters(&member.descriptor).count() + usize::from(invocation != Invocation::Static);
         let arguments = self.pop_many(count)?;
-        if &*member.name != "<init>" {
+        if &*member.name != "<init>" || invocation != Invocation::Special {
             let result = self.call(invocation, member, arguments)?;
             self.push(result);
             return Ok(());

@@ -10,6 +10,14 @@ use crate::class::{OBJECT, dotted};
 use crate::linker::Declared;
 use crate::{Class, Invocation, Lambda, Member, Name, Primitive};
 
+/// The further interfaces of a lambda, from what `altMetafactory` takes beyond `metafactory`.
+fn markers(extras: &[Constant]) -> impl Iterator<Item = Name> {
+    let serializable = matches!(extras.first(), Some(Constant::Number(_, flags)) if flags & 1 != 0);
+    let named =
+        extras.iter().filter_map(|extra| if let Constant::Class(name) = extra { Some(name.clone()) } else { None });
+    named.chain(serializable.then(|| "java/io/Serializable".into()))
+}
+
 impl Translator<'_, '_> {
     pub(super) fn invoke_dynamic(&mut self, site: &CallSite) -> Result<Java> {
         let arguments = self.pop_many(parameters(&site.descriptor).count())?;
@@ -34,7 +42,7 @@ impl Translator<'_, '_> {
             Constant::MethodType(descriptor),
             Constant::Method(invocation, target),
             Constant::MethodType(instantiated),
-            ..,
+            extras @ ..,
         ] = &site.arguments[..]
         else {
             return invalid();
@@ -51,7 +59,9 @@ impl Translator<'_, '_> {
                 invocation: *invocation,
                 target: target.clone(),
             };
-            Class::of_lambda(&name, fields, lambda)
+            let mut class = Class::of_lambda(&name, fields, lambda);
+            class.interfaces.extend(markers(extras));
+            class
         });
         Ok(self.immutable(class, captured).into())
     }

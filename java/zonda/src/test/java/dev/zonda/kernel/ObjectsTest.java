@@ -10,6 +10,8 @@ import dev.zonda.EachDevice;
 import dev.zonda.Kernel1D;
 import dev.zonda.LongElement;
 import dev.zonda.internal.Native;
+import java.io.Serializable;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -291,5 +293,19 @@ class ObjectsTest {
         assertEquals(0, Late.SEEN[0]);
         Device.byId("cpu").forEach(1, Late.KERNEL);
         assertEquals(5, Late.SEEN[0]);
+    }
+
+    interface Marker {}
+
+    @EachDevice
+    void aLambdaKeepsItsFurtherInterfaces(Device device) {
+        agrees(device, i -> {
+            Object plain = (IntUnaryOperator) value -> value;
+            Object marked = (IntUnaryOperator & Marker) value -> value + 1;
+            Object chosen = i % 2 == 0 ? plain : marked;
+            return Comparator.comparingInt((Integer value) -> value & 7).compare(i, 3)
+                    + (chosen instanceof Marker ? 10 : 20)
+                    + (chosen instanceof Serializable ? 100 : 200);
+        });
     }
 }
