@@ -28,7 +28,7 @@ public final class Plan implements AutoCloseable {
     private final long handle;
     private final Cleaner.Cleanable freeing;
     private final long[] compileNanos;
-    private CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
+    private volatile CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
 
     Plan(Device device, List<String> names, List<Task> tasks, List<Step> marks) {
         this.device = device;
@@ -75,10 +75,21 @@ public final class Plan implements AutoCloseable {
         return new Profile(device, names, tasks, compileNanos, run(true));
     }
 
-    /** Frees the plan's memory, once a run that has started is over. A second call does nothing. */
+    /**
+     * Waits for the runs that {@link #runAsync} has accepted, unless this thread is interrupted. The plan's memory is
+     * freed once no run is using it. A second call does nothing.
+     */
     @Override
     public void close() {
-        freeing.clean();
+        try {
+            latest.get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException e) {
+            throw new CompletionException(e.getCause());
+        } finally {
+            freeing.clean();
+        }
     }
 
     private long[] run(boolean profiled) {

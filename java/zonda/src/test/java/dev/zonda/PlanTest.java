@@ -287,4 +287,13 @@ class PlanTest {
             }
         }
     }
+
+    @EachDevice
+    void closingWaitsForTheRunsThatWereAccepted(Device device) {
+        int[] runs = new int[1];
+        try (Plan plan = new TaskGraph().forEach("count", 1, i -> runs[i]++).compile(device)) {
+            IntStream.range(0, 20).forEach(run -> plan.runAsync());
+        }
+        assertEquals(20, runs[0]);
+    }
 }
