@@ -52,7 +52,7 @@ final class LevelZeroBridge extends Bridge {
                 .findAny()
                 .orElseThrow(() -> new IllegalArgumentException(type + " has no element type"));
         Layout layout = Layout.rowMajor(shape);
-        Storage storage = new Storage(element, lender.storage(Math.multiplyExact(layout.size, element.bytes())));
+        Storage storage = Storage.borrowing(element, lender.storage(Math.multiplyExact(layout.size, element.bytes())));
         return type.cast(Tensor.over(device, storage, layout, null));
     }
 }

@@ -41,13 +41,26 @@ final class Overlap {
     }
 
     static boolean exists(Tensor a, Tensor b) {
-        if (a.storage != b.storage || a.size() == 0 || b.size() == 0) {
+        if (a.size() == 0 || b.size() == 0) {
             return false;
+        }
+        if (a.storage != b.storage) {
+            boolean mayShare = (a.storage.isBorrowed() || b.storage.isBorrowed())
+                    && a.storage.pending() == null
+                    && b.storage.pending() == null;
+            return mayShare && address(a, -1) < address(b, 1) && address(b, -1) < address(a, 1);
         }
         // Counting a up from its lowest element and b down from its highest makes every term positive.
         TreeMap<Long, Long> terms = new TreeMap<>();
         long gap = b.layout.offset + addTerms(b.layout, terms, 1) - (a.layout.offset - addTerms(a.layout, terms, -1));
         return new Overlap(terms).solves(0, gap);
+    }
+
+    /** Where the tensor's bytes end, upwards or downwards. */
+    private static long address(Tensor tensor, int direction) {
+        long reach = addTerms(tensor.layout, new TreeMap<>(), direction);
+        long element = tensor.layout.offset + (direction > 0 ? reach + 1 : -reach);
+        return tensor.open().addressInUse() + element * tensor.storage.type().bytes();
     }
 
     /** Gives how far the layout reaches from its offset, upwards or downwards. */

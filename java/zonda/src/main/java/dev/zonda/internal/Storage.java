@@ -24,6 +24,7 @@ public final class Storage implements AutoCloseable {
     private final Cleaner.Cleanable freeing;
     private volatile boolean closed;
     private Pending pending;
+    private boolean borrowed;
     private int holders = 1;
 
     /** Memory that holds anything. */
@@ -42,6 +43,17 @@ public final class Storage implements AutoCloseable {
         this.handle = handle;
         this.type = type;
         freeing = Storages.register(this, handle);
+    }
+
+    /** Takes over the handle of memory that other storage may also reach. */
+    public static Storage borrowing(ElementType type, long handle) {
+        Storage storage = new Storage(type, handle);
+        storage.borrowed = true;
+        return storage;
+    }
+
+    public boolean isBorrowed() {
+        return borrowed;
     }
 
     /** Called by the native library, when something needs the elements behind this handle. */

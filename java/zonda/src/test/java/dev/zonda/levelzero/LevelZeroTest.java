@@ -10,6 +10,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.zonda.Device;
 import dev.zonda.DeviceException;
 import dev.zonda.EachDevice;
+import dev.zonda.FloatTensor;
+import dev.zonda.Gemm;
 import dev.zonda.IntTensor;
 import java.io.IOException;
 import java.io.InputStream;
@@ -336,6 +338,18 @@ class LevelZeroTest {
             assertThrows(IllegalArgumentException.class, () -> ZeMemory.of(ramp.transpose()));
             assertThrows(IllegalArgumentException.class, () -> own.asTensor(IntTensor.class, device, COUNT + 1));
             assertThrows(IllegalArgumentException.class, () -> own.slice(4, 16).asTensor(IntTensor.class, device, 1));
+        }
+    }
+
+    @EachDevice
+    void anOverlapIsSeenThroughBorrowedMemory(Device device) {
+        try (FloatTensor whole = FloatTensor.full(device, 1, 8, 4);
+                ZeMemory memory = ZeMemory.of(whole);
+                FloatTensor second = memory.slice(64, 64).asTensor(FloatTensor.class, device, 4, 4)) {
+            FloatTensor first = whole.slice(0, 0, 4);
+            device.call(Gemm.of(first, first, second));
+            assertEquals(4, whole.get(7, 3));
+            assertThrows(IllegalArgumentException.class, () -> Gemm.of(first, whole.slice(0, 1, 5), second));
         }
     }
 }
