@@ -44,6 +44,10 @@ impl NativeKind {
     /// Of a class that is loaded.
     pub fn of(jvm: Jvm, known: &Known) -> Result<NativeKind> {
         let class = known.weak;
+        if known.name.contains("HeapMemorySegment") {
+            let message = "a kernel cannot use a segment on the Java heap; capture its array";
+            return Err(jvm.throw_new(c"java/lang/UnsupportedOperationException", message));
+        }
         let Some(kind) = known.name.strip_prefix("java/nio/Direct") else {
             let (address, length) =
                 (jvm.field(class, "min", "J")?, (jvm.field(class, "length", "J")?, Primitive::Long));

@@ -104,6 +104,13 @@ final class Layout {
         return index < values.length ? values[values.length - 1 - index] : 1;
     }
 
+    long extent(int axis) {
+        int fromEnd = rank - 1 - Views.axis(this, axis);
+        return fromEnd == 0
+                ? extent0
+                : fromEnd == 1 ? extent1 : fromEnd == 2 || rank <= 3 ? extent2 : shape[rank - 1 - fromEnd];
+    }
+
     long locate(int index) {
         if (!narrow) {
             return locate((long) index);

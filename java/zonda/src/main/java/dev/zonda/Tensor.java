@@ -129,6 +129,20 @@ public abstract sealed class Tensor implements AutoCloseable
         return (int) layout.size;
     }
 
+    /** The extent of one axis. Unlike {@link #shape}, it also works in a kernel. */
+    public final long size(int axis) {
+        return layout.extent(axis);
+    }
+
+    /**
+     * The extent of one axis, as an {@code int}.
+     *
+     * @throws ArithmeticException if it does not fit
+     */
+    public final int length(int axis) {
+        return Math.toIntExact(layout.extent(axis));
+    }
+
     /** Whether the elements lie next to each other, in row-major order. */
     public final boolean isContiguous() {
         return layout.contiguous;

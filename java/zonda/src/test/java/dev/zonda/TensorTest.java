@@ -294,4 +294,14 @@ class TensorTest {
         }
         return view;
     }
+
+    @EachDevice
+    void aKernelCanAskForAnExtent(Device device) {
+        IntTensor extents = IntTensor.zeros(device, 2, 3, 4, 5, 6);
+        int[] seen = new int[6];
+        device.forEach(6, axis -> seen[axis] = axis < 5 ? extents.length(axis) : (int) extents.size(-2));
+        assertArrayEquals(new int[] {2, 3, 4, 5, 6, 5}, seen);
+        assertThrows(
+                IllegalArgumentException.class, () -> device.forEach(6, axis -> seen[axis] = extents.length(axis)));
+    }
 }

@@ -132,4 +132,11 @@ class FaultsTest {
         assertTrue(device.inspect(gather).ir().contains("fault"));
         assertFalse(device.with(KernelOption.UNCHECKED).inspect(gather).ir().contains("fault"));
     }
+
+    @EachDevice
+    void rangesAreCheckedAsObjectsDoes(Device device) {
+        agrees(device, 40, i -> Objects.checkFromToIndex(i, 40, 40) + Objects.checkFromIndexSize(i, 1L, 40));
+        agreesOnFault(device, i -> Objects.checkFromToIndex(1, i, 200));
+        agreesOnFault(device, i -> Objects.checkFromIndexSize(i, Long.MAX_VALUE, Long.MAX_VALUE));
+    }
 }

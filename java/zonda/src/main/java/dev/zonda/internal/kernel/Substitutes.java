@@ -14,6 +14,7 @@ public final class Substitutes {
     static {
         register("java.lang.System", ArrayCopies.class);
         register("java.lang.Enum", Enums.class);
+        register("java.util.Objects", RangeChecks.class);
         register("jdk.internal.util.ArraysSupport", ArrayMismatches.class);
         register("java.lang.foreign.MemorySegment", Segments.class);
         register("java.nio.DirectByteBuffer", DirectBuffers.Bytes.class);
