@@ -66,7 +66,8 @@ class ManualTest {
             if (parts.length > 1) {
                 assertTrue(
                         find("(?m)^#+ (.*)", target).stream()
-                                .anyMatch(title -> title.replace(' ', '-').equalsIgnoreCase(parts[1])),
+                                .anyMatch(title ->
+                                        title.replace(",", "").replace(' ', '-').equalsIgnoreCase(parts[1])),
                         link);
             }
         }
