@@ -152,5 +152,6 @@ fn assemble(file: &std::path::Path) {
 fn a_negation_does_not_go_straight_into_a_maximum() {
     let body = "%n = sub i32 0:i32, %a\n%m = smax i32 %b, %n\nstore %x, %m\nreturn";
     let text = ptx(&format!("kernel \"k\"(%x: ptr.global, %a: i32, %b: i32) {{\nb0:\n{body}\n}}"), 90);
-    assert!(text.find("sub.s32") < text.find("prmt.b32") && text.find("prmt.b32") < text.find("max.s32"), "{text}");
+    let places = ["sub.s32", "prmt.b32", "max.s32"].map(|instruction| text.find(instruction).expect(&text));
+    assert!(places.is_sorted(), "{text}");
 }
