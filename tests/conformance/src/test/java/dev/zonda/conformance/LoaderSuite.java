@@ -1,6 +1,8 @@
 package dev.zonda.conformance;
 
 import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -10,9 +12,22 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LoaderSuite {
     private static final Path LIBRARIES = Places.tool("level-zero-1.29/lib");
     private static final String CHECKERS = "ZEL_ENABLE_BASIC_LEAK_CHECKER=1 ZEL_ENABLE_EVENTS_CHECKER=1";
+    private static final Path LOCKED_LOADER = Places.scratch("loader").resolve("libone_at_a_time.so");
 
     @TempDir
     Path folder;
+
+    @BeforeAll
+    static void putALockRoundTheEventChecker() {
+        compile("one_at_a_time.c", LOCKED_LOADER, "-shared", "-fPIC", "-Wl,--no-as-needed");
+    }
+
+    private static void compile(String source, Path output, String... options) {
+        Command.of("cc", "-std=c11", "-Wall", "-Werror", List.of(options))
+                .add("-I", Places.tool("level-zero-headers/usr/include"), Places.PROJECT.resolve(source))
+                .add(LIBRARIES.resolve("libze_loader.so.1"), "-Wl,-rpath," + LIBRARIES, "-o", output)
+                .run();
+    }
 
     private static Command onOurDriver(Command command) {
         return command.env("ZE_ENABLE_ALT_DRIVERS", Places.DRIVER).env("ZONDA_DRIVER_ENGINES=cpu");
@@ -23,7 +38,7 @@ class LoaderSuite {
         return onOurDriver(java)
                 .env("LD_PRELOAD", LIBRARIES.resolve("libstdc++.so.6"))
                 .env(CHECKERS)
-                .property("zonda.levelzero.loader", LIBRARIES)
+                .property("zonda.levelzero.loader", LOCKED_LOADER)
                 .property("zonda.levelzero.validate", true);
     }
 
@@ -61,19 +76,7 @@ class LoaderSuite {
     @Test
     void aProgramInCRunsAKernel() {
         Path program = folder.resolve("client");
-        Command.of(
-                        "cc",
-                        "-std=c11",
-                        "-Wall",
-                        "-Werror",
-                        "-I",
-                        Places.tool("level-zero-headers/usr/include"),
-                        Places.PROJECT.resolve("client.c"),
-                        LIBRARIES.resolve("libze_loader.so.1"),
-                        "-Wl,-rpath," + LIBRARIES,
-                        "-o",
-                        program)
-                .run();
+        compile("client.c", program);
         Path spirv = Places.ROOT.resolve("java/zonda/src/test/resources/dev/zonda/levelzero/kernels.spv");
         for (int layer = 0; layer <= 1; layer++) {
             // The layer and the driver refuse the same call, but only the driver has words for it.
