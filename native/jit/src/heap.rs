@@ -25,8 +25,8 @@ pub trait Heap {
     /// Whether an object of the first class is an instance of the second.
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Result<bool, Refusal>;
 
-    /// The class whose static methods stand in for methods of the class with this name.
-    fn substitutes(&mut self, name: &str) -> Result<Option<ClassId>, Refusal>;
+    /// The classes whose static methods stand in for methods of the class with this name.
+    fn substitutes(&mut self, name: &str) -> Result<Vec<ClassId>, Refusal>;
 
     /// Follows a path, which becomes the next node. The first is node 0.
     fn follow(&mut self, path: &Path) -> Result<Sighting, Refusal>;

@@ -44,7 +44,7 @@ pub struct Linker<'h> {
     classes: FxHashMap<ClassId, Arc<Class>>,
     found: FxHashMap<(Option<ClassId>, Name), ClassId>,
     layouts: FxHashMap<ClassId, Rc<[Declared]>>,
-    substitutes: FxHashMap<Name, Option<ClassId>>,
+    substitutes: FxHashMap<Name, Vec<ClassId>>,
     /// For each class made here, the class whose code made it.
     hosts: Vec<ClassId>,
 }
@@ -219,25 +219,36 @@ impl<'h> Linker<'h> {
         Ok(best)
     }
 
-    /// The class that has the substitutes for members of this one.
-    pub fn holder(&mut self, owner: &Name) -> Result<Option<(ClassId, Arc<Class>)>> {
-        let holder = match self.substitutes.get(owner) {
-            Some(&holder) => holder,
-            None => *self.substitutes.entry(owner.clone()).or_insert(self.heap.substitutes(owner)?),
-        };
-        holder.map(|holder| Ok((holder, self.class(holder)?))).transpose()
+    /// The classes that have the substitutes for members of this one.
+    pub fn holders(&mut self, owner: &Name) -> Result<Vec<ClassId>> {
+        Ok(match self.substitutes.get(owner) {
+            Some(holders) => holders.clone(),
+            None => self.substitutes.entry(owner.clone()).or_insert(self.heap.substitutes(owner)?).clone(),
+        })
+    }
+
+    fn first_in(&mut self, holders: Vec<ClassId>, fits: impl Fn(&Method) -> bool) -> Result<Option<Declared>> {
+        for owner in holders {
+            let class = self.class(owner)?;
+            if let Some(index) = class.methods.iter().position(&fits) {
+                return Ok(Some(Declared { owner, class, index }));
+            }
+        }
+        Ok(None)
     }
 
     /// The static method that stands in for reading a field. It takes the object.
     pub fn field_substitute(&mut self, field: &Member) -> Result<Option<Declared>> {
-        let Some((owner, class)) = self.holder(&field.class)? else { return Ok(None) };
-        let found = class.methods.iter().position(|method| method.replaces.as_ref() == Some(&field.name));
-        Ok(found.map(|index| Declared { owner, class, index }))
+        let holders = self.holders(&field.class)?;
+        self.first_in(holders, |method| method.replaces.as_ref() == Some(&field.name))
     }
 
     /// The static method that stands in for one of the class `owner`. It takes the receiver, if any, first.
     pub fn substitute(&mut self, owner: &Name, member: &Member, receiver: bool) -> Result<Option<Declared>> {
-        let Some((holder, class)) = self.holder(owner)? else { return Ok(None) };
+        let holders = self.holders(owner)?;
+        if holders.is_empty() {
+            return Ok(None);
+        }
         let signature = format!("{}({})", member.name, parameters(&member.descriptor).collect::<String>());
         let takes = |(own, given): (&str, &str)| own == given || class_name(own) == OBJECT && given.len() > 1;
         let stands_in = |method: &Method| match &method.replaces {
@@ -257,7 +268,7 @@ impl<'h> Linker<'h> {
                         .all(takes)
             }
         };
-        Ok(class.methods.iter().position(stands_in).map(|index| Declared { owner: holder, class, index }))
+        self.first_in(holders, stands_in)
     }
 }
 

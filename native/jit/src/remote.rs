@@ -53,7 +53,7 @@ impl Heap for Remote {
         self.ask(move |heap| heap.is_subtype(class, of))
     }
 
-    fn substitutes(&mut self, name: &str) -> Answer<Option<ClassId>> {
+    fn substitutes(&mut self, name: &str) -> Answer<Vec<ClassId>> {
         let name = name.to_owned();
         self.ask(move |heap| heap.substitutes(&name))
     }

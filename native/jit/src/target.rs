@@ -14,6 +14,8 @@ pub struct Profile {
     pub float_atomic_add: bool,
     /// The size to require of sub-groups. Without one, each work-item is a sub-group of its own.
     pub sub_group_size: Option<u32>,
+    /// The sum of the sizes that a kernel may ask for instead, which are powers of two.
+    pub sub_group_sizes: u32,
     pub max_group_size: u32,
     pub local_memory_bytes: u32,
     /// Threads of a CPU, multiprocessors or sub-slices of a GPU.

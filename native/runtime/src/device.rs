@@ -91,7 +91,8 @@ impl Device {
             int64_atomics: profile.int64_atomics,
             float_atomic_add: profile.float_atomic_add && (profile.double_atomic_add || !profile.fp64),
             // Intel's GPUs offer several. Sixteen fills their units without running short of registers.
-            sub_group_size: sizes.min_by_key(|size| size.abs_diff(16)),
+            sub_group_size: sizes.clone().min_by_key(|size| size.abs_diff(16)),
+            sub_group_sizes: sizes.filter(|size| size.is_power_of_two()).fold(0, |all, size| all | size),
             max_group_size: profile.max_group_size,
             local_memory_bytes: profile.local_memory_bytes,
             compute_units: profile.compute_units,

@@ -86,8 +86,8 @@ impl Heap for ImaginaryHeap<'_> {
         Ok(class == of || name == OBJECT || self.path.inherits(&self.loaded[class.0 as usize], name))
     }
 
-    fn substitutes(&mut self, _: &str) -> Result<Option<ClassId>, Refusal> {
-        Ok(None)
+    fn substitutes(&mut self, _: &str) -> Result<Vec<ClassId>, Refusal> {
+        Ok(Vec::new())
     }
 
     fn follow(&mut self, path: &Path) -> Result<Sighting, Refusal> {

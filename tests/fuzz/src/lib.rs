@@ -18,6 +18,7 @@ const GPU: Profile = Profile {
     int64_atomics: true,
     float_atomic_add: false,
     sub_group_size: Some(32),
+    sub_group_sizes: 32,
     max_group_size: 256,
     local_memory_bytes: 1 << 15,
     compute_units: 4,

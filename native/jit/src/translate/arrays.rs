@@ -92,6 +92,7 @@ impl Translator<'_, '_> {
             Referent::Array(array) => Ok(array.length),
             Referent::Object(id) => Ok(self.int(self.state.objects[&id].fields.len() as i32)),
             Referent::Captured { node, row, .. } => self.datum(node, Aspect::Length, row),
+            Referent::Frozen(..) => self.stand_in_length(array),
             _ => invalid(),
         }
     }
@@ -141,6 +142,7 @@ impl Translator<'_, '_> {
                 self.choose(options)
             }
             Referent::Captured { node, row, .. } => self.captured_element(node, row, index),
+            Referent::Frozen(..) => self.stand_in_get(array, index),
             _ => invalid(),
         }
     }
@@ -167,6 +169,10 @@ impl Translator<'_, '_> {
                     let here = self.ir().compare_imm(Predicate::Eq, index, slot as i64);
                     self.write_slot(id, slot, here, &value)?;
                 }
+            }
+            Referent::Frozen(class, _) => {
+                let value = self.fit_element(class, value)?;
+                self.stand_in_set(array, index, &value)?;
             }
             _ => {
                 return refuse(
@@ -200,10 +206,11 @@ impl Translator<'_, '_> {
         let allowed = self.linker().is_subtype(class, cloneable)?;
         let allowed = self.bool(allowed);
         self.check(allowed, "java.lang.CloneNotSupportedException", Message::None, &[])?;
+        let is_array = self.linker().class(class)?.name.starts_with('[');
         match *original {
             Referent::Object(id) => Ok(self.add_object(class, self.state.objects[&id].fields.clone()).into()),
-            Referent::Frozen(..) => Ok(self.reference(original.clone()).into()),
-            Referent::Captured { node, row, .. } if !self.linker().class(class)?.name.starts_with('[') => {
+            Referent::Frozen(..) if !is_array => Ok(self.reference(original.clone()).into()),
+            Referent::Captured { node, row, .. } if !is_array => {
                 let layout = self.linker().layout(class)?;
                 let fields = layout.iter().map(|field| self.captured_field(node, row, field)).collect::<Result<_>>()?;
                 Ok(self.add_object(class, fields).into())

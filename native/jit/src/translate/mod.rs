@@ -15,6 +15,7 @@ mod numbers;
 mod objects;
 mod phases;
 mod references;
+mod stand_ins;
 mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -157,7 +157,7 @@ impl Translator<'_, '_> {
         ];
         let found = UNUSABLE.iter().find(|entry| entry.0.iter().any(|prefix| name.starts_with(prefix)));
         match found.filter(|_| !name.ends_with("Exception")) {
-            Some(_) if self.linker().holder(&name.into())?.is_some() => Ok(()),
+            Some(_) if !self.linker().holders(&name.into())?.is_empty() => Ok(()),
             Some((_, what, hint)) => refuse(format!("a kernel cannot use {what} ({})", dotted(name)), hint),
             None => Ok(()),
         }

@@ -116,6 +116,8 @@ impl Translator<'_, '_> {
         if description.is_enum {
             return self.has_equal_field(a, b, &Member::new("java/lang/Enum", "ordinal", "I")).map(|found| found.0);
         }
+        self.refuse_stand_in(a)?;
+        self.refuse_stand_in(b)?;
         let same = match (a, b) {
             (Referent::Frozen(..), _) | (_, Referent::Frozen(..)) => {
                 return if self.session.lessons.identity.insert(class) { Err(Stop::Restart) } else { invalid() };

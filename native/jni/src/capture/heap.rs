@@ -140,16 +140,18 @@ impl Heap for JavaHeap<'_, '_> {
         Ok(self.walk.jvm.is_subtype(self.classes[&class].1, self.classes[&of].1))
     }
 
-    fn substitutes(&mut self, name: &str) -> Answer<Option<ClassId>> {
+    fn substitutes(&mut self, name: &str) -> Answer<Vec<ClassId>> {
         let jvm = self.walk.jvm;
         self.attempt(
             || format!("the substitutes for {name} cannot be loaded"),
             |heap| {
                 let name = jvm.string(name)?;
-                let holder =
-                    Host::get(jvm)?.call(jvm, c"substitutes", c"(Ljava/lang/String;)Ljava/lang/Class;", &[name])?;
+                let holders =
+                    Host::get(jvm)?.call(jvm, c"substitutes", c"(Ljava/lang/String;)[Ljava/lang/Class;", &[name])?;
                 jvm.delete(name);
-                if holder.is_null() { Ok(None) } else { Ok(Some(heap.meet(holder)?.id)) }
+                let found = (0..jvm.length(holders)).map(|at| Ok(heap.meet(jvm.element(holders, at))?.id)).collect();
+                jvm.delete(holders);
+                found
             },
         )
     }

@@ -15,7 +15,9 @@ impl Translator<'_, '_> {
         let numbers = arguments.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
         // A group that would end in part of a sub-group has sub-groups of one.
         let items: u32 = size.iter().product();
-        let width = self.session.target.profile.sub_group_size.filter(|&width| items.is_multiple_of(width));
+        let profile = self.session.target.profile;
+        let width = self.entry.kernel.sub_group_size.or(profile.sub_group_size);
+        let width = width.filter(|&width| items.is_multiple_of(width));
         Ok(match (name, &numbers[..]) {
             ("barrier", []) => {
                 self.add_barrier_site();
@@ -23,11 +25,20 @@ impl Translator<'_, '_> {
                 Java::Nothing
             }
             ("localBytes", &[length]) => self.local_array(Primitive::Byte, length)?,
+            ("localShorts", &[length]) => self.local_array(Primitive::Short, length)?,
             ("localInts", &[length]) => self.local_array(Primitive::Int, length)?,
             ("localLongs", &[length]) => self.local_array(Primitive::Long, length)?,
             ("localFloats", &[length]) => self.local_array(Primitive::Float, length)?,
             ("localDoubles", &[length]) => self.local_array(Primitive::Double, length)?,
             ("subGroupWidth", []) => self.int(width.unwrap_or(1) as i32).into(),
+            ("requireSubGroups", &[wanted]) => {
+                let Some(wanted) = self.known(wanted).map(|wanted| wanted as u32) else { return invalid() };
+                let offered = wanted.is_power_of_two() && profile.sub_group_sizes & wanted != 0;
+                let granted = offered
+                    && items.is_multiple_of(wanted)
+                    && *self.entry.kernel.sub_group_size.get_or_insert(wanted) == wanted;
+                self.int(granted.into()).into()
+            }
             ("shuffle", &[value, _]) if width.is_none() => value.into(),
             ("shuffle", &[value, lane]) => {
                 self.entry.kernel.sub_group_size = width;

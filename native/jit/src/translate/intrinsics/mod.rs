@@ -59,6 +59,8 @@ impl Translator<'_, '_> {
             ("dev/zonda/Atomics", _) => return self.atomics(member, arguments),
             ("dev/zonda/Debug", "printf") => self.printf(arguments)?,
             ("dev/zonda/internal/kernel/Intrinsics", "runPhase") => self.run_phase(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "asArray") => self.as_array(&arguments[0], &arguments[1])?,
+            ("dev/zonda/internal/kernel/Intrinsics", "standInOf") => self.stand_in_of(&arguments[0])?,
             ("dev/zonda/internal/kernel/Intrinsics", "setField") => self.set_named_field(arguments)?,
             ("dev/zonda/internal/kernel/Intrinsics", "refuse") => match &[0, 1].map(|at| arguments[at].reference()) {
                 [Ok(reason), Ok(hint)]

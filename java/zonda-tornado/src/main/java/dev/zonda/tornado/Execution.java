@@ -4,6 +4,7 @@ import dev.zonda.Device;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -54,6 +55,8 @@ final class Execution {
         }
         requireRoom(graph, options);
         Device first = options.deviceOf(graph.tasks.isEmpty() ? "" : graph.nameOf(graph.tasks.get(0)));
+        List<Mapping> mapped = memory.mappings.usedBy(graph);
+        mapped.forEach(mapping -> memory.mappings.refresh(mapping, first));
         for (Declaration.Transfer input : graph.inputs) {
             if (isDue(input)) {
                 memory.toDevice(input.object(), first);
@@ -72,6 +75,7 @@ final class Execution {
             bind(task, name, device).enqueue(queue, grid);
         }
         queue.flush();
+        mapped.forEach(mapping -> memory.mappings.writeBack(mapping, first));
         for (Declaration.Transfer output : graph.outputs) {
             if (isDue(output)) {
                 memory.toHost(output.object());
@@ -81,20 +85,25 @@ final class Execution {
     }
 
     private void runInBatches(Declaration graph, Options options, Times times) {
-        if (graph.objects().stream().anyMatch(AtomicInteger.class::isInstance)) {
+        Set<Object> objects = graph.objects();
+        if (objects.stream().anyMatch(AtomicInteger.class::isInstance)) {
             throw Unsupported.feature("An AtomicInteger in batches");
+        }
+        if (!memory.mappings.usedBy(graph).isEmpty()) {
+            throw Unsupported.feature("A mapped array in batches");
         }
         Set<Object> fresh = Collections.newSetFromMap(new IdentityHashMap<>());
         graph.inputs.stream()
                 .filter(this::isDue)
                 .map(Declaration.Transfer::object)
                 .forEach(fresh::add);
-        graph.objects().forEach(object -> memory.evict(object, !fresh.contains(object)));
+        objects.forEach(object -> memory.evict(object, !fresh.contains(object)));
         queue.start(times, false);
         for (Task task : graph.tasks) {
             String name = graph.nameOf(task);
-            queue.use(options.deviceOf(name));
-            bind(task, name, options.deviceOf(name)).runInBatches(queue, options.batchBytes);
+            Device device = options.deviceOf(name);
+            queue.use(device);
+            bind(task, name, device).runInBatches(queue, options.batchBytes);
         }
         started = true;
     }

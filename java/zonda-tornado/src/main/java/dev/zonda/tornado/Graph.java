@@ -257,15 +257,26 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
     }
 
     public void syncRuntimeTransferToHost(Object... objects) {
-        withLatest(execution -> Stream.of(objects).forEach(execution.memory()::toHost));
+        withLatest(execution -> {
+            execution.memory().mappings.refreshWithin(objects, Accelerator.of(options.device));
+            Stream.of(objects).forEach(execution.memory()::toHost);
+        });
     }
 
     public void syncRuntimeTransferToHost(Object array, long offset, long bytes) {
-        withLatest(execution -> execution.memory().toHost(array, offset, bytes));
+        withLatest(execution -> {
+            execution.memory().mappings.refreshWithin(array, Accelerator.of(options.device));
+            execution.memory().toHost(array, offset, bytes);
+        });
     }
 
     public void mapOnDeviceMemoryRegion(Object target, Object source, long offset, TornadoTaskGraphInterface from) {
-        throw Unsupported.feature("mapOnDeviceMemoryRegion");
+        Mapping mapping = Mapping.of(target, source, offset);
+        Graph producer = (Graph) from;
+        if (producer.latestOfAll == null) {
+            throw new TornadoRuntimeException("The graph " + producer.getId() + " must run before its data is mapped");
+        }
+        producer.withLatest(execution -> execution.memory().mappings.add(mapping));
     }
 
     public long getCurrentDeviceMemoryUsage() {

@@ -21,6 +21,7 @@ final class Memory {
 
     private final Map<Object, Mirror> mirrors = new IdentityHashMap<>();
     private final Map<AtomicInteger, Counter> counters = new IdentityHashMap<>();
+    final Mappings mappings = new Mappings(this);
     /** Where transfers are counted. */
     Times times = new Times();
 
@@ -137,5 +138,6 @@ final class Memory {
     void free() {
         mirrors.values().forEach(Mirror::close);
         mirrors.clear();
+        mappings.clear();
     }
 }

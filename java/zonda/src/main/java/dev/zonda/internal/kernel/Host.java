@@ -42,7 +42,7 @@ final class Host {
         return names;
     }
 
-    static Class<?> substitutes(String name) {
+    static Class<?>[] substitutes(String name) {
         return Substitutes.of(name);
     }
 

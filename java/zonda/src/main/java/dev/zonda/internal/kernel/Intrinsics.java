@@ -18,6 +18,8 @@ public final class Intrinsics {
 
     public static native byte[] localBytes(int length);
 
+    public static native short[] localShorts(int length);
+
     public static native int[] localInts(int length);
 
     public static native long[] localLongs(int length);
@@ -27,6 +29,12 @@ public final class Intrinsics {
     public static native double[] localDoubles(int length);
 
     public static native int subGroupWidth();
+
+    /**
+     * Gives the kernel sub-groups of this constant width, if the device has them, the group is a whole number of them,
+     * and the kernel has not yet shuffled at another width. It must come before any {@link #subGroupWidth}.
+     */
+    public static native boolean requireSubGroups(int width);
 
     public static native int shuffle(int value, int lane);
 
@@ -63,6 +71,12 @@ public final class Intrinsics {
 
     /** Sets a field of an object that the kernel has made, whatever the field's access and type. */
     public static native void setField(Object owner, String name, Object value);
+
+    /** An array of this class, whose length and elements are the stand-in's. */
+    public static native <T> T asArray(Class<T> type, ArrayStandIn standIn);
+
+    /** What {@link #asArray} was given; or null, for any other array. */
+    public static native ArrayStandIn standInOf(Object array);
 
     /** Refuses the kernel. Both texts are constants. */
     public static native void refuse(String reason, String hint);

@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * type {@code Object} stands for any reference.
  */
 public final class Substitutes {
-    private static final Map<String, Class<?>> HOLDERS = new ConcurrentHashMap<>();
+    private static final Map<String, Class<?>[]> HOLDERS = new ConcurrentHashMap<>();
 
     static {
         register("java.lang.System", ArrayCopies.class);
@@ -28,8 +28,8 @@ public final class Substitutes {
 
     private Substitutes() {}
 
-    /** Takes effect for kernels that are compiled from now on. */
-    public static void register(String className, Class<?> substitutes) {
+    /** Takes effect for kernels that are compiled from now on. The first substitute that fits is used. */
+    public static void register(String className, Class<?>... substitutes) {
         HOLDERS.put(className.replace('.', '/'), substitutes);
     }
 
@@ -40,7 +40,7 @@ public final class Substitutes {
         register(name.concat("BufferS"), substitutes);
     }
 
-    static Class<?> of(String internalName) {
-        return HOLDERS.get(internalName);
+    static Class<?>[] of(String internalName) {
+        return HOLDERS.getOrDefault(internalName, new Class<?>[0]);
     }
 }

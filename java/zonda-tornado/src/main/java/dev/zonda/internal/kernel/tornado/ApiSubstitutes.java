@@ -17,7 +17,7 @@ public final class ApiSubstitutes {
             Substitutes.register(API + "types.arrays." + type + "Array", NativeArrays.class);
         }
         Substitutes.register(API + "types.arrays.TornadoMemorySegment", NativeArrays.class);
-        Substitutes.register(API + "KernelContext", Contexts.class);
+        Substitutes.register(API + "KernelContext", Contexts.class, MatrixUnits.class);
         Substitutes.register(API + "exceptions.Debug", Printing.class);
         Substitutes.register(AtomicInteger.class.getName(), Counters.class);
     }

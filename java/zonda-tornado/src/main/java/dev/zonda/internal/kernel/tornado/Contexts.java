@@ -3,15 +3,15 @@ package dev.zonda.internal.kernel.tornado;
 import dev.zonda.Atomics;
 import dev.zonda.internal.kernel.Intrinsics;
 import dev.zonda.internal.kernel.Replaces;
+import uk.ac.manchester.tornado.api.types.HalfFloat;
 import uk.ac.manchester.tornado.api.types.arrays.DoubleArray;
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
 import uk.ac.manchester.tornado.api.types.arrays.IntArray;
 import uk.ac.manchester.tornado.api.types.arrays.LongArray;
+import uk.ac.manchester.tornado.api.types.vectors.Half2;
 
 /** Stands in for {@code KernelContext}, whose fields and methods are mostly placeholders. */
 final class Contexts {
-    private static final String HINT = "use local arrays of primitives, barriers and plain arithmetic";
-
     private Contexts() {}
 
     @Replaces("globalIdx")
@@ -117,6 +117,14 @@ final class Contexts {
         return Intrinsics.localDoubles(length);
     }
 
+    static HalfFloat[] allocateHalfFloatLocalArray(Object context, int length) {
+        return Intrinsics.asArray(HalfFloat[].class, new LocalHalves(Intrinsics.localShorts(length)));
+    }
+
+    static Half2[] allocateHalf2LocalArray(Object context, int length) {
+        return Intrinsics.asArray(Half2[].class, new LocalHalfPairs(Intrinsics.localInts(length)));
+    }
+
     static void atomicAdd(Object context, int[] array, int index, int value) {
         Atomics.add(array, index, value);
     }
@@ -139,40 +147,18 @@ final class Contexts {
 
     static float simdSum(Object context, float value) {
         float total = value;
-        for (int distance = 16; distance > 0; distance /= 2) {
-            total += shuffle(total, lane() ^ distance);
+        for (int distance = Warp.WIDTH / 2; distance > 0; distance /= 2) {
+            total += Warp.shuffle(total, Warp.lane() ^ distance);
         }
         return total;
     }
 
     static float simdShuffleDown(Object context, float value, int distance) {
-        return shuffle(value, lane() + distance < 32 ? lane() + distance : lane());
+        int lane = Warp.lane();
+        return Warp.shuffle(value, lane + distance < Warp.WIDTH ? lane + distance : lane);
     }
 
     static float simdBroadcastFirst(Object context, float value) {
-        return shuffle(value, 0);
-    }
-
-    private static int lane() {
-        return ((Intrinsics.local(2) * Intrinsics.groupSize(1) + Intrinsics.local(1)) * Intrinsics.groupSize(0)
-                        + Intrinsics.local(0))
-                & 31;
-    }
-
-    private static float shuffle(float value, int lane) {
-        if (Intrinsics.subGroupWidth() != 32) {
-            Intrinsics.refuse("the simd methods need sub-groups of 32, which this device or group size lacks", HINT);
-        }
-        return Intrinsics.shuffle(value, lane);
-    }
-
-    @Replaces("mma*")
-    static void matrixUnits() {
-        Intrinsics.refuse("the mma methods of KernelContext are not supported", "use a library task for the product");
-    }
-
-    @Replaces("allocateHalf*")
-    static void localHalves() {
-        Intrinsics.refuse("local arrays of HalfFloat and Half2 are not supported", HINT);
+        return Warp.shuffle(value, 0);
     }
 }
