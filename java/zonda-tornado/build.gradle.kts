@@ -32,6 +32,8 @@ val declarations by sourceSets.creating { java.srcDir(declareApi) }
 dependencies {
     api(project(":zonda"))
     compileOnly(declarations.output)
+    testImplementation(declarations.output)
+    testRuntimeOnly(project(":zonda-natives"))
 }
 
 tasks.javadoc { include("**/Launcher.java") }
@@ -39,7 +41,7 @@ tasks.javadoc { classpath += sourceSets.main.get().output }
 
 publishing.publications.create<MavenPublication>("plugin") { from(components["java"]) }
 
-// The tests need the real API, and so JDK 22 or later. They are not part of `check`.
+// These tests need the real API, and so JDK 22 or later. They are not part of `check`.
 
 val tornadoApi: Configuration by configurations.creating { isTransitive = false }
 val withApi by sourceSets.creating

@@ -13,8 +13,8 @@ pub struct Code {
     pub lines: Vec<u32>,
     pub max_locals: usize,
     pub variables: Vec<LocalVariable>,
-    /// The variables that have a type annotation, each with its descriptor for a name.
-    pub marks: Vec<LocalVariable>,
+    /// The variables that have a type annotation, each with its descriptor for a name. `None` if they are not known.
+    pub marks: Option<Vec<LocalVariable>>,
     pub flow: Flow,
 }
 
@@ -49,7 +49,7 @@ pub enum Invocation {
     New,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Constant {
     Number(Type, u64),
     Text(Name),
@@ -61,7 +61,7 @@ pub enum Constant {
     Dynamic(Arc<CallSite>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct CallSite {
     pub name: Name,
     pub descriptor: Name,
@@ -69,7 +69,7 @@ pub struct CallSite {
     pub arguments: Vec<Constant>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arithmetic {
     Add,
     Subtract,
@@ -95,7 +95,7 @@ pub enum Relation {
 }
 
 /// What a branch compares the top of the stack with.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Against {
     /// Zero, or null.
     Zero,
@@ -104,7 +104,7 @@ pub enum Against {
 }
 
 /// Jumps name instructions by their index.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Instruction {
     Nop,
     Null,
@@ -150,7 +150,7 @@ pub enum Instruction {
     Unsupported(Construct),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Construct {
     Try,
     Synchronized,

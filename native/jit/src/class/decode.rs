@@ -1,7 +1,5 @@
 //! Decodes a method's bytecode.
 
-use std::sync::Arc;
-
 use noak::reader;
 use noak::reader::attributes::{self, ArrayType, LocalVariableTable, RawInstruction};
 use zonda_ir::Type;
@@ -12,7 +10,7 @@ use super::pool::{Pool, class_at, text_at};
 use super::{Invocation, Primitive, malformed};
 use crate::Refusal;
 
-pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Arc<Code>>, Refusal> {
+pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Code>, Refusal> {
     let file = reader::Class::new(bytes)?;
     let pool = Pool { items: file.pool(), bootstraps: file.attributes().find_attribute(file.pool())? };
     let method = file.methods().iter().nth(method).ok_or_else(|| malformed("a method is missing"))??;
@@ -69,7 +67,7 @@ pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Arc<Code>>, Refusal>
     let max_locals = code.max_locals().into();
     let flow = Flow::new(&instructions, max_locals)?;
     let lines = (0..instructions.len()).map(line_of).collect();
-    Ok(Some(Arc::new(Code { instructions, lines, max_locals, variables, marks, flow })))
+    Ok(Some(Code { instructions, lines, max_locals, variables, marks: Some(marks), flow }))
 }
 
 fn convert<'a>(

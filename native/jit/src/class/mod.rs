@@ -41,6 +41,15 @@ pub struct Class {
     pub(crate) methods: Vec<Method>,
     pub(crate) lambda: Option<Lambda>,
     bytes: Vec<u8>,
+    origin: Origin,
+}
+
+#[derive(Default)]
+enum Origin {
+    #[default]
+    File,
+    /// The JVM, which drops the annotations of variables; with a file that may be of another version of the class.
+    Jvm(Option<Box<Class>>),
 }
 
 pub(crate) struct Field {
@@ -79,6 +88,13 @@ impl Class {
             return Err(malformed("it inherits from itself"));
         }
         Ok(Class { bytes, ..class })
+    }
+
+    /// For a class as the JVM gives it back. A method takes the annotations of its variables from `file`, if it has the
+    /// same instructions there.
+    pub fn parse_loaded(bytes: Vec<u8>, file: Option<Vec<u8>>) -> Result<Class, Refusal> {
+        let file = file.and_then(|file| Class::parse(file).ok());
+        Ok(Class { origin: Origin::Jvm(file.map(Box::new)), ..Class::parse(bytes)? })
     }
 
     /// A class with no members of its own, such as an array's.
@@ -148,7 +164,17 @@ impl Class {
 
     /// A method's bytecode, decoded when it is first needed. Native and abstract methods have none.
     pub(crate) fn code(&self, method: usize) -> Result<Option<Arc<Code>>, Refusal> {
-        self.methods[method].code.get_or_init(|| decode::decode(&self.bytes, method)).clone()
+        self.methods[method].code.get_or_init(|| self.decode(method).map(|code| code.map(Arc::new))).clone()
+    }
+
+    fn decode(&self, index: usize) -> Result<Option<Code>, Refusal> {
+        let (mut code, method) = (decode::decode(&self.bytes, index)?, &self.methods[index]);
+        if let (Some(code), Origin::Jvm(file)) = (&mut code, &self.origin) {
+            let filed =
+                file.as_ref().and_then(|file| file.decode(file.method(&method.name, &method.descriptor)?).ok()?);
+            code.marks = filed.filter(|filed| filed.instructions == code.instructions).and_then(|filed| filed.marks);
+        }
+        Ok(code)
     }
 
     pub(crate) fn method(&self, name: &str, descriptor: &str) -> Option<usize> {

@@ -127,7 +127,10 @@ impl Known {
             return Ok(Class::parse(jvm.bytes(trusted)?));
         }
         Ok(match jvmti::class_file(jvm, class, &self.name)? {
-            Ok(bytes) => Class::parse(bytes),
+            Ok(bytes) => {
+                let file = Some(resource(c"anyClassFile")?).filter(|file| !file.is_null());
+                Class::parse_loaded(bytes, file.map(|file| jvm.bytes(file)).transpose()?)
+            }
             Err(error) => Err(Refusal::new(
                 format!("the bytecode of {} cannot be found: {error}", self.name.replace('/', ".")),
                 "have its class loader offer the class file as a resource",

@@ -83,7 +83,7 @@ impl Translator<'_, '_> {
         let (code, first, serial) =
             (walk.code, self.kernel().value_count(), self.session.lessons.serial.contains(&place));
         let phase = self.phase()?;
-        let mark = code.marks.iter().find(|mark| {
+        let mark = code.marks.iter().flatten().find(|mark| {
             mark.name == phase.annotation && (mark.start..mark.end).contains(&place.2) && cycle.assigned[mark.slot]
         });
         if mark.is_some() && phase.mode == Mode::Whole {
@@ -103,6 +103,10 @@ impl Translator<'_, '_> {
         };
         phase.depth += 1;
         let counter = mark.filter(|_| fits).and_then(|mark| counter(code, header, cycle, mark.slot));
+        if let Some(stage) = phase.stages.last_mut().filter(|_| counter.is_none() && phase.marked == 0) {
+            stage.has_sequential_mark |= mark.is_some();
+            stage.has_unknown_marks |= code.marks.is_none();
+        }
         let result = match counter {
             Some(counter) => self.run_marked(walk, header, cycle, counter, place),
             None => self.run_sequential_loop(walk, header, cycle),

@@ -13,18 +13,25 @@ use zonda_ir::{Block, Builder, Kernel, Op, Type, Value};
 use self::reductions::Reduction;
 use super::control::end_of_path;
 use super::value::{Java, ObjectId, Referent};
-use super::{Place, Result, Stop, Translator, invalid};
+use super::{Place, Result, Stop, Translator, fault_in, invalid};
 use crate::class::OBJECT;
 use crate::{Member, Name};
 
 const MAX_LOOPS: usize = 15;
-const ITERATION_ON_HOST: usize = 5;
+/// For each of Java's modes: what is run, and whether it works on mirrors.
+const MODES: [(Mode, bool); 6] = [
+    (Mode::Survey, true),
+    (Mode::Stretch, true),
+    (Mode::Iteration, true),
+    (Mode::Fold, true),
+    (Mode::Whole, true),
+    (Mode::Iteration, false),
+];
 
 /// The record has this many `long`s for each stretch and the loop that follows it.
 const WORDS: usize = 128;
 
 mod word {
-    /// Bit 0: the stretch writes. Bit 1: what it leaves may differ from run to run. Bit 2: it or an earlier one reads.
     pub const FLAGS: usize = 0;
     /// How deep the nest is, or 0 after the last stretch.
     pub const DEPTH: usize = 1;
@@ -55,8 +62,25 @@ struct Stage {
     writes: bool,
     unrepeatable: bool,
     has_read: bool,
+    has_sequential_mark: bool,
+    has_unknown_marks: bool,
+    throws: bool,
     depth: usize,
     reductions: Vec<Reduction>,
+}
+
+impl Stage {
+    fn flags(&self) -> i64 {
+        let bits = [
+            self.writes,
+            self.unrepeatable,
+            self.has_read,
+            self.has_sequential_mark,
+            self.has_unknown_marks,
+            self.throws,
+        ];
+        bits.iter().rev().fold(0, |flags, &bit| flags << 1 | i64::from(bit))
+    }
 }
 
 pub struct Phase {
@@ -136,6 +160,7 @@ impl Translator<'_, '_> {
         else {
             return invalid();
         };
+        let Some(&(mode, mirrored)) = MODES.get(mode) else { return invalid() };
         let (list, annotation, zero) = (list.reference()?, annotation.reference()?, self.int(0));
         let (Some(Referent::Object(list)), Some(&Referent::Class(annotation))) = (list.only(), annotation.only())
         else {
@@ -144,8 +169,8 @@ impl Translator<'_, '_> {
         let passed: Vec<_> = std::iter::once(function).chain(&self.state.objects[list].fields).cloned().collect();
         let phase = Phase {
             annotation: format!("L{};", self.linker().class(annotation)?.name).into(),
-            mode: [Mode::Survey, Mode::Stretch, Mode::Iteration, Mode::Fold, Mode::Whole, Mode::Iteration][mode],
-            mirrored: mode != ITERATION_ON_HOST,
+            mode,
+            mirrored,
             target: (stage, reduction),
             indices: [x, y, z],
             record: self.storage_pointer(record, zero, Type::I64)?,
@@ -199,9 +224,11 @@ impl Translator<'_, '_> {
         let changeable = captures.scalars.iter().flatten().any(|datum| captures.nodes[datum.node].changeable);
         let Some(phase) = &mut self.phase else { return invalid() };
         let (loads, writes) = phase.accesses(kernel, phase.unassigned);
+        let last = phase.stages.len() - 1;
+        let is_own = |block: &Block| kernel[*block].insts.last().is_some_and(|inst| inst.index() >= phase.unassigned);
+        phase.stages[last].throws = kernel.block_ids().filter(is_own).any(|block| fault_in(kernel, block).is_some());
         phase.unassigned = kernel.value_count();
         phase.has_read |= !loads.is_empty() || writes.iter().any(|&write| kernel.ty(write) != Type::Void);
-        let last = phase.stages.len() - 1;
         phase.stages[last].has_read = phase.has_read;
         (phase.stages[last].writes, phase.stages[last].unrepeatable) =
             (!writes.is_empty(), phase.has_read || changeable);
@@ -223,8 +250,7 @@ impl Translator<'_, '_> {
             ir.store(pointer, value);
         };
         for (index, stage) in phase.stages.iter().enumerate().filter(|_| phase.mode == Mode::Survey) {
-            let flags = i64::from(stage.writes) | i64::from(stage.unrepeatable) << 1 | i64::from(stage.has_read) << 2;
-            write(&mut ir, index, word::FLAGS, flags);
+            write(&mut ir, index, word::FLAGS, stage.flags());
             write(&mut ir, index, word::DEPTH, stage.depth as i64);
             for (reduction, word) in stage.reductions.iter().zip((word::REDUCTIONS..).step_by(2)) {
                 write(&mut ir, index, word, reduction.code());

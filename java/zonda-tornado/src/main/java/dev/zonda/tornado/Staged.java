@@ -41,16 +41,13 @@ final class Staged implements Task.Bound {
             this.words = words;
         }
 
-        boolean writes() {
-            return (words[Phases.FLAGS] & 1) != 0;
+        boolean has(int anyOfFlags) {
+            return (words[Phases.FLAGS] & anyOfFlags) != 0;
         }
 
-        boolean isRepeatable() {
-            return (words[Phases.FLAGS] & 2) == 0;
-        }
-
-        boolean readsMemory() {
-            return (words[Phases.FLAGS] & 4) != 0;
+        /** A stretch before a loop runs at least once, to count it, and again if it could then go another way. */
+        boolean runsEachTime() {
+            return has(depth() == 0 ? Phases.WRITES | Phases.THROWS : Phases.WRITES);
         }
 
         boolean reduces() {
@@ -80,8 +77,18 @@ final class Staged implements Task.Bound {
     private List<Stage> stages() {
         if (stages == null) {
             stages = survey();
+            warnOf(Phases.SEQUENTIAL_MARK, "a @Parallel loop whose form or dependences keep it sequential");
+            warnOf(
+                    Phases.UNKNOWN_MARKS,
+                    "a loop that runs sequentially, with or without @Parallel: its class file is missing or has changed");
         }
         return stages;
+    }
+
+    private void warnOf(int flag, String what) {
+        if (stages.stream().anyMatch(stage -> stage.has(flag))) {
+            System.getLogger("dev.zonda.tornado").log(System.Logger.Level.WARNING, "The task " + name + " has " + what);
+        }
     }
 
     private List<Stage> survey() {
@@ -114,7 +121,7 @@ final class Staged implements Task.Bound {
         for (int index = 0; index < stages.size(); index++) {
             Stage stage = stages.get(index);
             PhaseKernel iteration = kernel(stage.depth() == 0 ? Phases.STRETCH : Phases.ITERATION, index, 0);
-            if (stage.depth() > 0 || stage.writes()) {
+            if (stage.depth() > 0 || stage.runsEachTime()) {
                 text.append((stage.depth() < 2
                                 ? device.inspect((Kernel1D) iteration)
                                 : stage.depth() == 2
@@ -144,7 +151,7 @@ final class Staged implements Task.Bound {
     @Override
     public void runInBatches(Queue queue, long bytes) {
         if (stages().isEmpty()
-                || stages.stream().anyMatch(stage -> stage.writes() || stage.readsMemory() || stage.reduces())) {
+                || stages.stream().anyMatch(stage -> stage.has(Phases.WRITES | Phases.HAS_READ) || stage.reduces())) {
             throw new TornadoBailoutRuntimeException(
                     name + " cannot run in batches: it may use its arrays only in @Parallel loops, with no reduction");
         }
@@ -166,6 +173,8 @@ final class Staged implements Task.Bound {
                 }
             }
         }
+        stretch(queue, stages.size() - 1);
+        queue.flush();
     }
 
     private void once(Queue queue, PhaseKernel kernel) {
@@ -174,8 +183,8 @@ final class Staged implements Task.Bound {
 
     private void stretch(Queue queue, int index) {
         Stage stage = stages.get(index);
-        boolean measures = stage.depth() > 0 && (stage.counts == null || !stage.isRepeatable());
-        if (measures || stage.writes()) {
+        boolean measures = stage.depth() > 0 && (stage.counts == null || stage.has(Phases.UNREPEATABLE));
+        if (measures || stage.runsEachTime()) {
             once(queue, kernel(Phases.STRETCH, index, 0));
         }
         if (measures) {

@@ -5,10 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import uk.ac.manchester.tornado.api.AccessorParameters;
 import uk.ac.manchester.tornado.api.DataRange;
 import uk.ac.manchester.tornado.api.GridScheduler;
@@ -172,13 +175,43 @@ class PlansTest {
     }
 
     @Test
-    void aPrebuiltTaskGetsAContextAndArraysWithHeaders() throws Exception {
+    void aMappedArrayIsPartOfAnother() throws Exception {
+        IntArray whole = new IntArray(5);
+        IntArray part = new IntArray(2);
+        TaskGraph producer = new TaskGraph("p").task("t", PlansTest::add, IntArray.fromElements(1, 2, 3, 4, 5), whole);
+        TaskGraph consumer = new TaskGraph("c")
+                .task("t", PlansTest::add, each, part)
+                .transferToHost(DataTransferMode.EVERY_EXECUTION, part);
+        TaskGraph both = new TaskGraph("b").task("t", PlansTest::add, part, whole);
+        try (TornadoExecutionPlan plan =
+                new TornadoExecutionPlan(producer.snapshot(), consumer.snapshot(), both.snapshot())) {
+            assertThrows(TornadoRuntimeException.class, () -> plan.mapOnDeviceMemoryRegion(part, whole, 1, 0, 1));
+            plan.withGraph(0).execute();
+            assertThrows(TornadoRuntimeException.class, () -> plan.mapOnDeviceMemoryRegion(part, whole, 4, 0, 1));
+            plan.mapOnDeviceMemoryRegion(part, whole, 1, 0, 1);
+            plan.withGraph(1).execute();
+            assertArrayEquals(new int[] {12, 23}, part.toHeapArray());
+            plan.withGraph(0).execute().transferToHost(whole, part);
+            assertArrayEquals(new int[] {2, 14, 26, 8, 10}, whole.toHeapArray());
+            assertArrayEquals(new int[] {14, 26}, part.toHeapArray());
+            plan.mapOnDeviceMemoryRegion(part, whole, 3, 0, 1);
+            plan.withGraph(1).execute();
+            assertArrayEquals(new int[] {18, 30}, part.toHeapArray());
+            assertThrows(TornadoRuntimeException.class, () -> plan.withGraph(2).execute());
+        }
+    }
+
+    @Test
+    void aPrebuiltTaskGetsAContextAndArraysWithHeaders(@TempDir Path folder) throws Exception {
         int[] out = new int[2];
         AccessorParameters arguments = new AccessorParameters(3);
         arguments.set(0, each, Access.READ_ONLY);
         arguments.set(1, out, Access.WRITE_ONLY);
         arguments.set(2, (int) TornadoNativeArray.ARRAY_HEADER, Access.READ_ONLY);
-        Path file = Path.of(PlansTest.class.getResource("twice.spv").toURI());
+        Path file = folder.resolve("twice.spv");
+        try (InputStream bytes = PlansTest.class.getResourceAsStream("twice.spv")) {
+            Files.copy(bytes, file);
+        }
         TaskGraph graph = new TaskGraph("g")
                 .prebuiltTask("t", "twice", file.toString(), arguments)
                 .transferToHost(DataTransferMode.EVERY_EXECUTION, (Object) out);

@@ -73,46 +73,6 @@ class TasksTest {
         });
     }
 
-    @Test
-    void codeRoundLoopsRunsOnceAndInOrder() {
-        agree((a, b) -> {
-            int first = a.get(0);
-            b.set(1, b.get(1) + 1);
-            for (@Parallel int i = 0; i < first * 10; i++) {
-                a.set(i, a.get(i) + first);
-            }
-            b.set(2, b.get(2) + a.get(0));
-            for (@Parallel int i = 3; i < a.getSize(); i++) {
-                b.set(i, a.get(a.getSize() - i) + b.get(2));
-            }
-            a.set(0, b.get(1000));
-        });
-    }
-
-    @Test
-    void loopsWhoseIterationsDependOnEachOtherStaySequential() {
-        agree((a, b) -> {
-            int total = 0;
-            for (@Parallel int i = 0; i < a.getSize(); i++) {
-                total += a.get(i);
-                b.set(i, total);
-            }
-        });
-        agree((a, b) -> {
-            for (@Parallel int i = 1; i < a.getSize(); i++) {
-                b.set(0, b.get(0) * 3 + a.get(i));
-            }
-        });
-        agree((a, b) -> {
-            for (@Parallel int r = 0; r < 30; r++) {
-                for (@Parallel int c = 0; c <= r; c++) {
-                    b.set(r * 30 + c, -1);
-                }
-                a.set(r, a.get(r) + 1);
-            }
-        });
-    }
-
     private static void extremes(FloatArray values, @Reduce FloatArray greatest, @Reduce LongArray count) {
         for (@Parallel int i = 0; i < values.getSize(); i++) {
             greatest.set(0, TornadoMath.max(greatest.get(0), values.get(i)));

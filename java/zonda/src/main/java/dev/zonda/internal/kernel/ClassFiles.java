@@ -8,17 +8,17 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.time.Instant;
 
-/** Finds a class's file among its loader's resources, where that is sure to be the file that was loaded. */
+/** Finds a class's file among its loader's resources. */
 final class ClassFiles {
     private ClassFiles() {}
 
-    /** Null if the JVM must be asked instead. */
-    static byte[] read(Class<?> type) {
+    /** Null if there is none; or, with {@code sure}, if it may not be the file that was loaded. */
+    static byte[] read(Class<?> type, boolean sure) {
         if (type.isHidden()) {
             return null;
         }
         String name = type.getName().replace('.', '/').concat(".class");
-        try (InputStream bytes = open(type, name)) {
+        try (InputStream bytes = sure ? open(type, name) : type.getResourceAsStream("/".concat(name))) {
             return bytes == null ? null : bytes.readAllBytes();
         } catch (IOException | URISyntaxException | IllegalArgumentException e) {
             return null;

@@ -30,7 +30,11 @@ final class Host {
     }
 
     static byte[] classFile(Class<?> type) {
-        return ClassFiles.read(type);
+        return ClassFiles.read(type, true);
+    }
+
+    static byte[] anyClassFile(Class<?> type) {
+        return ClassFiles.read(type, false);
     }
 
     static String[] interfaces(Class<?> type) {

@@ -20,17 +20,25 @@ public final class Phases {
 
     public static final int MAX_STAGES = 16;
     public static final int WORDS = 128;
-    /**
-     * Bit 0: the stretch writes. Bit 1: what it leaves in the record may differ from run to run. Bit 2: it or an
-     * earlier one reads.
-     */
     public static final int FLAGS = 0;
-
     public static final int DEPTH = 1;
     public static final int COUNTS = 2;
     public static final int TOTAL = 5;
     /** For each, a code that is not 0 and the bits of its identity. */
     public static final int REDUCTIONS = 6;
+
+    /** A flag: the stretch writes. */
+    public static final int WRITES = 1;
+    /** What it leaves in the record may differ from run to run. */
+    public static final int UNREPEATABLE = 2;
+    /** It or an earlier one reads. */
+    public static final int HAS_READ = 4;
+    /** It has a marked loop that cannot run in parallel. */
+    public static final int SEQUENTIAL_MARK = 8;
+    /** It has a loop in a method whose marks cannot be read. */
+    public static final int UNKNOWN_MARKS = 16;
+    /** It may throw. */
+    public static final int THROWS = 32;
 
     private Phases() {}
 

@@ -1,9 +1,13 @@
 package dev.zonda.internal.kernel;
 
 import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /** Names the method that a substitute stands in for, where its own name or parameters differ. */
+// A class that is read back from the JVM has only the annotations that are kept at run time.
+@Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 public @interface Replaces {
     /**
