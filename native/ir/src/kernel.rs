@@ -229,6 +229,11 @@ impl Kernel {
         self.insts.len()
     }
 
+    /// How many values have been made that are not leaves.
+    pub fn instruction_count(&self) -> usize {
+        self.insts.len() - self.leaves.len()
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
     }

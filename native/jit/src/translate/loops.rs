@@ -24,9 +24,6 @@ const MAX_NESTING: usize = 8;
 
 impl Translator<'_, '_> {
     pub(super) fn run_loop(&mut self, walk: &mut Walk, header: usize, cycle: &Cycle) -> Result<()> {
-        if end_of_path(self.stop_if_phase_is_done())?.is_none() {
-            return Ok(());
-        }
         let ((class, method, _), start) = (self.place(), walk.code.flow.blocks[header].instructions.start);
         match self.phase {
             Some(_) => self.run_loop_in_phase(walk, header, cycle, (class, method, start)),
@@ -73,7 +70,7 @@ impl Translator<'_, '_> {
         if walk.code.flow.blocks[header].successors.iter().all(|&next| cycle.blocks[next]) {
             return Ok(false);
         }
-        let start = self.kernel().value_count();
+        let start = self.kernel().instruction_count();
         for _ in 0..=limit.0 {
             self.gap = None;
             self.run_block(walk, header)?;
@@ -85,7 +82,7 @@ impl Translator<'_, '_> {
             if end_of_path(self.meet(std::mem::take(&mut walk.waiting[header]), self.floor()))?.is_none() {
                 return Ok(true);
             }
-            if self.kernel().value_count() - start > limit.1 {
+            if self.kernel().instruction_count() - start > limit.1 {
                 break;
             }
         }

@@ -190,6 +190,8 @@ struct Translator<'s, 'h> {
     frames: Vec<Frame>,
     next_object: ObjectId,
     steps: usize,
+    /// How many instructions the kernel had when `steps` was 0.
+    uncounted: usize,
     /// Where each array in private memory was made.
     array_places: FxHashMap<ObjectId, Place>,
     /// The latest three-way comparison, for the branch that follows it.
@@ -220,6 +222,7 @@ impl<'s, 'h> Translator<'s, 'h> {
             frames: Vec::new(),
             next_object: 1,
             steps: 0,
+            uncounted: 0,
             array_places: FxHashMap::default(),
             comparison: None,
             gap: None,
@@ -302,6 +305,10 @@ impl<'s, 'h> Translator<'s, 'h> {
         shown.map(describe).collect()
     }
 
+    fn renew_budget(&mut self) {
+        (self.steps, self.uncounted) = (0, self.kernel().instruction_count());
+    }
+
     /// Counts one step of work.
     fn spend(&mut self) -> Result<()> {
         self.steps += 1;
@@ -309,7 +316,7 @@ impl<'s, 'h> Translator<'s, 'h> {
             self.session.out_of_stack = true;
             return Err(Stop::Restart);
         }
-        if self.steps > MAX_STEPS || self.kernel().value_count() > MAX_VALUES {
+        if self.steps > MAX_STEPS || self.kernel().instruction_count() - self.uncounted > MAX_VALUES {
             if !std::mem::replace(&mut self.session.lessons.compact, true) {
                 return Err(Stop::Restart);
             }
@@ -325,7 +332,6 @@ impl<'s, 'h> Translator<'s, 'h> {
     /// Notes that the innermost method has got to this instruction.
     fn arrive(&mut self, at: usize, line: u32) -> Result<()> {
         self.spend()?;
-        self.stop_if_phase_is_done()?;
         let Some(frame) = self.frames.last_mut() else { return Ok(()) };
         let moved = at == 0 || frame.line != line;
         (frame.at, frame.line) = (at, line);

@@ -1,19 +1,25 @@
 //! Runs one phase of a method whose loops an annotation marks as parallel.
 //!
-//! The marked loops cut the method into stretches of sequential code and nests of loops. Each is launched by itself,
-//! and each launch translates the whole method alike; they differ in which writes they keep, and where they stop. A
-//! stretch leaves the counts of the next loop, and the values that it has read from memory, in a record.
+//! The marked loops cut the method into stages: each is a stretch of sequential code and a nest of loops. These are
+//! launched one by one. Every launch translates the whole method, to the same instructions, and only then cuts it down
+//! to its own part. A stretch leaves the counts of the next nest, and what it has read from memory, in a record.
 //! `dev.zonda.internal.kernel.Phases` is the other half of this.
 
+mod cut;
 mod marked;
 mod reductions;
+mod replay;
 
-use zonda_ir::{Block, Builder, Kernel, Op, Type, Value};
+use std::ops::Range;
 
+use zonda_ir::analysis::Cfg;
+use zonda_ir::{Block, Builder, Kernel, Op, Terminator, Type, Value};
+
+use self::marked::MarkedLoop;
 use self::reductions::Reduction;
 use super::control::end_of_path;
 use super::value::{Java, ObjectId, Referent};
-use super::{Place, Result, Stop, Translator, fault_in, invalid};
+use super::{Result, Translator, fault_in, invalid};
 use crate::class::OBJECT;
 use crate::{Member, Name};
 
@@ -29,7 +35,7 @@ const MODES: [(Mode, bool); 6] = [
 ];
 
 /// The record has this many `long`s for each stretch and the loop that follows it.
-const WORDS: usize = 128;
+const WORDS: usize = 512;
 
 mod word {
     pub const FLAGS: usize = 0;
@@ -40,7 +46,8 @@ mod word {
     pub const TOTAL: usize = 5;
     /// For each reduction: its operation and type, and its identity.
     pub const REDUCTIONS: usize = 6;
-    pub const CARRIED: usize = 16;
+    /// What the stretch saves for later phases.
+    pub const SAVED: usize = 16;
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -56,20 +63,33 @@ enum Mode {
     Whole,
 }
 
-/// What is known of a stretch and the loop that follows it.
+/// What is known of a stretch and the nest that follows it.
 #[derive(Default)]
 struct Stage {
+    /// The values of the sequential code and of the nest's headers.
+    stretch: Range<usize>,
+    /// The nest, outermost first.
+    loops: Vec<MarkedLoop>,
+    reductions: Vec<Reduction>,
+    /// Where each path that does not throw leaves the stage: a block, and how many instructions it has until then.
+    exits: Vec<(Block, usize)>,
     writes: bool,
     unrepeatable: bool,
     has_read: bool,
     has_sequential_mark: bool,
     has_unknown_marks: bool,
     throws: bool,
-    depth: usize,
-    reductions: Vec<Reduction>,
 }
 
 impl Stage {
+    fn starting_at(value: usize) -> Stage {
+        Stage { stretch: value..value, ..Stage::default() }
+    }
+
+    fn is_sequential(&self, value: Value) -> bool {
+        self.stretch.contains(&value.index())
+    }
+
     fn flags(&self) -> i64 {
         let bits = [
             self.writes,
@@ -90,32 +110,18 @@ pub struct Phase {
     pub mirrored: bool,
     /// Which stage is run, and which of its reductions.
     target: (usize, usize),
-    indices: [Value; 3],
+    /// The block that the method starts in. Its parameters are the indices of an iteration.
+    body: Block,
     record: Value,
+    /// The stages that have ended.
     stages: Vec<Stage>,
-    /// The first value that is in no stretch or loop yet.
-    unassigned: usize,
+    stage: Stage,
     /// How many loops the running code is in, and how many of those are marked.
     depth: usize,
     marked: usize,
-    /// For each loop of the latest nest: where it is, its first value, and one more than its last.
-    nest: Vec<(Place, usize, usize)>,
-    /// The block that has written the innermost count.
-    innermost: Option<Block>,
-    /// The one store that a fold makes.
-    fold_store: Option<Value>,
     /// The objects below this were made outside the marked loop, if one is running.
     shared_below: ObjectId,
     changes_shared: bool,
-    /// Whether a loop that writes has been passed, which later phases could not run again without its writes.
-    stays_sequential: bool,
-    has_read: bool,
-    muted: Vec<Value>,
-    /// The private variable that holds the result.
-    result: Option<(Value, Value)>,
-    /// The ends of the paths that have done all that the phase does.
-    finished: Vec<Block>,
-    done: bool,
 }
 
 impl Phase {
@@ -123,21 +129,10 @@ impl Phase {
         self.changes_shared |= object < self.shared_below;
     }
 
-    fn runs(&self, mode: Mode) -> bool {
-        self.mode == mode && self.target.0 + 1 == self.stages.len()
-    }
-
-    /// The loads and the writes of global memory from the value `first` on, but for those of the record.
-    fn accesses(&self, kernel: &Kernel, first: usize) -> (Vec<Value>, Vec<Value>) {
-        let is_access = |&value: &Value| {
-            kernel[value].op.pointer().is_some_and(|pointer| {
-                kernel.ty(pointer) == Type::GLOBAL_PTR
-                    && kernel.as_const(pointer).is_none()
-                    && kernel.split_offset(pointer).0 != self.record
-            })
-        };
+    /// The loads and the writes of global memory from the value `first` on.
+    fn accesses(kernel: &Kernel, first: usize) -> (Vec<Value>, Vec<Value>) {
         let values = (first as u32..kernel.value_count() as u32).map(Value);
-        values.filter(is_access).partition(|&value| matches!(kernel[value].op, Op::Load { .. }))
+        values.filter(|&value| is_access(kernel, value)).partition(|&value| matches!(kernel[value].op, Op::Load { .. }))
     }
 
     fn word(&self, ir: &mut Builder, stage: usize, word: usize) -> Value {
@@ -167,38 +162,37 @@ impl Translator<'_, '_> {
             return invalid();
         };
         let passed: Vec<_> = std::iter::once(function).chain(&self.state.objects[list].fields).cloned().collect();
+        let record = self.storage_pointer(record, zero, Type::I64)?;
+        let (start, state, body) = (self.block, self.state.clone(), self.entry.kernel.add_block());
+        let indices = if mode == Mode::Iteration { [x, y, z] } else { [zero; 3] };
+        for _ in indices {
+            self.entry.kernel.add_param(body, Type::I32);
+        }
         let phase = Phase {
             annotation: format!("L{};", self.linker().class(annotation)?.name).into(),
             mode,
             mirrored,
             target: (stage, reduction),
-            indices: [x, y, z],
-            record: self.storage_pointer(record, zero, Type::I64)?,
-            stages: vec![Stage::default()],
-            unassigned: self.kernel().value_count(),
+            body,
+            record,
+            stages: Vec::new(),
+            stage: Stage::starting_at(self.kernel().value_count()),
             depth: 0,
             marked: 0,
-            nest: Vec::new(),
-            innermost: None,
-            fold_store: None,
             shared_below: 0,
             changes_shared: false,
-            stays_sequential: false,
-            has_read: false,
-            muted: Vec::new(),
-            result: None,
-            finished: Vec::new(),
-            done: false,
         };
-        self.phase = Some(Box::new(phase));
-        let (start, state, body) = (self.block, self.state.clone(), self.entry.kernel.add_block());
-        self.block = body;
-        let returned = end_of_path(self.apply(passed))?.map(|_| self.block);
+        (self.phase, self.block) = (Some(Box::new(phase)), body);
+        // The code round the method differs from phase to phase, and must not sway what is unrolled.
+        self.renew_budget();
+        end_of_path(self.apply(passed))?;
         self.end_stretch()?;
-        let Some(mut phase) = self.phase.take() else { return invalid() };
-        phase.finished.extend(returned);
+        self.end_stage()?;
+        let Some(phase) = self.phase.take() else { return invalid() };
         self.state = state;
-        self.finish_phase(&phase, start, body)
+        let result = self.cut_to_phase(&phase, start, indices)?;
+        self.renew_budget();
+        Ok(result.into())
     }
 
     /// Calls the method `apply` of the first of these, with the others.
@@ -211,69 +205,32 @@ impl Translator<'_, '_> {
         self.inline(&method, passed)
     }
 
-    /// Ends the path if the phase has been translated.
-    pub(super) fn stop_if_phase_is_done(&mut self) -> Result<()> {
-        let block = self.block;
-        let Some(phase) = self.phase.as_mut().filter(|phase| phase.done) else { return Ok(()) };
-        phase.finished.push(block);
-        Err(Stop::Unreachable)
-    }
-
+    /// Called after the sequential code, and again after each header of the nest.
     fn end_stretch(&mut self) -> Result<()> {
         let (captures, kernel) = (&self.session.captures, &self.entry.kernel);
         let changeable = captures.scalars.iter().flatten().any(|datum| captures.nodes[datum.node].changeable);
-        let Some(phase) = &mut self.phase else { return invalid() };
-        let (loads, writes) = phase.accesses(kernel, phase.unassigned);
-        let last = phase.stages.len() - 1;
-        let is_own = |block: &Block| kernel[*block].insts.last().is_some_and(|inst| inst.index() >= phase.unassigned);
-        phase.stages[last].throws = kernel.block_ids().filter(is_own).any(|block| fault_in(kernel, block).is_some());
-        phase.unassigned = kernel.value_count();
-        phase.has_read |= !loads.is_empty() || writes.iter().any(|&write| kernel.ty(write) != Type::Void);
-        phase.stages[last].has_read = phase.has_read;
-        (phase.stages[last].writes, phase.stages[last].unrepeatable) =
-            (!writes.is_empty(), phase.has_read || changeable);
-        if !phase.runs(Mode::Stretch) && phase.mode != Mode::Whole {
-            phase.muted.extend(writes);
-        }
+        let Some(Phase { stage, stages, .. }) = self.phase.as_deref_mut() else { return invalid() };
+        stage.stretch.end = kernel.value_count();
+        let (loads, writes) = Phase::accesses(kernel, stage.stretch.start);
+        let is_own = |block: &Block| kernel[*block].insts.last().is_some_and(|inst| stage.is_sequential(*inst));
+        stage.throws = kernel.block_ids().filter(is_own).any(|block| fault_in(kernel, block).is_some());
+        stage.writes = !writes.is_empty();
+        stage.has_read = stages.last().is_some_and(|earlier| earlier.has_read)
+            || !loads.is_empty()
+            || writes.iter().any(|&write| kernel.ty(write) != Type::Void);
+        stage.unrepeatable = stage.has_read || changeable;
         Ok(())
     }
 
-    /// Fills in the block `start`, which comes before `body`, and joins the paths that have finished.
-    fn finish_phase(&mut self, phase: &Phase, start: Block, body: Block) -> Result<Java> {
-        let end = self.entry.kernel.add_block();
-        let kernel = &mut self.entry.kernel;
-        mute(kernel, &phase.muted);
-        phase.finished.iter().for_each(|&block| Builder::new(kernel, block).jump(end, &[]));
-        let mut ir = Builder::new(kernel, start);
-        let write = |ir: &mut Builder, stage, word, value: i64| {
-            let (pointer, value) = (phase.word(ir, stage, word), ir.int(Type::I64, value));
-            ir.store(pointer, value);
+    fn end_stage(&mut self) -> Result<()> {
+        let (kernel, Some(phase)) = (&self.entry.kernel, &mut self.phase) else { return invalid() };
+        let mut stage = std::mem::replace(&mut phase.stage, Stage::starting_at(kernel.value_count()));
+        let is_open = |&block: &Block| {
+            block >= phase.body && kernel[block].terminator == Terminator::Return && fault_in(kernel, block).is_none()
         };
-        for (index, stage) in phase.stages.iter().enumerate().filter(|_| phase.mode == Mode::Survey) {
-            write(&mut ir, index, word::FLAGS, stage.flags());
-            write(&mut ir, index, word::DEPTH, stage.depth as i64);
-            for (reduction, word) in stage.reductions.iter().zip((word::REDUCTIONS..).step_by(2)) {
-                write(&mut ir, index, word, reduction.code());
-                write(&mut ir, index, word + 1, reduction.identity() as i64);
-            }
-        }
-        if phase.mode == Mode::Stretch {
-            (0..3).for_each(|axis| write(&mut ir, phase.target.0, word::COUNTS + axis, 0));
-        }
-        phase.result.inspect(|&(variable, identity)| ir.store(variable, identity));
-        ir.jump(if phase.mode == Mode::Survey { end } else { body }, &[]);
-
-        self.expand_extremes();
-        self.block = end;
-        let result = match phase.result {
-            Some((variable, identity)) => {
-                let (ty, mut ir) = (self.ty(identity), self.ir());
-                let value = ir.load(ty, variable);
-                to_word(&mut ir, value)
-            }
-            None => self.ir().int(Type::I64, 0),
-        };
-        Ok(result.into())
+        stage.exits = kernel.block_ids().filter(is_open).map(|block| (block, kernel[block].insts.len())).collect();
+        phase.stages.push(stage);
+        Ok(())
     }
 
     /// In a phase, a length that follows from scalars is a constant, and another length gets another kernel.
@@ -295,20 +252,14 @@ impl Translator<'_, '_> {
     }
 }
 
-/// Drops stores, and turns atomics into loads.
-fn mute(kernel: &mut Kernel, writes: &[Value]) {
-    let mut dropped = vec![false; kernel.value_count()];
-    for &write in writes {
-        match (kernel.ty(write), kernel[write].op.pointer()) {
-            (Type::Void, _) | (_, None) => dropped[write.index()] = true,
-            (ty, Some(pointer)) => kernel[write].op = Op::Load { pointer, align: ty.bytes(), volatile: false },
-        }
-    }
-    kernel.blocks.iter_mut().for_each(|block| block.insts.retain(|inst| !dropped[inst.index()]));
+/// Whether this reads or writes global memory. A fault has a constant for its address.
+fn is_access(kernel: &Kernel, inst: Value) -> bool {
+    let pointer = kernel[inst].op.pointer();
+    pointer.is_some_and(|pointer| kernel.ty(pointer) == Type::GLOBAL_PTR && kernel.as_const(pointer).is_none())
 }
 
-fn to_word(ir: &mut Builder, value: Value) -> Value {
-    let bits =
-        ir.convert(zonda_ir::Conversion::Bitcast, value, if ir.ty(value).bits() == 64 { Type::I64 } else { Type::I32 });
-    ir.resize(bits, Type::I64, false)
+/// The graph of the blocks that `entry` leads to.
+fn cfg_from(kernel: &Kernel, entry: Block) -> Cfg {
+    let successors = kernel.blocks.iter().map(|block| block.terminator.edges().iter().map(|edge| edge.target));
+    Cfg::from_successors(entry, successors.map(Iterator::collect).collect())
 }

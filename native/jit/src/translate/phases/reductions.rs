@@ -1,13 +1,13 @@
 //! Finds `a[k] = a[k] op v` in a marked loop, where `k` is the same in every iteration.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::eval::float_bits;
 use zonda_ir::{BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Type, Value, VariableData, passes};
 
 use super::marked::depends;
-use super::{Mode, to_word, word};
+use super::{Phase, is_access};
+use crate::translate::Translator;
 use crate::translate::intrinsics::exact_extreme;
-use crate::translate::{Result, Translator, invalid};
 
 const MAX_REDUCTIONS: usize = 4;
 const MAX_DEPTH: usize = 12;
@@ -44,6 +44,40 @@ impl Reduction {
             BinaryOp::And => self.ty.mask(),
             _ => 0,
         }
+    }
+
+    /// Makes the loop update a private variable instead of memory. Sets it to the identity, and gives its address.
+    pub fn make_private(&self, ir: &mut Builder) -> Value {
+        let (name, size) = ("part".into(), self.ty.bytes());
+        let data = VariableData { name, space: Space::Private, size, align: size, contents: Vec::new() };
+        let (variable, identity) = (ir.kernel.add_variable(data), ir.kernel.constant(self.ty, self.identity()));
+        self.accesses.iter().for_each(|&access| *ir.kernel[access].op.operands_mut()[0] = variable);
+        ir.store(variable, identity);
+        variable
+    }
+
+    /// What the private variable holds, as a word of the record.
+    pub fn part(&self, ir: &mut Builder, variable: Value) -> Value {
+        let value = ir.load(self.ty, variable);
+        to_word(ir, value)
+    }
+
+    /// Combines the total at `slot` with what is in memory. The loop's values start at `first`.
+    pub fn fold(&self, ir: &mut Builder, slot: Value, first: usize) {
+        let (total, identity) = (ir.load(self.ty, slot), ir.kernel.constant(self.ty, self.identity()));
+        // The address has been checked only if an iteration has used it.
+        let [bits, unused] = [total, identity].map(|value| to_word(ir, value));
+        let used = ir.compare(Predicate::Ne, bits, unused);
+        ir.if_then(used, &[], |ir| {
+            let pointer = recompute(ir, self.pointer, first);
+            let old = ir.load(self.ty, pointer);
+            let new = match self.op {
+                BinaryOp::FMin | BinaryOp::FMax => exact_extreme(ir, self.op == BinaryOp::FMax, old, total),
+                op => ir.binary(op, old, total),
+            };
+            ir.store(pointer, new);
+            Vec::new()
+        });
     }
 }
 
@@ -102,13 +136,29 @@ fn reduction(kernel: &Kernel, accesses: Vec<Value>, users: &FxHashMap<Value, Vec
     Some(Reduction { op, ty, pointer: kernel[loads[0]].op.pointer()?, accesses }).filter(|_| fits)
 }
 
-impl Translator<'_, '_> {
-    /// `None` if the loop that starts with the value `first` reads and writes one address in any other way.
-    pub(super) fn find_reductions(&mut self, first: usize) -> Result<Option<Vec<Reduction>>> {
-        let (kernel, Some(phase)) = (&self.entry.kernel, &self.phase) else { return invalid() };
-        let varies =
-            |value: Value| phase.indices.contains(&value) || value.index() >= first && !kernel[value].op.is_pure();
-        let (loads, writes) = phase.accesses(kernel, first);
+/// Whether, on some path from `entry`, memory is read after it has been written. `ignored` accesses do not count.
+fn reads_after_writing(kernel: &Kernel, entry: Block, ignored: impl Fn(Value) -> bool) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![(entry, false)]);
+    while let Some((block, mut written)) = pending.pop() {
+        for &inst in kernel[block].insts.iter().filter(|&&inst| is_access(kernel, inst) && !ignored(inst)) {
+            written |= !matches!(kernel[inst].op, Op::Load { .. });
+            if written && kernel.ty(inst) != Type::Void {
+                return true;
+            }
+        }
+        let next = kernel[block].terminator.edges().iter().map(|edge| (edge.target, written));
+        pending.extend(next.filter(|&state| seen.insert(state)));
+    }
+    false
+}
+
+impl Phase {
+    /// `None` if the nest that has just been translated reads and writes one address in any other way.
+    pub(super) fn find_reductions(&self, kernel: &Kernel) -> Option<Vec<Reduction>> {
+        let (outer, indices) = (&self.stage.loops[0], &kernel[self.body].params);
+        let first = outer.values.start;
+        let varies = |value: Value| indices.contains(&value) || value.index() >= first && !kernel[value].op.is_pure();
+        let (loads, writes) = Phase::accesses(kernel, first);
         let fixed = |access: &Value| {
             kernel[*access]
                 .op
@@ -129,50 +179,18 @@ impl Translator<'_, '_> {
             let (read, written) = (take(&mut loads), take(&mut stores));
             // Stores alone are a race that the annotation allows.
             if !read.is_empty() {
-                let Some(found) = reduction(kernel, [read, written].concat(), &users) else { return Ok(None) };
-                reductions.push(found);
+                reductions.push(reduction(kernel, [read, written].concat(), &users)?);
             }
         }
-        Ok(Some(reductions).filter(|found| found.len() <= MAX_REDUCTIONS))
+        // Each reduction is a pass of its own, and only the last pass writes.
+        let is_reduced = |access| reductions.iter().any(|reduction| reduction.accesses.contains(&access));
+        let inside = kernel[outer.test].terminator.edges()[1].target;
+        let misses_writes = reductions.len() > 1 && reads_after_writing(kernel, inside, is_reduced);
+        (reductions.len() <= MAX_REDUCTIONS && !misses_writes).then_some(reductions)
     }
+}
 
-    /// Moves the reductions into private variables. `after` is the block that follows the loop.
-    pub(super) fn use_reductions(&mut self, reductions: &[Reduction], after: Block) -> Result<Block> {
-        let (kernel, Some(phase)) = (&mut self.entry.kernel, &mut self.phase) else { return invalid() };
-        let mut ir = Builder::new(kernel, after);
-        for (index, reduction) in reductions.iter().enumerate() {
-            let size = reduction.ty.bytes();
-            let variable = ir.kernel.add_variable(VariableData {
-                name: "part".into(),
-                space: Space::Private,
-                size,
-                align: size,
-                contents: Vec::new(),
-            });
-            reduction.accesses.iter().for_each(|&access| *ir.kernel[access].op.operands_mut()[0] = variable);
-            let identity = ir.kernel.constant(reduction.ty, reduction.identity());
-            if index == phase.target.1 && phase.runs(Mode::Iteration) {
-                phase.result = Some((variable, identity));
-            } else if index == phase.target.1 && phase.runs(Mode::Fold) {
-                let slot = phase.word(&mut ir, phase.target.0, word::TOTAL);
-                let total = ir.load(reduction.ty, slot);
-                // The address has been checked only if an iteration has used it.
-                let [bits, unused] = [total, identity].map(|value| to_word(&mut ir, value));
-                let used = ir.compare(Predicate::Ne, bits, unused);
-                ir.if_then(used, &[], |ir| {
-                    let pointer = recompute(ir, reduction.pointer, phase.nest[0].1);
-                    let old = ir.load(reduction.ty, pointer);
-                    let new = ir.binary(reduction.op, old, total);
-                    self.extremes.extend(matches!(reduction.op, BinaryOp::FMin | BinaryOp::FMax).then_some(new));
-                    ir.store(pointer, new);
-                    phase.fold_store = ir.kernel[ir.block].insts.last().copied();
-                    Vec::new()
-                });
-            }
-        }
-        Ok(ir.block)
-    }
-
+impl Translator<'_, '_> {
     /// In a phase, Java's minimum and maximum of floats are first one instruction each, so that they can be recognised.
     pub(super) fn expand_extremes(&mut self) {
         let extremes = std::mem::take(&mut self.extremes);
@@ -193,4 +211,10 @@ fn recompute(ir: &mut Builder, value: Value, first: usize) -> Value {
     let (mut op, ty) = (ir.kernel[value].op.clone(), ir.ty(value));
     op.operands_mut().into_iter().for_each(|operand| *operand = recompute(ir, *operand, first));
     ir.push(op, ty)
+}
+
+fn to_word(ir: &mut Builder, value: Value) -> Value {
+    let bits =
+        ir.convert(zonda_ir::Conversion::Bitcast, value, if ir.ty(value).bits() == 64 { Type::I64 } else { Type::I32 });
+    ir.resize(bits, Type::I64, false)
 }

@@ -7,13 +7,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.tornado.Tasks.Body;
 import java.io.IOException;
-import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import uk.ac.manchester.tornado.api.annotations.Parallel;
@@ -92,6 +91,87 @@ class StagesTest {
     }
 
     @Test
+    void aConditionHoldsThoughItsLoopChangesWhatItRead() {
+        inParallel((a, b) -> {
+            if (a[0] > 0) {
+                for (@Parallel int i = 0; i < a.length; i++) {
+                    a[i] = -a[i];
+                }
+                b[0]++;
+            }
+            b[1] += b[a[0] < 0 ? 2 : 3];
+        });
+    }
+
+    @Test
+    void aCheckThatHasPassedIsNotMadeAgainOnNewValues() {
+        inParallel((a, b) -> {
+            b[0] += 1000 / a[0] + b[a[1] % 1000];
+            for (@Parallel int i = 0; i < a.length; i++) {
+                a[i] = -i;
+            }
+            for (@Parallel int i = 0; i < a.length; i++) {
+                a[i] = 1 - a[i];
+            }
+        });
+    }
+
+    @Test
+    void whatASequentialLoopFoundIsKeptForTheLoopsAfterIt() {
+        inParallel((a, b) -> {
+            float mean = 0;
+            long hash = 1;
+            int[] larger = a;
+            for (int k = 0; k < a.length && a[k] + b[k] != 97; k++) {
+                mean += a[k] / 64f;
+                hash = hash * 31 + b[k]--;
+            }
+            if (hash > 0) {
+                larger = b;
+            }
+            for (@Parallel int i = 0; i < a.length; i++) {
+                larger[i] += (int) mean + (int) (hash >> 58);
+            }
+        });
+    }
+
+    @Test
+    void aLongLoopThatFillsAnArrayOfTheTaskKeepsLaterLoopsSequential() {
+        sequentially("dependences", (a, b) -> {
+            int[] own = new int[32];
+            for (int k = 0; k < own.length; k++) {
+                own[k] = a[k];
+            }
+            for (@Parallel int i = 0; i < a.length; i++) {
+                a[i] += own[i & 31];
+            }
+        });
+    }
+
+    private static void addAll(int[] from, int[] to) {
+        for (@Parallel int i = 1; i < from.length; i++) {
+            to[i] += from[i];
+        }
+    }
+
+    @Test
+    void aLoopOnTheWayToAThrowDoesNotUpsetTheOthers() {
+        inParallel((a, b) -> {
+            addAll(a, b);
+            addAll(b, a);
+        });
+        Body<int[], int[]> body = (a, b) -> {
+            if (a[0] == 0) {
+                addAll(a, b);
+                throw new IllegalStateException(Arrays.toString(a));
+            }
+            addAll(b, a);
+        };
+        Tasks.agree(body);
+        assertThrows(IllegalStateException.class, () -> Tasks.run(body, new int[9], new int[9], null, 1));
+    }
+
+    @Test
     void anInnerLoopThatCannotBeLaunchedRunsInItsIteration() {
         inParallel((a, b) -> {
             for (@Parallel int r = 0; r < 30; r++) {
@@ -113,6 +193,23 @@ class StagesTest {
                     b[2] ^= i;
                 }
                 a[i] -= 7;
+            }
+        });
+    }
+
+    @Test
+    void reductionsSeeWhatTheirIterationWrote() {
+        inParallel((a, b) -> {
+            for (@Parallel int i = 0; i < a.length; i++) {
+                a[i] *= 3;
+                b[0] += a[i];
+            }
+        });
+        sequentially("dependences", (a, b) -> {
+            for (@Parallel int i = 0; i < a.length; i++) {
+                a[i] *= 3;
+                b[0] += a[i];
+                b[1] ^= a[i];
             }
         });
     }
@@ -192,28 +289,15 @@ class StagesTest {
         assertThrows(IllegalStateException.class, () -> Tasks.run(beforeALoop, new int[9], new int[1], null, 2));
     }
 
-    private void compile(int factor) throws IOException {
-        Path source = Files.writeString(folder.resolve("Fresh.java"), SOURCE.formatted(factor));
-        String classPath = System.getProperty("java.class.path");
-        assertEquals(
-                0, ToolProvider.getSystemJavaCompiler().run(null, null, null, "-cp", classPath, source.toString()));
-    }
-
-    private URLClassLoader loader() throws IOException {
-        return new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader());
-    }
-
-    @SuppressWarnings("unchecked")
-    private static Body<int[], int[]> load(ClassLoader loader) throws ReflectiveOperationException {
-        return (Body<int[], int[]>) loader.loadClass("Fresh").getConstructor().newInstance();
+    private URLClassLoader compile(int factor) throws IOException {
+        return Tasks.compile(folder, Map.of("Fresh", SOURCE.formatted(factor)));
     }
 
     /** So is every class of a program that is run straight after javac, as far as the JVM's start can be told. */
     @Test
     void aClassFileThatIsNewerThanTheJvmKeepsItsAnnotations() throws Exception {
-        compile(2);
-        try (URLClassLoader loader = loader()) {
-            Tasks.Outcome outcome = Tasks.agree(load(loader));
+        try (URLClassLoader loader = compile(2)) {
+            Tasks.Outcome outcome = Tasks.agree(Tasks.load(loader, "Fresh"));
             assertEquals(List.of(), outcome.warnings());
             assertFalse(outcome.code().contains("OpPhi"), outcome.code());
         }
@@ -221,10 +305,9 @@ class StagesTest {
 
     @Test
     void theAnnotationsOfAnotherVersionAreNotUsed() throws Exception {
-        compile(2);
-        try (URLClassLoader loader = loader()) {
-            Body<int[], int[]> loaded = load(loader);
-            compile(3);
+        try (URLClassLoader loader = compile(2)) {
+            Body<int[], int[]> loaded = Tasks.load(loader, "Fresh");
+            compile(3).close();
             sequentially("class file is missing or has changed", loaded);
         }
     }

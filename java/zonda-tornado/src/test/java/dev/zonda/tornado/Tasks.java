@@ -1,14 +1,22 @@
 package dev.zonda.tornado;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.zonda.Device;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import javax.tools.ToolProvider;
 import uk.ac.manchester.tornado.api.WorkerGrid;
 
 /** Runs tasks over Java arrays, through the part of the plug-in that needs only the API's declarations. */
@@ -29,6 +37,22 @@ public final class Tasks {
         return new Line(new long[] {items, 1, 1}, new long[] {groupSize, 1, 1}, new long[3]);
     }
 
+    /** The sources are by the names of their classes. */
+    static URLClassLoader compile(Path folder, Map<String, String> sources) throws IOException {
+        List<String> words = new ArrayList<>(List.of("-proc:none", "-cp", System.getProperty("java.class.path")));
+        for (Map.Entry<String, String> source : sources.entrySet()) {
+            words.add(Files.writeString(folder.resolve(source.getKey() + ".java"), source.getValue())
+                    .toString());
+        }
+        assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, words.toArray(String[]::new)));
+        return new URLClassLoader(new URL[] {folder.toUri().toURL()}, Tasks.class.getClassLoader());
+    }
+
+    @SuppressWarnings("unchecked")
+    static Body<int[], int[]> load(ClassLoader loader, String name) throws ReflectiveOperationException {
+        return (Body<int[], int[]>) loader.loadClass(name).getConstructor().newInstance();
+    }
+
     /** Compares two runs on the device with two as plain Java, on random numbers. */
     static Outcome agree(Body<int[], int[]> body) {
         SplittableRandom random = new SplittableRandom(1);
@@ -47,6 +71,7 @@ public final class Tasks {
         Backend.getTornadoRuntime();
         Warnings warnings = new Warnings();
         Logger logger = Logger.getLogger("dev.zonda.tornado");
+        logger.setUseParentHandlers(false);
         logger.addHandler(warnings);
         Memory memory = new Memory();
         List<Object> arguments = List.of(first, second);

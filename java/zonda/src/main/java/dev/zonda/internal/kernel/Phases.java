@@ -19,7 +19,7 @@ public final class Phases {
     public static final int ITERATION_ON_HOST = 5;
 
     public static final int MAX_STAGES = 16;
-    public static final int WORDS = 128;
+    public static final int WORDS = 512;
     public static final int FLAGS = 0;
     public static final int DEPTH = 1;
     public static final int COUNTS = 2;
