@@ -1,6 +1,7 @@
 package dev.zonda.tornado;
 
 import static org.junit.jupiter.api.Assertions.assertAll;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.tornado.Tasks.Body;
@@ -39,8 +40,7 @@ class RandomTasksTest {
         };
         Body<int[], int[]> onDevice =
                 (a, b) -> warned += Tasks.run(task, a, b, null, 2).warnings().size();
-        String expected = outcome(plain, source);
-        assertTrue(expected.equals(outcome(onDevice, source)), () -> source + "should give " + expected);
+        assertEquals(outcome(plain, source), outcome(onDevice, source), source);
     }
 
     private static String outcome(Body<int[], int[]> runner, String source) {
