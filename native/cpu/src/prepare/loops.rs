@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
-use zonda_ir::{Block, Builder, Kernel, Op, Terminator, Value};
+use zonda_ir::{Block, Builder, Kernel, Op, Space, Terminator, Type, Value};
 
 /// Afterwards each loop has one block that jumps in and one that jumps back, and a value leaves its loop only as the
 /// argument of an edge: lanes leave at different times, and each takes its own value along. The two edges of a branch
@@ -92,15 +92,30 @@ impl Exits<'_> {
         if self.inside[block.index()] {
             return;
         }
-        let insts = self.kernel[block].insts.clone();
+        let insts = std::mem::take(&mut self.kernel[block].insts);
         let operands = insts.iter().flat_map(|&inst| self.kernel[inst].op.operands());
         let used: Vec<_> = operands.chain(self.kernel[block].terminator.operands()).filter(|&v| of_loop(v)).collect();
-        let routed: FxHashMap<_, _> = used.into_iter().map(|value| (value, self.value_in(block, value))).collect();
+        let routed: FxHashMap<_, _> =
+            used.into_iter().map(|value| (value, self.take_out(block, value, &of_loop))).collect();
+        self.kernel[block].insts.extend(&insts);
         let route = |operand: &mut Value| *operand = routed.get(operand).copied().unwrap_or(*operand);
         for inst in insts.into_iter().filter(|_| !routed.is_empty()) {
             self.kernel[inst].op.operands_mut().into_iter().for_each(route);
         }
         self.kernel[block].terminator.operands_mut().into_iter().for_each(route);
+    }
+
+    /// A private address is computed again. The layout has interleaved its variable on the strength of every address
+    /// in it being a chain of offsets, which a parameter would hide.
+    fn take_out(&mut self, block: Block, value: Value, of_loop: &impl Fn(Value) -> bool) -> Value {
+        match self.kernel[value].op {
+            _ if !of_loop(value) => value,
+            Op::Offset { base, index, stride } if self.kernel.ty(value) == Type::Ptr(Space::Private) => {
+                let [base, index] = [base, index].map(|part| self.take_out(block, part, of_loop));
+                Builder::new(self.kernel, block).offset(base, index, stride)
+            }
+            _ => self.value_in(block, value),
+        }
     }
 
     fn value_in(&mut self, mut block: Block, value: Value) -> Value {

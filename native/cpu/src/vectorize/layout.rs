@@ -107,6 +107,15 @@ impl Layout {
         let frames_offset = (local_offset + local_bytes).next_multiple_of(ALIGN);
         Ok(Layout { arguments, local_bytes, private_bytes, frames_offset, sub_group_size, places })
     }
+
+    /// Whether a rewritten kernel still reaches each interleaved variable by offsets alone.
+    pub(super) fn suits(&self, kernel: &Kernel) -> bool {
+        let sizes = element_sizes(kernel, &Cfg::new(kernel));
+        self.places.iter().zip(sizes).all(|(place, size)| match *place {
+            Place::Private { stride, interleaved: true, .. } => size == Some(stride),
+            _ => true,
+        })
+    }
 }
 
 /// The variable that a pointer is a chain of offsets from.

@@ -49,6 +49,7 @@ pub(crate) struct Vectorized {
 
 pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generator, variant: Variant) -> Vectorized {
     let kernel = &prepared.specialize(variant.flat, layout.sub_group_size);
+    debug_assert!(layout.suits(kernel), "{kernel}");
     let mut schedule = Schedule::new(kernel, &prepared.rare);
     let shapes = Shapes::new(kernel, layout, variant.width, &mut schedule);
     let mut b = Builder::new(generator, variant.width);

@@ -38,6 +38,8 @@ struct Generator<'k> {
     indices: Vec<Value>,
     variables: Vec<(Value, Type)>,
     array: (Value, Type),
+    /// Addresses in the array that the headers of earlier loops have computed.
+    elements: Vec<Value>,
     /// Where a statement may jump to, out of those around it.
     exits: Vec<Block>,
     /// Whether the whole group is sure to be here.
@@ -84,6 +86,7 @@ pub fn generate(seed: u64) -> Case {
         values: Vec::new(),
         variables: Vec::new(),
         array: (table, Type::I32),
+        elements: Vec::new(),
         exits: Vec::new(),
         together: true,
         uses_groups: rng.u32(..3) == 0,
@@ -248,6 +251,9 @@ impl Generator<'_> {
     }
 
     fn element(&mut self) -> Value {
+        if !self.elements.is_empty() && self.rng.bool() {
+            return self.elements[self.rng.usize(..self.elements.len())];
+        }
         let index = self.index(1);
         let index = self.b.binary_imm(And, index, PRIVATE_ELEMENTS - 1);
         self.b.offset(self.array.0, index, self.array.1.bytes())
@@ -315,6 +321,7 @@ impl Generator<'_> {
     /// Statements whose values and exits end with them.
     fn scope(&mut self, depth: u32, together: bool, exits: &[Block]) {
         let (outer, was_together) = ((self.values.len(), self.indices.len(), self.exits.clone()), self.together);
+        let elements = self.elements.len();
         self.together &= together;
         self.exits.extend(exits);
         for _ in 0..self.rng.u32(1..5) {
@@ -322,6 +329,7 @@ impl Generator<'_> {
         }
         self.values.truncate(outer.0);
         self.indices.truncate(outer.1);
+        self.elements.truncate(elements);
         (self.exits, self.together) = (outer.2, was_together);
     }
 
@@ -380,6 +388,8 @@ impl Generator<'_> {
             (self.b.block_taking(&[zero]), [(); 3].map(|()| self.b.kernel.add_block()));
         self.b.jump(header, &[zero]);
         self.b.block = header;
+        let at = self.b.binary_imm(And, state[0], PRIVATE_ELEMENTS - 1);
+        self.elements.push(self.b.offset(self.array.0, at, self.array.1.bytes()));
         let more = self.b.compare(Predicate::SLe, state[0], turns);
         self.b.branch(more, body, exit);
         self.b.block = body;

@@ -291,3 +291,33 @@ b2:
         }
     }
 }
+
+#[test]
+fn an_address_in_a_private_array_outlives_the_loop_that_found_it() {
+    let kernel = parse(
+        r#"
+kernel "search"(%out: ptr.global) {
+  %i = global_id i32 0
+  %own = private 16 align 4
+b0:
+  jump b1(0:i32)
+b1(%k: i32):
+  %at = offset ptr.private %own, %k, 4
+  store %at, %k
+  %last = and i32 %i, 3:i32
+  %found = eq bool %k, %last
+  %next = add i32 %k, 1:i32
+  branch %found, b2, b1(%next)
+b2:
+  store %at, %i
+  %half = lshr i32 %k, %last
+  %index = xor i32 %k, %half
+  %other = offset ptr.private %own, %index, 4
+  %value = load i32 %other
+  %p = offset ptr.global %out, %i, 4
+  store %p, %value
+  return
+}"#,
+    );
+    compare(&kernel, Grid::line(70, 1), &[Input::words([0; 70])], &all_options());
+}
