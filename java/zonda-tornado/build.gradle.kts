@@ -49,7 +49,7 @@ val apiPath = providers.gradleProperty("tornadoApi")
 
 dependencies {
     tornadoApi(if (apiPath.isPresent) files(apiPath.get()) else "io.github.beehive-lab:tornado-api:5.2.0-jdk25")
-    "withApiImplementation"(sourceSets.main.get().output)
+    "withApiImplementation"(sourceSets.main.get().output.classesDirs)
     "withApiImplementation"(project(":zonda"))
     "withApiImplementation"(libs.junit)
     "withApiImplementation"(files(tornadoApi))
