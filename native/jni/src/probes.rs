@@ -20,6 +20,11 @@ pub fn inject<'local>(
 }
 
 #[jni_mangle("dev.zonda.internal.Probes")]
+pub fn free_idle<'local>(env: EnvUnowned<'local>, _: JClass<'local>, device: jint) {
+    boundary(env, |_| devices::device(device).map(|device| device.free_idle()))
+}
+
+#[jni_mangle("dev.zonda.internal.Probes")]
 pub fn drop_caches<'local>(env: EnvUnowned<'local>, _: JClass<'local>, device: jint) {
     boundary(env, |_| devices::device(device).map(|device| device.drop_caches()))
 }

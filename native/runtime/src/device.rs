@@ -61,11 +61,16 @@ impl Device {
         Ok(self.context.get_or_try_init(|| Context::new(&self.level_zero))?)
     }
 
-    /// Frees what is kept only for speed.
-    pub fn drop_caches(&self) {
+    /// Frees the memory and the command lists that wait to be used again.
+    pub fn free_idle(&self) {
         drop(std::mem::take(&mut *self.idle_lanes.lock()));
-        self.programs.clear();
         self.pool.trim(0);
+    }
+
+    /// Frees all that is kept only for speed.
+    pub fn drop_caches(&self) {
+        self.free_idle();
+        self.programs.clear();
     }
 
     /// # Safety

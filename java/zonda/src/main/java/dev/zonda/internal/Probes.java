@@ -10,7 +10,10 @@ public final class Probes {
      */
     public static native String inject(long from, long to, int code);
 
-    /** Frees a device's idle memory, command lists and modules. */
+    /** Frees a device's idle memory and command lists. */
+    public static native void freeIdle(int device);
+
+    /** Frees those, and its modules too. */
     public static native void dropCaches(int device);
 
     /** The handles and allocations that the built-in driver has given out. */
