@@ -28,19 +28,9 @@ class LeakSuite {
     /** A device keeps up to 256 blocks, and up to 16 command lists with six other objects each. */
     private static final int MAX_IDLE_OBJECTS = 256 + 16 * 7;
 
-    private static final int FURTHER_LOOKS = 10;
-
     private final Device device = Device.current();
 
-    private record Use(long residentBytes, long deviceBytes, long driverObjects, int threads, int descriptors) {
-        boolean isLevelWith(Use earlier, int objectSlack) {
-            return residentBytes <= earlier.residentBytes + RESIDENT_SLACK
-                    && deviceBytes <= earlier.deviceBytes
-                    && driverObjects <= earlier.driverObjects + objectSlack
-                    && threads <= earlier.threads + THREAD_SLACK
-                    && descriptors <= earlier.descriptors;
-        }
-    }
+    private record Use(long residentBytes, long deviceBytes, long driverObjects, int threads, int descriptors) {}
 
     @Test
     void cyclesOfCreateRunAndClose() throws Throwable {
@@ -88,13 +78,12 @@ class LeakSuite {
     private void levelsOff(String what, int rounds, int objectSlack, Executable round) throws Throwable {
         Use halfway = after(rounds / 2, round);
         Use end = after(rounds / 2, round);
-        // A leak stays. What the cleaner is late with, or a file that the JVM is just reading, does not.
-        for (int look = 0; look < FURTHER_LOOKS && !end.isLevelWith(halfway, objectSlack); look++) {
-            end = settled();
-        }
         String report = rounds + " " + what + " on " + device + ": halfway " + halfway + ", at the end " + end;
         System.out.println(report);
-        assertTrue(end.isLevelWith(halfway, objectSlack), report);
+        assertTrue(end.residentBytes <= halfway.residentBytes + RESIDENT_SLACK, report);
+        assertTrue(end.deviceBytes <= halfway.deviceBytes, report);
+        assertTrue(end.driverObjects <= halfway.driverObjects + objectSlack, report);
+        assertTrue(end.threads <= halfway.threads + THREAD_SLACK && end.descriptors <= halfway.descriptors, report);
     }
 
     private Use after(int rounds, Executable round) throws Throwable {
