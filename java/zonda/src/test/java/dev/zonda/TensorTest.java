@@ -203,12 +203,39 @@ class TensorTest {
     }
 
     @EachDevice
-    void aSortHasTilesWhoseLowBytesAreAllAlikeAndOthers(Device device) {
+    void aSortTakesKeysWithFewDistinctDigits(Device device) {
         int[] values =
                 new Random(5).ints(30_011).map(value -> value & 0x81f30101).toArray();
         assertArrayEquals(
                 Arrays.stream(values).sorted().toArray(),
                 IntTensor.of(device, values).sort().toArray());
+    }
+
+    @EachDevice
+    void aSortIsStableAcrossGroups(Device device) {
+        long[] values = new Random(6)
+                .longs(20_011)
+                .map(value -> value & 0x8103000700ff0111L)
+                .toArray();
+        long[] order = LongTensor.of(device, values).argsort(0).toArray();
+        for (int i = 1; i < order.length; i++) {
+            int step = Long.compare(values[(int) order[i - 1]], values[(int) order[i]]);
+            assertTrue(step < 0 || step == 0 && order[i - 1] < order[i]);
+        }
+    }
+
+    @Tag("heavy")
+    @EachDevice
+    void aSortTakesMoreRowsThanSixteenBitsCount(Device device) {
+        int rows = 66_000;
+        int length = 300;
+        int[] values = new Random(9).ints(rows * length).toArray();
+        int[] sorted =
+                IntTensor.of(device, values).reshape(rows, length).sort(1).toArray();
+        for (int row = 0; row < rows; row++) {
+            Arrays.sort(values, row * length, (row + 1) * length);
+        }
+        assertArrayEquals(values, sorted);
     }
 
     @EachDevice
