@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -25,6 +26,8 @@ public final class GpuReport {
     private static final double EXACT_TOLERANCE = 2e-5;
     /** Fused operations move the edge of the Mandelbrot set. */
     private static final double FAST_TOLERANCE = 3e-2;
+    /** The card's clock and the host's load drift, so the close measures take turns with their peers. */
+    private static final int ROUNDS = 5;
 
     private final Device device = Device.byId("cuda");
     private final double bytesPerMillisecond;
@@ -40,12 +43,11 @@ public final class GpuReport {
             GpuReport report = new GpuReport(peers.cuda("limits"));
             Map<String, double[]> ratios = report.loops(List.of(peers.cuda("exact"), peers.cuda("fast")));
             Extras extras = new Extras(report.device);
-            print("%n| Measure | Zonda, ms | Peer, ms | Ratio |%n|---|--:|--:|--:|");
-            // The card is warm by now, and so is measured again.
-            extras(extras.againstC(), peers.cuda("limits"));
+            print("%n| Measure | Zonda, ms | Peer, ms | Ratio | Lowest to highest |%n|---|--:|--:|--:|--:|");
+            extras(extras.againstC(), () -> peers.cuda("limits"));
             for (String argument : arguments) {
                 if (argument.equals("--pytorch")) {
-                    extras(extras.againstPyTorch(), peers.pytorch());
+                    extras(extras.againstPyTorch(), peers::pytorch);
                 } else if (argument.startsWith("--chart=")) {
                     String title = "Java loops on Zonda, as multiples of the speed of CUDA C: " + report.device.name();
                     Files.writeString(Path.of(argument.substring("--chart=".length())), Chart.of(title, ratios));
@@ -118,16 +120,37 @@ public final class GpuReport {
         });
     }
 
-    private static void extras(List<Extra> extras, Map<String, Measurement> peers) {
-        for (Extra extra : extras) {
-            Measurement own = inScope(extra.measure());
-            Measurement peer = peers.get(extra.peer());
+    private interface PeerProgram {
+        Map<String, Measurement> run() throws IOException, InterruptedException;
+    }
+
+    private record Round(double own, double peer, double ratio) {}
+
+    /** Prints each measure's round with the median ratio. */
+    private static void extras(List<Extra> extras, PeerProgram program) throws IOException, InterruptedException {
+        Round[][] rounds = new Round[extras.size()][ROUNDS];
+        for (int round = 0; round < ROUNDS; round++) {
+            Map<String, Measurement> peers = program.run();
+            for (int row = 0; row < extras.size(); row++) {
+                Extra extra = extras.get(row);
+                Measurement own = inScope(extra.measure());
+                Measurement peer = peers.get(extra.peer());
+                double ratio = own.against(peer, extra.title(), EXACT_TOLERANCE);
+                rounds[row][round] = new Round(own.milliseconds(), peer.milliseconds(), ratio);
+            }
+        }
+        for (int row = 0; row < extras.size(); row++) {
+            Round[] all = rounds[row];
+            Arrays.sort(all, Comparator.comparingDouble(Round::ratio));
+            Round median = all[ROUNDS / 2];
             print(
-                    "| %s | %.4f | %.4f | **%.2f** |",
-                    extra.title(),
-                    own.milliseconds(),
-                    peer.milliseconds(),
-                    own.against(peer, extra.title(), EXACT_TOLERANCE));
+                    "| %s | %.4f | %.4f | **%.2f** | %.2f to %.2f |",
+                    extras.get(row).title(),
+                    median.own,
+                    median.peer,
+                    median.ratio,
+                    all[0].ratio,
+                    all[ROUNDS - 1].ratio);
         }
     }
 
