@@ -35,9 +35,11 @@ final class RadixSort {
             Elements sums = Elements.of(counts);
             Side last =
                     indices ? new Side(Tensor.allocate(device, input.type(), size), result) : new Side(result, null);
-            Side other = new Side(
-                    Tensor.allocate(device, input.type(), size),
-                    indices ? Tensor.allocate(device, counting.type(), size) : null);
+            Side other = keys.bytes == 1
+                    ? null
+                    : new Side(
+                            Tensor.allocate(device, input.type(), size),
+                            indices ? Tensor.allocate(device, counting.type(), size) : null);
             Side from = new Side(input, null);
             for (int left = keys.bytes; left > 0; left--) {
                 Side to = left % 2 == 1 ? last : other;
