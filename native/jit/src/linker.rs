@@ -6,7 +6,7 @@ use std::sync::Arc;
 use noak::AccessFlags;
 use rustc_hash::FxHashMap;
 
-use crate::class::descriptor::{class_name, parameters};
+use crate::class::descriptor::{class_name, parameters, result};
 use crate::class::{Field, Method, OBJECT, dotted};
 use crate::{Class, ClassId, Heap, Member, Name, Refusal};
 
@@ -227,11 +227,13 @@ impl<'h> Linker<'h> {
         })
     }
 
+    /// A native substitute leaves the member as it is.
     fn first_in(&mut self, holders: Vec<ClassId>, fits: impl Fn(&Method) -> bool) -> Result<Option<Declared>> {
         for owner in holders {
             let class = self.class(owner)?;
             if let Some(index) = class.methods.iter().position(&fits) {
-                return Ok(Some(Declared { owner, class, index }));
+                let has_code = !class.methods[index].flags.contains(AccessFlags::NATIVE);
+                return Ok(has_code.then_some(Declared { owner, class, index }));
             }
         }
         Ok(None)
@@ -240,7 +242,10 @@ impl<'h> Linker<'h> {
     /// The static method that stands in for reading a field. It takes the object.
     pub fn field_substitute(&mut self, field: &Member) -> Result<Option<Declared>> {
         let holders = self.holders(&field.class)?;
-        self.first_in(holders, |method| method.replaces.as_ref() == Some(&field.name))
+        self.first_in(holders, |method| match method.replaces.as_deref() {
+            Some("*") => true,
+            replaced => replaced == Some(&field.name) && gives(method, &field.descriptor),
+        })
     }
 
     /// The static method that stands in for one of the class `owner`. It takes the receiver, if any, first.
@@ -252,9 +257,8 @@ impl<'h> Linker<'h> {
         let signature = format!("{}({})", member.name, parameters(&member.descriptor).collect::<String>());
         let takes = |(own, given): (&str, &str)| own == given || class_name(own) == OBJECT && given.len() > 1;
         let stands_in = |method: &Method| match &method.replaces {
-            Some(replaced) => {
-                replaced.strip_suffix('*').map_or(**replaced == signature, |start| signature.starts_with(start))
-            }
+            Some(replaced) if let Some(start) = replaced.strip_suffix('*') => signature.starts_with(start),
+            Some(replaced) => **replaced == signature && gives(method, result(&member.descriptor)),
             None => {
                 method.flags.contains(AccessFlags::STATIC)
                     && !method.flags.contains(AccessFlags::PRIVATE)
@@ -266,10 +270,17 @@ impl<'h> Linker<'h> {
                         .skip(receiver.into())
                         .zip(parameters(&member.descriptor))
                         .all(takes)
+                    && gives(method, result(&member.descriptor))
             }
         };
         self.first_in(holders, stands_in)
     }
+}
+
+/// Whether a substitute's result can stand for one with this descriptor. Any reference can stand for another.
+fn gives(substitute: &Method, wanted: &str) -> bool {
+    let own = result(&substitute.descriptor);
+    own == wanted || own.len() > 1 && wanted.len() > 1
 }
 
 fn missing(member: &Member) -> Refusal {

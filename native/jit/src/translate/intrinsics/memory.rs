@@ -168,23 +168,53 @@ impl Translator<'_, '_> {
         if !first.starts_with('[') {
             return Ok(None);
         }
-        let array = self.checked(&target.reference()?, index)?;
+        let combine = |this: &mut Self, old| match op {
+            AtomicOp::SMin => Ok(this.ir().binary(BinaryOp::SMin, old, value)),
+            AtomicOp::SMax => Ok(this.ir().binary(BinaryOp::SMax, old, value)),
+            _ => this.arithmetic(Arithmetic::Add, old, value),
+        };
+        self.update(target, index, |this, pointer| this.atomic(op, pointer, value), combine).map(Some)
+    }
+
+    /// `Intrinsics.exchange` and `compareAndExchange`.
+    pub(super) fn exchange(&mut self, arguments: &[Java]) -> Result<Java> {
+        match *arguments {
+            [ref array, Java::Number(index), Java::Number(new)] => {
+                self.update(array, index, |this, pointer| this.atomic(AtomicOp::Exchange, pointer, new), |_, _| Ok(new))
+            }
+            [ref array, Java::Number(index), Java::Number(expected), Java::Number(new)] => {
+                let choose = |this: &mut Self, old| {
+                    let found = this.ir().compare(Predicate::Eq, old, expected);
+                    Ok(this.ir().select(found, new, old))
+                };
+                self.update(array, index, |this, pointer| Ok(this.ir().compare_swap(pointer, expected, new)), choose)
+            }
+            _ => invalid(),
+        }
+    }
+
+    /// Changes an element and gives what it was: `atomically` by its address, or, in an array that is the work-item's
+    /// own, to what `change` makes of it.
+    fn update(
+        &mut self,
+        array: &Java,
+        index: Value,
+        atomically: impl Fn(&mut Self, Value) -> Result<Value>,
+        change: impl Fn(&mut Self, Value) -> Result<Value>,
+    ) -> Result<Java> {
+        let array = self.checked(&array.reference()?, index)?;
         let mut arm = |this: &mut Self, referent: &Referent| match referent {
             Referent::Array(array) if this.ty(array.pointer) != Type::Ptr(Space::Private) => {
                 let pointer = this.element_pointer(array, index);
-                Ok(this.atomic(op, pointer, value)?.into())
+                Ok(atomically(this, pointer)?.into())
             }
             _ => {
                 let old = this.read_element(referent, index)?;
-                let new = match op {
-                    AtomicOp::SMin => this.ir().binary(BinaryOp::SMin, old.number()?, value),
-                    AtomicOp::SMax => this.ir().binary(BinaryOp::SMax, old.number()?, value),
-                    _ => this.arithmetic(Arithmetic::Add, old.number()?, value)?,
-                };
+                let new = change(this, old.number()?)?;
                 this.write_element(referent, index, &new.into()).and(Ok(old))
             }
         };
-        self.fork(array.options(), &mut arm).map(Some)
+        self.fork(array.options(), &mut arm)
     }
 
     fn atomic(&mut self, op: AtomicOp, pointer: Value, value: Value) -> Result<Value> {

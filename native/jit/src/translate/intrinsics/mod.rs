@@ -62,6 +62,7 @@ impl Translator<'_, '_> {
             ("dev/zonda/internal/kernel/Intrinsics", "asArray") => self.as_array(&arguments[0], &arguments[1])?,
             ("dev/zonda/internal/kernel/Intrinsics", "standInOf") => self.stand_in_of(&arguments[0])?,
             ("dev/zonda/internal/kernel/Intrinsics", "setField") => self.set_named_field(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "exchange" | "compareAndExchange") => self.exchange(arguments)?,
             ("dev/zonda/internal/kernel/Intrinsics", "refuse") => match &[0, 1].map(|at| arguments[at].reference()) {
                 [Ok(reason), Ok(hint)]
                     if let (Some(Referent::Text(reason)), Some(Referent::Text(hint))) =

@@ -61,6 +61,11 @@ public final class Intrinsics {
 
     public static native double add(Object memory, int index, double value);
 
+    /** Atomic, as the methods of {@code Atomics} are; it gives the old value. */
+    public static native int exchange(int[] array, int index, int value);
+
+    public static native int compareAndExchange(int[] array, int index, int expected, int value);
+
     /** The low three bits of the address of a direct buffer or a segment, as a constant. */
     static native int misalignment(Object memory);
 

@@ -12,7 +12,8 @@ import java.lang.annotation.Target;
 public @interface Replaces {
     /**
      * The name, and the descriptors of the parameters in parentheses. Or the start of that and a {@code *}, for
-     * a substitute that takes nothing; or the name alone of a field, whose reads are replaced.
+     * a substitute that takes nothing; or the name alone of a field, whose reads are replaced. A {@code *}
+     * alone takes every method and every field.
      */
     String value();
 }

@@ -6,7 +6,8 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * Methods that a kernel runs in place of others. A class of substitutes has a static method for each, with the same
  * name and parameters or else a {@link Replaces}; it takes the receiver, if there is one, first. A parameter of
- * type {@code Object} stands for any reference.
+ * type {@code Object} stands for any reference. A result that is primitive or void must be the same. A native
+ * substitute leaves the method as it is, so that no later one takes it.
  */
 public final class Substitutes {
     private static final Map<String, Class<?>[]> HOLDERS = new ConcurrentHashMap<>();
@@ -28,7 +29,7 @@ public final class Substitutes {
 
     private Substitutes() {}
 
-    /** Takes effect for kernels that are compiled from now on. The first substitute that fits is used. */
+    /** Takes effect for kernels that are compiled from now on. The first class that has one that fits is used. */
     public static void register(String className, Class<?>... substitutes) {
         HOLDERS.put(className.replace('.', '/'), substitutes);
     }
