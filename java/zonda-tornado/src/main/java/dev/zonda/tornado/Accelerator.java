@@ -48,6 +48,9 @@ final class Accelerator {
     /** A device keeps nothing for plans: each owns its memory, and frees it when it is closed. */
     public void clean() {}
 
+    /** A device is ready once it has been found. */
+    public void ensureLoaded(long plan) {}
+
     public String getDeviceName() {
         return device.name();
     }
@@ -142,10 +145,6 @@ final class Accelerator {
 
     public long[] getDeviceMaxWorkgroupDimensions() {
         return getDeviceMaxWorkItemSizes();
-    }
-
-    public int getAvailableProcessors() {
-        return Runtime.getRuntime().availableProcessors();
     }
 
     @Override

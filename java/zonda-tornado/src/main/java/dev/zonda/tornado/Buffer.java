@@ -71,6 +71,12 @@ record Buffer(Object host, long bytes, ElementType type) {
         return new Buffer(array, (long) size * Array.getLength(array), ElementType.BYTE);
     }
 
+    static void refuseDeviceView(Object object) {
+        if (object instanceof TornadoNativeArray array) {
+            Segment.of(array);
+        }
+    }
+
     /** Those that an object is, or reaches through fields and elements. */
     static List<Buffer> within(Object root) {
         List<Buffer> found = new ArrayList<>();
@@ -112,6 +118,9 @@ record Buffer(Object host, long bytes, ElementType type) {
                         .getMethod("getSegmentWithHeader")
                         .invoke(array);
             } catch (ReflectiveOperationException e) {
+                if (e.getCause() instanceof UnsupportedOperationException) {
+                    throw Unsupported.feature("An array that is a view of another library's device memory");
+                }
                 throw new IllegalStateException(e);
             }
         }

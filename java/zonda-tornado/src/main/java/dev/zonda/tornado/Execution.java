@@ -1,6 +1,7 @@
 package dev.zonda.tornado;
 
 import dev.zonda.Device;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -18,7 +19,8 @@ final class Execution {
     private final Queue queue = new Queue();
     private final Map<String, Task.Bound> bound = new HashMap<>();
     private final Map<String, Device> boundTo = new HashMap<>();
-    private boolean started;
+    private boolean hasUploaded;
+    private boolean hasRun;
 
     Execution(Memory memory) {
         this.memory = memory;
@@ -47,6 +49,31 @@ final class Execution {
         return code.toString();
     }
 
+    /** Makes the next execution's transfers to the device now. */
+    void uploadInputs(Declaration graph, Options options) {
+        upload(due(graph.inputs, hasUploaded), graph, options);
+        hasUploaded = true;
+    }
+
+    /** Makes the host's data the device's. Batches read the host's, so for them any other copy is dropped. */
+    void upload(List<Object> objects, Declaration graph, Options options) {
+        memory.times = new Times();
+        if (options.batchBytes != null) {
+            objects.forEach(object -> memory.evict(object, false));
+            return;
+        }
+        requireRoom(graph, options);
+        Device device = firstDevice(graph, options);
+        for (Object object : objects) {
+            memory.toDevice(object, device);
+            memory.mappings.writeBackWithin(object, device);
+        }
+    }
+
+    private static Device firstDevice(Declaration graph, Options options) {
+        return options.deviceOf(graph.tasks.isEmpty() ? "" : graph.nameOf(graph.tasks.get(0)));
+    }
+
     void run(Declaration graph, Options options, GridScheduler grids, Times times, boolean profiled) {
         memory.times = times;
         if (options.batchBytes != null) {
@@ -54,14 +81,10 @@ final class Execution {
             return;
         }
         requireRoom(graph, options);
-        Device first = options.deviceOf(graph.tasks.isEmpty() ? "" : graph.nameOf(graph.tasks.get(0)));
+        Device first = firstDevice(graph, options);
         List<Mapping> mapped = memory.mappings.usedBy(graph);
         mapped.forEach(mapping -> memory.mappings.refresh(mapping, first));
-        for (Declaration.Transfer input : graph.inputs) {
-            if (isDue(input)) {
-                memory.toDevice(input.object(), first);
-            }
-        }
+        due(graph.inputs, hasUploaded).forEach(input -> memory.toDevice(input, first));
         queue.start(times, profiled);
         for (Task task : graph.tasks) {
             String name = graph.nameOf(task);
@@ -76,12 +99,9 @@ final class Execution {
         }
         queue.flush();
         mapped.forEach(mapping -> memory.mappings.writeBack(mapping, first));
-        for (Declaration.Transfer output : graph.outputs) {
-            if (isDue(output)) {
-                memory.toHost(output.object());
-            }
-        }
-        started = true;
+        due(graph.outputs, hasRun).forEach(memory::toHost);
+        hasUploaded = true;
+        hasRun = true;
     }
 
     private void runInBatches(Declaration graph, Options options, Times times) {
@@ -93,10 +113,7 @@ final class Execution {
             throw Unsupported.feature("A mapped array in batches");
         }
         Set<Object> fresh = Collections.newSetFromMap(new IdentityHashMap<>());
-        graph.inputs.stream()
-                .filter(this::isDue)
-                .map(Declaration.Transfer::object)
-                .forEach(fresh::add);
+        fresh.addAll(due(graph.inputs, hasUploaded));
         objects.forEach(object -> memory.evict(object, !fresh.contains(object)));
         queue.start(times, false);
         for (Task task : graph.tasks) {
@@ -105,12 +122,19 @@ final class Execution {
             queue.use(device);
             bind(task, name, device).runInBatches(queue, options.batchBytes);
         }
-        started = true;
+        hasUploaded = true;
+        hasRun = true;
     }
 
-    private boolean isDue(Declaration.Transfer transfer) {
-        return transfer.mode() == Declaration.EVERY_EXECUTION
-                || transfer.mode() == Declaration.FIRST_EXECUTION && !started;
+    private static List<Object> due(List<Declaration.Transfer> transfers, boolean madeBefore) {
+        List<Object> objects = new ArrayList<>();
+        for (Declaration.Transfer transfer : transfers) {
+            if (transfer.mode() == Declaration.EVERY_EXECUTION
+                    || transfer.mode() == Declaration.FIRST_EXECUTION && !madeBefore) {
+                objects.add(transfer.object());
+            }
+        }
+        return objects;
     }
 
     private static void requireRoom(Declaration graph, Options options) {
@@ -131,6 +155,7 @@ final class Execution {
         bound.values().forEach(Task.Bound::close);
         bound.clear();
         memory.free();
-        started = false;
+        hasUploaded = false;
+        hasRun = false;
     }
 }

@@ -46,7 +46,11 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
     // Declaring
 
     public void addTask(TaskPackage task) {
+        if (task.getTaskType() < 0) {
+            throw Unsupported.feature("A task that is given as a reflected Method");
+        }
         List<Object> parts = Arrays.asList(task.getTaskParameters());
+        parts.forEach(Buffer::refuseDeviceView);
         declared.tasks.add(new JavaTask(task.getId(), parts.get(0), parts.subList(1, parts.size())));
     }
 
@@ -81,6 +85,10 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
 
     public void consumeFromDevice(Object... objects) {
         Declaration.add(declared.inputs, Declaration.UNDER_DEMAND, objects);
+    }
+
+    public void consumeFromUnifiedMemory(Object... objects) {
+        throw Unsupported.feature("Reading the host's memory in place (consumeFromUnifiedMemory)");
     }
 
     public TornadoTaskGraphInterface createImmutableTaskGraph() {
@@ -150,6 +158,10 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
         }
     }
 
+    public void withStrictFloatingPoint() {
+        options.strictMath = true;
+    }
+
     public void withThreadInfo() {
         options.printsThreads = true;
     }
@@ -172,6 +184,10 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
 
     public void withCUDAGraph() {}
 
+    public void withCUDAPendingLaunchCount(int count) {}
+
+    public void withDynamicShapes() {}
+
     public void withConcurrentDevices() {}
 
     public void withoutConcurrentDevices() {}
@@ -187,6 +203,8 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
     public void updateObjectAccess() {}
 
     public void setLastExecutedTaskGraph(TornadoTaskGraphInterface graph) {}
+
+    public void setPlanTaskGraphs(List<TornadoTaskGraphInterface> graphs) {}
 
     // Running
 
@@ -223,6 +241,16 @@ public final class Graph extends Profiled implements TornadoTaskGraphInterface {
 
     public void withPreCompilation(ExecutorFrame plan) {
         with(executionOf(plan), execution -> execution.compile(declared, options, plan.getGridScheduler(), pending));
+    }
+
+    public void transferDataToDevice(ExecutorFrame plan) {
+        with(executionOf(plan), execution -> execution.uploadInputs(declared, options));
+    }
+
+    public void transferDataToDevice(ExecutorFrame plan, Object... objects) {
+        List<Object> own =
+                Stream.of(objects).filter(declared.objects()::contains).toList();
+        with(executionOf(plan), execution -> execution.upload(own, declared, options));
     }
 
     public TornadoTaskGraphInterface execute(ExecutorFrame plan) {

@@ -31,6 +31,11 @@ final class Mappings {
         }
     }
 
+    /** Passes on to their wholes the parts that an object reaches. */
+    void writeBackWithin(Object object, Device device) {
+        among(Buffer.within(object)).forEach(mapping -> writeBack(mapping, device));
+    }
+
     private List<Mapping> among(List<Buffer> buffers) {
         return buffers.stream()
                 .map(buffer -> byPart.get(buffer.host()))

@@ -22,6 +22,9 @@ final class Options {
     Long batchBytes;
 
     boolean fastMath;
+    /** Overrules {@link #fastMath}. */
+    boolean strictMath;
+
     boolean printsThreads;
     boolean printsKernels;
 
@@ -49,6 +52,6 @@ final class Options {
 
     Device deviceOf(String task) {
         Device plain = Accelerator.of(tornadoDeviceOf(task));
-        return fastMath ? plain.with(KernelOption.FAST_MATH) : plain;
+        return fastMath && !strictMath ? plain.with(KernelOption.FAST_MATH) : plain;
     }
 }

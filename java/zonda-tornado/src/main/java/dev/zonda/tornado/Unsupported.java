@@ -15,8 +15,8 @@ final class Unsupported {
     }
 
     /**
-     * An object of the interface with the methods that {@code partial} has. The rest, which serve TornadoVM's own
-     * runtime or come with a later API, throw and say so.
+     * An object of the interface with its default methods and those that {@code partial} has. The rest, which serve
+     * TornadoVM's own runtime or come with a later API, throw and say so.
      */
     static <T> T rest(Class<T> type, Object partial) {
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, new Forwarder(partial)));
@@ -38,6 +38,9 @@ final class Unsupported {
                         .getMethod(method.getName(), method.getParameterTypes())
                         .invoke(partial, arguments);
             } catch (NoSuchMethodException e) {
+                if (method.isDefault()) {
+                    return InvocationHandler.invokeDefault(proxy, method, arguments);
+                }
                 throw feature(method.getDeclaringClass().getSimpleName() + "." + method.getName());
             } catch (InvocationTargetException e) {
                 throw e.getCause();

@@ -1,6 +1,8 @@
 package dev.zonda.internal.kernel.tornado;
 
 import dev.zonda.Debug;
+import dev.zonda.internal.kernel.Intrinsics;
+import dev.zonda.internal.kernel.Replaces;
 import dev.zonda.internal.kernel.Substitutes;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -17,9 +19,53 @@ public final class ApiSubstitutes {
             Substitutes.register(API + "types.arrays." + type + "Array", NativeArrays.class);
         }
         Substitutes.register(API + "types.arrays.TornadoMemorySegment", NativeArrays.class);
-        Substitutes.register(API + "KernelContext", Contexts.class, MatrixUnits.class);
+        Substitutes.register(API + "KernelContext", Contexts.class, MatrixUnits.class, Exact.class, Unknown.class);
+        Substitutes.register(API + "tile.TileContext", Tiles.class);
         Substitutes.register(API + "exceptions.Debug", Printing.class);
         Substitutes.register(AtomicInteger.class.getName(), Counters.class);
+    }
+
+    /** The methods of {@code KernelContext} whose Java does all that they promise. */
+    static final class Exact {
+        private Exact() {}
+
+        @Replaces("<init>*")
+        static native void constructors();
+
+        @Replaces("swizzle*")
+        static native void swizzles();
+
+        @Replaces("asyncCopy*")
+        static native void copies();
+
+        @Replaces("simdgroupMatrix*")
+        static native void smallMatrices();
+
+        @Replaces("matrixMultiply8x8*")
+        static native void smallProducts();
+    }
+
+    /** The Java of any other member may be a placeholder, which would compile and give a wrong result. */
+    static final class Unknown {
+        private Unknown() {}
+
+        @Replaces("*")
+        static void refuse() {
+            Intrinsics.refuse(
+                    "this member of KernelContext is not supported by Zonda's back end for TornadoVM",
+                    "use another; for a grid barrier or a launch from the device, make a second task");
+        }
+    }
+
+    static final class Tiles {
+        private Tiles() {}
+
+        @Replaces("*")
+        static void refuse() {
+            Intrinsics.refuse(
+                    "TileContext is not supported by Zonda's back end for TornadoVM",
+                    "use @Parallel loops or a KernelContext");
+        }
     }
 
     static final class Printing {

@@ -145,6 +145,35 @@ final class Contexts {
         Intrinsics.add(NativeArrays.memory(array), NativeArrays.position(array, index), value);
     }
 
+    static int atomicMin(Object context, int[] array, int index, int value) {
+        return Atomics.min(array, index, value);
+    }
+
+    static int atomicMax(Object context, int[] array, int index, int value) {
+        return Atomics.max(array, index, value);
+    }
+
+    static int atomicExchange(Object context, int[] array, int index, int value) {
+        return Intrinsics.exchange(array, index, value);
+    }
+
+    @Replaces("atomicCAS([IIII)")
+    static int compareAndSwap(Object context, int[] array, int index, int expected, int value) {
+        return Intrinsics.compareAndExchange(array, index, expected, value);
+    }
+
+    static int simdBallot(Object context, boolean vote) {
+        return Warp.ballot(vote);
+    }
+
+    static boolean simdAny(Object context, boolean vote) {
+        return Warp.ballot(vote) != 0;
+    }
+
+    static boolean simdAll(Object context, boolean vote) {
+        return Warp.ballot(!vote) == 0;
+    }
+
     static float simdSum(Object context, float value) {
         float total = value;
         for (int distance = Warp.WIDTH / 2; distance > 0; distance /= 2) {

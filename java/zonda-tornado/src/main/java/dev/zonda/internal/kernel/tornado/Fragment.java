@@ -3,6 +3,7 @@ package dev.zonda.internal.kernel.tornado;
 import dev.zonda.internal.kernel.ArrayStandIn;
 import dev.zonda.internal.kernel.Intrinsics;
 import uk.ac.manchester.tornado.api.types.HalfFloat;
+import uk.ac.manchester.tornado.api.types.arrays.HalfFloatArray;
 
 /**
  * An operand of the mma methods, which the API keeps opaque. A lane's four results lie in two rows and two columns, so
@@ -49,9 +50,32 @@ record Fragment(int[] words) implements ArrayStandIn {
         int[] words = new int[SLOTS];
         for (int slot = 0; slot < SLOTS; slot++) {
             int at = swizzled(slot * 8 + firstColumn(), byteOffset);
-            words[slot] = tile[at].getHalfFloatValue() & 0xffff | tile[at + 1].getHalfFloatValue() << 16;
+            words[slot] = word(tile[at], tile[at + 1]);
         }
         return new Fragment(words);
+    }
+
+    /** The tile starts at this element of a row-major matrix. */
+    static Fragment rowsOf(HalfFloatArray matrix, int start, int stride) {
+        int[] words = new int[SLOTS];
+        for (int word = 0; word < SLOTS; word++) {
+            int at = start + (firstRow() + word / WORDS_IN_ROW * 8) * stride + word % WORDS_IN_ROW * 2;
+            words[word] = word(matrix.get(at), matrix.get(at + 1));
+        }
+        return new Fragment(words);
+    }
+
+    static Fragment columnsOf(HalfFloatArray matrix, int start, int stride) {
+        int[] words = new int[SLOTS];
+        for (int slot = 0; slot < SLOTS; slot++) {
+            int at = start + slot * stride + firstColumn();
+            words[slot] = word(matrix.get(at), matrix.get(at + 1));
+        }
+        return new Fragment(words);
+    }
+
+    private static int word(HalfFloat low, HalfFloat high) {
+        return low.getHalfFloatValue() & 0xffff | high.getHalfFloatValue() << 16;
     }
 
     /** Where the API keeps a half: runs of 8 are exchanged within each 64, by the number of that 64. */

@@ -1,9 +1,9 @@
 package dev.zonda.internal.kernel.tornado;
 
 import dev.zonda.internal.kernel.Intrinsics;
-import dev.zonda.internal.kernel.Replaces;
 import uk.ac.manchester.tornado.api.types.HalfFloat;
 import uk.ac.manchester.tornado.api.types.arrays.FloatArray;
+import uk.ac.manchester.tornado.api.types.arrays.HalfFloatArray;
 import uk.ac.manchester.tornado.api.types.arrays.IntArray;
 
 /** Stands in for the mma methods of {@code KernelContext}, on any device. Each method has one shape, so that is not read. */
@@ -26,6 +26,14 @@ final class MatrixUnits {
         return halves(Fragment.rowsOf(tile, byteOffset), depth);
     }
 
+    static HalfFloat[] mmaLoadA(Object context, HalfFloatArray matrix, int row, int column, int stride) {
+        return halves(Fragment.rowsOf(matrix, row * stride + column, stride), Fragment.SLOTS);
+    }
+
+    static HalfFloat[] mmaLoadB(Object context, HalfFloatArray matrix, int row, int column, int stride) {
+        return halves(Fragment.columnsOf(matrix, row * stride + column, stride), Fragment.SLOTS);
+    }
+
     static HalfFloat[] mmaLoadB(Object context, int[] tile, int depth) {
         return mmaLoadB(context, tile, depth, 0);
     }
@@ -43,11 +51,19 @@ final class MatrixUnits {
     }
 
     static byte[] mmaLoadAInt8(Object context, int[] tile, int depth) {
-        return bytes(Fragment.rowsOf(tile, 0), depth);
+        return mmaLoadAInt8(context, tile, depth, 0);
+    }
+
+    static byte[] mmaLoadAInt8(Object context, int[] tile, int depth, int byteOffset) {
+        return bytes(Fragment.rowsOf(tile, byteOffset), depth);
     }
 
     static byte[] mmaLoadBInt8(Object context, int[] tile, int depth) {
-        return bytes(Fragment.columnsOf(tile, 0), depth);
+        return mmaLoadBInt8(context, tile, depth, 0);
+    }
+
+    static byte[] mmaLoadBInt8(Object context, int[] tile, int depth, int byteOffset) {
+        return bytes(Fragment.columnsOf(tile, byteOffset), depth);
     }
 
     static byte[] mmaLoadAFP8(Object context, int[] tile, int depth) {
@@ -107,11 +123,5 @@ final class MatrixUnits {
     static void mmaStoreBSwizzled(
             Object context, HalfFloat[] tile, int row, int column, int stride, HalfFloat value, int byteOffset) {
         tile[Fragment.swizzled(row * stride + column, byteOffset)] = value;
-    }
-
-    /** Last, so that it takes only what a later API adds, whose Java would be a placeholder. */
-    @Replaces("mma*")
-    static void unknown() {
-        Intrinsics.refuse("this mma method of KernelContext is not supported", "use a library task for the product");
     }
 }

@@ -19,6 +19,17 @@ final class NativeArrays {
         return (int) Intrinsics.field(array, "numberOfElements");
     }
 
+    /** The field is a long in later versions of the API. */
+    @Replaces("numberOfElements")
+    static long longSize(Object array) {
+        return Intrinsics.field(array, "numberOfElements");
+    }
+
+    /** A view is refused before it gets here. */
+    static boolean isDeviceView(Object array) {
+        return false;
+    }
+
     @Replaces("baseIndex")
     static int baseIndex(TornadoNativeArray array) {
         return (int) TornadoNativeArray.ARRAY_HEADER / array.getElementSize();
@@ -29,6 +40,11 @@ final class NativeArrays {
     static void allocate(Object owner, long bytes, int elements) {
         Intrinsics.setField(
                 owner, "segment", new PrivateSegment(bytes, false, new long[Math.max(5, (int) (bytes + 7) / 8)]));
+    }
+
+    @Replaces("<init>(JJ)")
+    static void allocate(Object owner, long bytes, long elements) {
+        allocate(owner, bytes, (int) elements);
     }
 
     /** Has the fields of a segment that the compiler reads. */

@@ -14,11 +14,25 @@ final class Warp {
     }
 
     static float shuffle(float value, int lane) {
+        require();
+        return Intrinsics.shuffle(value, lane);
+    }
+
+    /** A bit for each lane, set where it votes yes. */
+    static int ballot(boolean vote) {
+        require();
+        int votes = vote ? 1 << lane() : 0;
+        for (int distance = WIDTH / 2; distance > 0; distance /= 2) {
+            votes |= Intrinsics.shuffle(votes, lane() ^ distance);
+        }
+        return votes;
+    }
+
+    private static void require() {
         if (!Intrinsics.requireSubGroups(WIDTH)) {
             Intrinsics.refuse(
                     "the simd methods need sub-groups of 32, which this device or group size lacks",
                     "make the local size a multiple of 32, or use a local array and barriers");
         }
-        return Intrinsics.shuffle(value, lane);
     }
 }
