@@ -9,7 +9,7 @@ use zonda_ir::{BinaryOp, Builder, Kernel, Op, Type, Value, passes};
 
 use super::polynomial::{Factors, Polynomial, Polynomials};
 
-/// An index that is used is not negative, so one this much smaller has not wrapped round.
+/// An index that is used is not far below zero, so one this much smaller has not wrapped round.
 const MAX_DISTANCE: i64 = 1 << 20;
 
 /// The base, the stride, and the index less its constant.

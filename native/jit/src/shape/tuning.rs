@@ -89,14 +89,18 @@ pub struct Tuning<'a> {
 impl Tuning<'_> {
     /// Tunes the entry points. For whole tiles it may add one, and then gives their size.
     pub fn apply(&self, entries: &mut Vec<Entry>) -> Option<Tile> {
+        // A kernel that is written for groups has usually been written for wide accesses too.
+        let tunes_whole = !self.profile.cpu && (self.scale.iterations > 0 || matches!(self.form, Form::Groups(_)));
+        if (tunes_whole || self.scale.iterations > 1) && narrow::skip_headers(&mut entries[0].kernel) {
+            passes::optimize(&mut entries[0].kernel);
+        }
         let tiled = (self.scale.iterations > 1).then(|| tiles::tiled(&entries[0], self)).flatten();
         if let Some((mut entry, tile)) = tiled {
             self.tune(&mut entry, tile.size);
             entries.push(entry);
             return Some(tile);
         }
-        // A kernel that is written for groups has usually been written for wide accesses too.
-        if !self.profile.cpu && (self.scale.iterations > 0 || matches!(self.form, Form::Groups(_))) {
+        if tunes_whole {
             self.tune(&mut entries[0], [1, 1]);
         }
         None

@@ -44,6 +44,7 @@ class CompilersSuite {
                 List.of(
                         "patterns done",
                         "functions done",
+                        "header true",
                         "reads done",
                         "wrote 59.5",
                         "past the end java.lang.IndexOutOfBoundsException",
