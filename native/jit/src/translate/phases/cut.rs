@@ -10,7 +10,7 @@ use crate::translate::{Result, Translator, invalid};
 
 impl Translator<'_, '_> {
     /// Leads from the block `start` through the phase, and gives its result.
-    pub(super) fn cut_to_phase(&mut self, phase: &Phase, start: Block, indices: [Value; 3]) -> Result<Value> {
+    pub(super) fn cut_to_phase(&mut self, phase: &Phase, start: Block, indices: [Value; 4]) -> Result<Value> {
         let replays = self.plan_replays(phase)?;
         let (kernel, target) = (&mut self.entry.kernel, phase.target.0);
         let (Some(stage), end) = (phase.stages.get(target), kernel.add_block()) else { return invalid() };

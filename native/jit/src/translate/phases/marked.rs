@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use zonda_ir::{BinaryOp, Block, Builder, Kernel, Op, Space, Type, Value};
+use zonda_ir::{BinaryOp, Block, Builder, Conversion, Kernel, Op, Predicate, Space, Type, Value};
 
 use super::{MAX_LOOPS, Mode, Phase};
-use crate::class::code::{Code, Instruction, Relation};
+use crate::class::code::{Arithmetic, Code, Constant, Instruction, Relation};
 use crate::class::flow::Cycle;
 use crate::translate::control::Walk;
 use crate::translate::{Place, Result, Stop, Translator, invalid, refuse};
@@ -21,18 +21,25 @@ pub struct MarkedLoop {
     pub test: Block,
     start: Value,
     bound: Value,
-    step: i32,
+    step: i64,
     inclusive: bool,
 }
 
 impl MarkedLoop {
-    /// How many iterations it has, given that it has any.
+    /// How many iterations it has, as an unsigned number, given that it has any; or -1, if its counter overflows.
     pub fn count(&self, ir: &mut Builder) -> Value {
         let [start, bound] = [self.start, self.bound].map(|value| ir.resize(value, Type::I64, true));
         let (low, high) = if self.step > 0 { (start, bound) } else { (bound, start) };
-        let (distance, step) = (ir.binary(BinaryOp::Sub, high, low), i64::from(self.step.abs()));
-        let reach = ir.binary_imm(BinaryOp::Add, distance, step - i64::from(!self.inclusive));
-        ir.binary_imm(BinaryOp::UDiv, reach, step)
+        let distance = ir.binary(BinaryOp::Sub, high, low);
+        let reach = ir.binary_imm(BinaryOp::Sub, distance, i64::from(!self.inclusive));
+        let steps = ir.binary_imm(BinaryOp::UDiv, reach, self.step.wrapping_abs());
+        let travelled = ir.binary_imm(BinaryOp::Mul, steps, self.step);
+        let (last, max) = (ir.binary(BinaryOp::Add, start, travelled), (ir.ty(self.start).mask() >> 1) as i64);
+        let limit = ir.int(Type::I64, if self.step > 0 { max } else { !max } - self.step);
+        let (low, high) = if self.step > 0 { (last, limit) } else { (limit, last) };
+        let fits = ir.compare(Predicate::SLe, low, high);
+        let (count, overflow) = (ir.binary_imm(BinaryOp::Add, steps, 1), ir.int(Type::I64, -1));
+        ir.select(fits, count, overflow)
     }
 }
 
@@ -40,7 +47,7 @@ impl MarkedLoop {
 #[derive(Clone, Copy)]
 struct Counter {
     slot: usize,
-    step: i32,
+    step: i64,
 }
 
 /// A loop that leaves only by its header's test, and carries nothing but its counter from turn to turn.
@@ -60,11 +67,30 @@ fn counter(code: &Code, header: usize, cycle: &Cycle, slot: usize) -> Option<Cou
     );
     let (at, None) = (writes.next()?, writes.next()) else { return None };
     let latches = cycle.blocks.ones().filter(|&block| blocks[block].successors.contains(&header)).count();
-    match code.instructions[at..] {
-        [Instruction::Increment(_, step), Instruction::Goto(to), ..]
-            if closed && !carried && latches == 1 && to == blocks[header].instructions.start =>
+    let returns = code.instructions.get(at + 1) == Some(&Instruction::Goto(blocks[header].instructions.start));
+    let latch = cycle.blocks.ones().find(|&block| blocks[block].instructions.contains(&at))?;
+    let step = step(&code.instructions[blocks[latch].instructions.start..=at])?;
+    (closed && !carried && latches == 1 && returns).then_some(Counter { slot, step })
+}
+
+/// The constant that the last of these instructions adds to a variable. Only a small step of an `int` is one instruction.
+fn step(block: &[Instruction]) -> Option<i64> {
+    use Instruction as I;
+    match *block {
+        [.., I::Increment(_, step)] => Some(step.into()),
+        [.., I::Load(from), I::Constant(Constant::Number(ty, bits)), I::Arithmetic(operation), I::Store(to)]
+            if from == to =>
         {
-            Some(Counter { slot, step })
+            let step = match ty {
+                Type::I32 => i64::from(bits as i32),
+                Type::I64 => bits as i64,
+                _ => return None,
+            };
+            match operation {
+                Arithmetic::Add => Some(step),
+                Arithmetic::Subtract => step.checked_neg(),
+                _ => None,
+            }
         }
         _ => None,
     }
@@ -194,7 +220,13 @@ impl Translator<'_, '_> {
         let outermost = phase.stage.loops.first().map_or(first, |outer| outer.values.start);
         let (indices, level) = (self.kernel()[phase.body].params.clone(), phase.stage.loops.len());
         let start = self.state.locals[slot].number()?;
-        let skipped = self.ir().binary_imm(BinaryOp::Mul, indices[level], step.into());
+        let ty = self.ty(start);
+        let mut turn = self.ir().resize(indices[1 + level], ty, true);
+        if level == 0 {
+            let passed = self.ir().resize(indices[0], ty, true);
+            turn = self.ir().binary(BinaryOp::Add, passed, turn);
+        }
+        let skipped = self.ir().binary_imm(BinaryOp::Mul, turn, step);
         let current = self.ir().binary(BinaryOp::Add, start, skipped);
         self.state.locals[slot] = current.into();
         self.tested = None;
@@ -214,7 +246,7 @@ impl Translator<'_, '_> {
             _ => return Ok(None),
         };
         let (loads, writes) = Phase::accesses(kernel, first);
-        let is_fixed = tested == current
+        let is_fixed = (tested == current || kernel[tested].op == Op::Convert(Conversion::SExt, current))
             && writes.is_empty()
             && kernel[test].terminator.condition().is_some()
             && !loads.into_iter().chain([start, bound]).any(varies);

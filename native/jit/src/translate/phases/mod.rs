@@ -110,7 +110,8 @@ pub struct Phase {
     pub mirrored: bool,
     /// Which stage is run, and which of its reductions.
     target: (usize, usize),
-    /// The block that the method starts in. Its parameters are the indices of an iteration.
+    /// The block that the method starts in. Its parameters are how many turns of the outer loop earlier launches have
+    /// run, and the indices of an iteration in this one.
     body: Block,
     record: Value,
     /// The stages that have ended.
@@ -149,7 +150,9 @@ impl Translator<'_, '_> {
     pub(super) fn run_phase(&mut self, arguments: &[Java]) -> Result<Java> {
         let [function, list, annotation, record, numbers @ ..] = arguments else { return invalid() };
         let numbers = numbers.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
-        let (&[mode, stage, reduction, x, y, z], None) = (&numbers[..], &self.phase) else { return invalid() };
+        let (&[mode, stage, reduction, passed_turns, x, y, z], None) = (&numbers[..], &self.phase) else {
+            return invalid();
+        };
         let [Some(mode), Some(stage), Some(reduction)] =
             [mode, stage, reduction].map(|number| self.known(number).map(|n| n as usize))
         else {
@@ -164,9 +167,14 @@ impl Translator<'_, '_> {
         let passed: Vec<_> = std::iter::once(function).chain(&self.state.objects[list].fields).cloned().collect();
         let record = self.storage_pointer(record, zero, Type::I64)?;
         let (start, state, body) = (self.block, self.state.clone(), self.entry.kernel.add_block());
-        let indices = if mode == Mode::Iteration { [x, y, z] } else { [zero; 3] };
-        for _ in indices {
-            self.entry.kernel.add_param(body, Type::I32);
+        let indices = if mode == Mode::Iteration {
+            [passed_turns, x, y, z]
+        } else {
+            [self.ir().int(Type::I64, 0), zero, zero, zero]
+        };
+        for index in indices {
+            let ty = self.ty(index);
+            self.entry.kernel.add_param(body, ty);
         }
         let phase = Phase {
             annotation: format!("L{};", self.linker().class(annotation)?.name).into(),

@@ -11,7 +11,9 @@ import dev.zonda.internal.Mirror;
 import dev.zonda.internal.kernel.Mirrored;
 import dev.zonda.internal.kernel.Phases;
 import dev.zonda.internal.kernel.tornado.BatchKernel;
+import dev.zonda.internal.kernel.tornado.Iterations;
 import dev.zonda.internal.kernel.tornado.PhaseKernel;
+import dev.zonda.internal.kernel.tornado.PieceKernel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -35,7 +37,7 @@ final class Staged implements Task.Bound {
     private static final class Stage {
         final long[] words;
         /** Null until the stretch has run. */
-        int[] counts;
+        Turns turns;
 
         Stage(long[] words) {
             this.words = words;
@@ -161,16 +163,10 @@ final class Staged implements Task.Bound {
                 .orElse(1);
         for (int index = 0; stages.get(index).depth() > 0; index++) {
             stretch(queue, index);
-            int[] counts = stages.get(index).counts;
-            long step = Math.max(1, (long) (counts[0] * Math.min(1, (double) bytes / largest)));
-            for (long first = 0; first < counts[0]; first += step) {
-                BatchKernel batch = new BatchKernel(kernel(Phases.ITERATION_ON_HOST, index, 0), (int) first);
-                int count = (int) Math.min(step, counts[0] - first);
-                switch (counts.length) {
-                    case 1 -> device.forEach(count, batch);
-                    case 2 -> device.forEach(count, counts[1], batch);
-                    default -> device.forEach(count, counts[1], counts[2], batch);
-                }
+            Turns turns = stages.get(index).turns;
+            int most = Math.max(1, (int) (turns.outer() * Math.min(1, (double) bytes / largest)));
+            for (Turns.Piece piece : turns.pieces(most)) {
+                piece.run(device, new BatchKernel(kernel(Phases.ITERATION_ON_HOST, index, 0), piece.passed()));
             }
         }
         stretch(queue, stages.size() - 1);
@@ -183,7 +179,7 @@ final class Staged implements Task.Bound {
 
     private void stretch(Queue queue, int index) {
         Stage stage = stages.get(index);
-        boolean measures = stage.depth() > 0 && (stage.counts == null || stage.has(Phases.UNREPEATABLE));
+        boolean measures = stage.depth() > 0 && (stage.turns == null || stage.has(Phases.UNREPEATABLE));
         if (measures || stage.runsEachTime()) {
             once(queue, kernel(Phases.STRETCH, index, 0));
         }
@@ -191,38 +187,41 @@ final class Staged implements Task.Bound {
             queue.flush();
             long[] counts = new long[stage.depth()];
             Mirror.storageOf(record).download(index * Phases.WORDS + Phases.COUNTS, counts, counts.length);
-            stage.counts = Arrays.stream(counts).mapToInt(Math::toIntExact).toArray();
+            stage.turns = new Turns(name, counts);
         }
     }
 
     private void loops(Queue queue, int index) {
         Stage stage = stages.get(index);
-        int[] counts = stage.counts;
+        List<Turns.Piece> pieces = stage.turns.pieces(Integer.MAX_VALUE);
         for (int reduction = 0; stage.words[Phases.REDUCTIONS + 2 * reduction] != 0; reduction++) {
-            PhaseKernel parts = kernel(Phases.ITERATION, index, reduction);
             int at = Phases.REDUCTIONS + 2 * reduction;
             int total = index * Phases.WORDS + Phases.TOTAL;
-            queue.add(
-                    List.of(parts, counts[0]),
-                    graph -> graph.reduceLong(
-                            name,
-                            counts[0],
-                            stage.words[at + 1],
-                            parts,
-                            new PhaseKernel.Combiner((int) stage.words[at]),
-                            record.slice(0, total, total + 1)));
-            once(queue, kernel(Phases.FOLD, index, reduction));
+            for (Turns.Piece piece : pieces) {
+                Iterations parts = iterations(index, reduction, piece);
+                queue.add(
+                        List.of(parts, piece),
+                        graph -> graph.reduceLong(
+                                name,
+                                piece.counts().get(0),
+                                stage.words[at + 1],
+                                parts,
+                                new PhaseKernel.Combiner((int) stage.words[at]),
+                                record.slice(0, total, total + 1)));
+                once(queue, kernel(Phases.FOLD, index, reduction));
+            }
         }
         if (!stage.reduces()) {
-            PhaseKernel iteration = kernel(Phases.ITERATION, index, 0);
-            queue.add(List.of(iteration, Arrays.stream(counts).boxed().toList()), graph -> {
-                switch (counts.length) {
-                    case 1 -> graph.forEach(name, counts[0], iteration);
-                    case 2 -> graph.forEach(name, counts[0], counts[1], iteration);
-                    default -> graph.forEach(name, counts[0], counts[1], counts[2], iteration);
-                }
-            });
+            for (Turns.Piece piece : pieces) {
+                Iterations iterations = iterations(index, 0, piece);
+                queue.add(List.of(iterations, piece), graph -> piece.addTo(graph, name, iterations));
+            }
         }
+    }
+
+    private Iterations iterations(int index, int reduction, Turns.Piece piece) {
+        PhaseKernel fromStart = kernel(Phases.ITERATION, index, reduction);
+        return piece.passed() == 0 ? fromStart : new PieceKernel(fromStart, piece.passed());
     }
 
     @Override

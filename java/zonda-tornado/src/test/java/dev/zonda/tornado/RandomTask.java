@@ -109,6 +109,11 @@ final class RandomTask {
             return "for (%s int i = 0; i < (x & 7); i++) for (%1$s int j = 7; j >= (y & 7); j--) %s[8 * i + j] += %s;"
                     .formatted(PARALLEL, to, value);
         }
-        return "for (" + PARALLEL + " int i = 0; i < " + bound + "; i" + pick("++", " += 3") + ") { " + body + " }";
+        String step = pick("++", " += 3");
+        if (random.nextInt(4) == 0) {
+            return "for (%s long n = 0; n < %s; n%s) { int i = (int) n; %s }".formatted(PARALLEL, bound, step, body);
+        }
+        return "for (%s int i = 0; i < %s%s; i%s) { %s }"
+                .formatted(PARALLEL, pick("", "", "(long) "), bound, step, body);
     }
 }

@@ -88,7 +88,8 @@ public final class Intrinsics {
 
     /**
      * Runs one phase of {@code function.apply(arguments)}, whose loops are parallel where their counters have the
-     * annotation {@code mark}. Mode, stage and reduction are constants; the indices go from the outermost loop in.
+     * annotation {@code mark}. Mode, stage and reduction are constants; the indices go from the outermost loop in,
+     * and the first counts from that loop's turn {@code passed}.
      * {@link Phases} has the modes and the layout of the record. The kernel must be {@link Mirrored}.
      */
     public static native long runPhase(
@@ -99,6 +100,7 @@ public final class Intrinsics {
             int mode,
             int stage,
             int reduction,
+            long passed,
             int first,
             int second,
             int third);

@@ -22,7 +22,9 @@ public final class Phases {
     public static final int WORDS = 512;
     public static final int FLAGS = 0;
     public static final int DEPTH = 1;
+    /** For each loop of the nest, its turns, unsigned; or -1, if its counter overflows. */
     public static final int COUNTS = 2;
+
     public static final int TOTAL = 5;
     /** For each, a code that is not 0 and the bits of its identity. */
     public static final int REDUCTIONS = 6;

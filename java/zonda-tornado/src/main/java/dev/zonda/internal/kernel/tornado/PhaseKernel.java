@@ -1,11 +1,7 @@
 package dev.zonda.internal.kernel.tornado;
 
 import dev.zonda.GroupKernel;
-import dev.zonda.Kernel1D;
-import dev.zonda.Kernel2D;
-import dev.zonda.Kernel3D;
 import dev.zonda.LongCombiner;
-import dev.zonda.LongElement;
 import dev.zonda.WorkItem;
 import dev.zonda.internal.Specialized;
 import dev.zonda.internal.Storage;
@@ -17,7 +13,7 @@ import uk.ac.manchester.tornado.api.annotations.Parallel;
 
 /** One phase of a task, in any form of launch. */
 @SuppressWarnings("serial")
-public final class PhaseKernel implements Kernel1D, Kernel2D, Kernel3D, LongElement, GroupKernel, Mirrored {
+public final class PhaseKernel implements Iterations, GroupKernel, Mirrored {
     private final Object function;
     private final Arguments arguments;
     private final Storage record;
@@ -76,38 +72,24 @@ public final class PhaseKernel implements Kernel1D, Kernel2D, Kernel3D, LongElem
         this.reduction = reduction;
     }
 
-    private long phase(int first, int second, int third) {
+    /** The index {@code first} counts from the outer loop's turn {@code passed}. */
+    long phase(long passed, int first, int second, int third) {
         Object[] values = new Object[count];
         if (arguments != null) {
             arguments.copyTo(values, 0);
         }
         return Intrinsics.runPhase(
-                function, values, Parallel.class, record, mode, stage, reduction, first, second, third);
+                function, values, Parallel.class, record, mode, stage, reduction, passed, first, second, third);
     }
 
     @Override
-    public void run(int index) {
-        phase(index, index, index);
-    }
-
-    @Override
-    public void run(int row, int column) {
-        phase(row, column, column);
-    }
-
-    @Override
-    public void run(int plane, int row, int column) {
-        phase(plane, row, column);
-    }
-
-    @Override
-    public long at(int index) {
-        return phase(index, index, index);
+    public long iterate(int first, int second, int third) {
+        return phase(0, first, second, third);
     }
 
     @Override
     public void run(WorkItem item) {
-        phase(0, 0, 0);
+        phase(0, 0, 0, 0);
     }
 
     @Override
