@@ -79,16 +79,11 @@ fn step(block: &[Instruction]) -> Option<i64> {
     match *block {
         [.., I::Increment(_, step)] => Some(step.into()),
         [.., I::Load(from), I::Constant(Constant::Number(ty, bits)), I::Arithmetic(operation), I::Store(to)]
-            if from == to =>
+            if from == to && ty.is_int() =>
         {
-            let step = match ty {
-                Type::I32 => i64::from(bits as i32),
-                Type::I64 => bits as i64,
-                _ => return None,
-            };
             match operation {
-                Arithmetic::Add => Some(step),
-                Arithmetic::Subtract => step.checked_neg(),
+                Arithmetic::Add => Some(ty.signed(bits)),
+                Arithmetic::Subtract => ty.signed(bits).checked_neg(),
                 _ => None,
             }
         }

@@ -26,14 +26,16 @@ final class Mappings {
 
     /** Brings up to date the parts that an object reaches. */
     void refreshWithin(Object object, Device device) {
-        if (!byPart.isEmpty()) {
-            among(Buffer.within(object)).forEach(mapping -> refresh(mapping, device));
-        }
+        within(object).forEach(mapping -> refresh(mapping, device));
     }
 
     /** Passes on to their wholes the parts that an object reaches. */
     void writeBackWithin(Object object, Device device) {
-        among(Buffer.within(object)).forEach(mapping -> writeBack(mapping, device));
+        within(object).forEach(mapping -> writeBack(mapping, device));
+    }
+
+    private List<Mapping> within(Object object) {
+        return byPart.isEmpty() ? List.of() : among(Buffer.within(object));
     }
 
     private List<Mapping> among(List<Buffer> buffers) {

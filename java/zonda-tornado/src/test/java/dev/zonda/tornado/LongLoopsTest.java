@@ -1,5 +1,6 @@
 package dev.zonda.tornado;
 
+import static dev.zonda.tornado.Tasks.inParallel;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -13,10 +14,6 @@ import uk.ac.manchester.tornado.api.exceptions.TornadoBailoutRuntimeException;
 /** Parallel loops whose counter, bound, step or number of turns is large. */
 class LongLoopsTest {
     private static final long MANY = (1L << 31) + 1000;
-
-    private static void inParallel(Body<int[], int[]> body) {
-        assertEquals(List.of(), Tasks.agree(body).warnings());
-    }
 
     private static long[] resultOf(Body<long[], long[]> body) {
         long[] result = new long[3];

@@ -1,5 +1,6 @@
 package dev.zonda.tornado;
 
+import static dev.zonda.tornado.Tasks.inParallel;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -31,10 +32,6 @@ class StagesTest {
 
     @TempDir
     Path folder;
-
-    private static void inParallel(Body<int[], int[]> body) {
-        assertEquals(List.of(), Tasks.agree(body).warnings());
-    }
 
     /** For a task whose loops all become launches. */
     private static void withNoLoopLeft(Body<int[], int[]> body) {

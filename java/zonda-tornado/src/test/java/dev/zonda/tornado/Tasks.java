@@ -67,6 +67,10 @@ public final class Tasks {
         return outcome;
     }
 
+    static void inParallel(Body<int[], int[]> body) {
+        assertEquals(List.of(), agree(body).warnings());
+    }
+
     static <A, B> Outcome run(Body<A, B> body, A first, B second, WorkerGrid grid, int times) {
         Backend.getTornadoRuntime();
         Warnings warnings = new Warnings();
