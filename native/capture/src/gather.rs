@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use zonda_bytecode::{Aspect, Binding, Datum, LOG_WORDS, Memory, NodeId, Primitive, Table};
 use zonda_kernel::{Access, Extent};
-use zonda_optimizer::{Facts, race_table};
+use zonda_optimizer::{Facts, Shadowed, race_table};
 
 use crate::host::Host;
 use crate::identity::Identities;
@@ -99,12 +99,12 @@ pub fn gather<'local>(
     let bytes = |binding: usize| buffers.get(bindings[binding] as usize)?.source.bytes();
     let (shares, may_race) = program.shares((&scalars, extent), &facts.shared, bytes);
     if shares.watched {
-        let written = buffers.iter().filter(|buffer| buffer.access.writes()).map(|buffer| {
-            let size = if let Source::Array { element_bytes, .. } = buffer.source { element_bytes } else { 4 };
-            buffer.source.bytes().unwrap_or(u64::MAX) / u64::from(size)
+        let shadowed = buffers.iter().map(|Buffer { source, access }| match source {
+            Source::Table { bytes, addresses, .. } => Shadowed { bytes: bytes.len() as u64, rows: addresses },
+            _ => Shadowed { bytes: source.bytes().unwrap_or(0).min(access.used().end), rows: &[] },
         });
-        let bytes = race_table(written.fold(program.local_elements(extent), u64::saturating_add));
-        bindings.push(all.add(Source::Table { bytes, addresses: Vec::new() }));
+        let (bytes, zeros) = race_table(program, (&facts.shared, extent), &bindings, &Vec::from_iter(shadowed));
+        bindings.push(all.add(Source::Table { bytes, addresses: Vec::new(), zeros }));
     }
     facts.shares = shares;
     let compiled = variant.compiled(jvm, &facts, &scalars, extent)?;
@@ -266,6 +266,6 @@ impl<'local> Gathering<'_, '_, 'local> {
             bytes.resize(start + capacity * width, 0);
         }
         self.indirect.extend(addresses.iter().map(|&(_, buffer)| (binding, buffer)));
-        Ok(self.add(Source::Table { bytes, addresses }))
+        Ok(self.add(Source::Table { bytes, addresses, zeros: 0 }))
     }
 }

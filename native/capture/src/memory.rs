@@ -31,7 +31,7 @@ impl<'a> Held<'a> {
             Source::Storage(handle) => {
                 Held::Ready(Memory::Storage(tensors::lease(env, handle, buffer.access.writes())?))
             }
-            Source::Table { ref bytes, ref addresses } => Held::Ready(Memory::Table { bytes, addresses }),
+            Source::Table { ref bytes, ref addresses, zeros } => Held::Ready(Memory::Table { bytes, addresses, zeros }),
         })
     }
 

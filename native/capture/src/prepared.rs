@@ -74,8 +74,8 @@ pub enum Source<'local> {
     /// An `AtomicInteger` or its like, as an array of one element.
     Cell { object: JObject<'local>, bytes: u32 },
     /// A copy of arrays of objects or of arrays, which is not copied back. At each byte offset in `addresses` goes the
-    /// `u64` address of that buffer, which is never a `Table` itself.
-    Table { bytes: Vec<u8>, addresses: Vec<(usize, u32)> },
+    /// `u64` address of that buffer, which is never a `Table` itself. The bytes are followed by `zeros` more.
+    Table { bytes: Vec<u8>, addresses: Vec<(usize, u32)>, zeros: u64 },
 }
 
 impl Source<'_> {

@@ -23,7 +23,7 @@ impl Buffers for Prepared<'_> {
     }
 
     fn in_table(&self, buffer: u32, offset: usize, size: usize) -> Option<Word> {
-        let Source::Table { bytes, addresses } = &self.buffers.get(buffer as usize)?.source else { return None };
+        let Source::Table { bytes, addresses, .. } = &self.buffers.get(buffer as usize)?.source else { return None };
         if let Ok(found) = addresses.binary_search_by_key(&offset, |address| address.0) {
             return Some(Word::AddressOf(addresses[found].1));
         }

@@ -17,6 +17,7 @@ const VARIABLE: u32 = 59;
 const FUNCTION_STORAGE: u32 = 7;
 const DECORATE: u32 = 71;
 const SPEC_ID: u32 = 1;
+const CONVERT_U_TO_PTR: u32 = 120;
 
 /// Visits each opcode and its operands, up to the first malformed instruction.
 fn scan(bytes: &[u8], mut visit: impl FnMut(u32, &[u32])) {
@@ -33,6 +34,12 @@ fn scan(bytes: &[u8], mut visit: impl FnMut(u32, &[u32])) {
 pub fn uses_double(bytes: &[u8]) -> bool {
     let mut found = false;
     scan(bytes, |opcode, operands| found |= matches!((opcode, operands), (TYPE_FLOAT, [_, 64, ..])));
+    found
+}
+
+pub fn makes_pointers(bytes: &[u8]) -> bool {
+    let mut found = false;
+    scan(bytes, |opcode, _| found |= opcode == CONVERT_U_TO_PTR);
     found
 }
 

@@ -6,7 +6,9 @@
 mod common;
 
 use common::{BYTES, Bench, COUNT, read, spirv};
-use zonda_ze::sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE;
+use zonda_ze::sys::{
+    ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE, ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST, ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED,
+};
 use zonda_ze::{CommandList, MemoryKind, Mode, Module, Order, Queue};
 
 fn bench() -> Bench {
@@ -68,6 +70,47 @@ fn device_memory_is_there_only_for_a_kernel_that_is_entitled_to_it() {
     assert_eq!(readable(), [false; 3]);
     bench.context.set_resident(&bench.device, resident as usize, BYTES, true).unwrap();
     assert_eq!(while_it_runs(0), [true, true, false]);
+}
+
+/// It gives -1 where a real kernel would fault.
+const FOLLOW: &str = r#"kernel "follow"(%table: ptr.global, %out: ptr.global) {
+b0:
+  %address = load i64 %table
+  %nowhere = ult bool %address, 4096:i64
+  branch %nowhere, b2(-1:i32), b1
+b1:
+  %row = bitcast ptr.global %address
+  %value = load i32 %row
+  jump b2(%value)
+b2(%found: i32):
+  store %out, %found
+  return
+}"#;
+
+#[test]
+fn host_and_shared_memory_behind_a_table_need_their_own_flags() {
+    let bench = bench();
+    let kernel =
+        Module::from_spirv(&bench.context, &bench.device, &spirv(FOLLOW), "", &[]).unwrap().kernel("follow").unwrap();
+    let (table, out) = (bench.ints(0), bench.ints(0));
+    let mut list = CommandList::immediate(&bench.context, &bench.device, Mode::Synchronous, true).unwrap();
+    let flags = [ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST, ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED];
+    for (kind, own, other) in [(MemoryKind::Host, flags[0], flags[1]), (MemoryKind::Shared, flags[1], flags[0])] {
+        let row = bench.context.allocate(kind, &bench.device, BYTES, 0).unwrap();
+        unsafe { row.as_ptr().cast::<i32>().write(7) };
+        unsafe { table.as_ptr().cast::<*mut u8>().write(row.as_ptr()) };
+        let mut found = |indirect_access| {
+            let mut arguments = kernel.lock();
+            arguments.set_pointer(0, table.as_ptr()).and(arguments.set_pointer(1, out.as_ptr())).unwrap();
+            arguments.set_group_size([1; 3]).and(arguments.set_indirect_access(indirect_access)).unwrap();
+            unsafe { list.launch(&arguments, [1; 3], Order::NONE) }.unwrap();
+            list.synchronize().unwrap();
+            read(&out)[0]
+        };
+        assert_eq!([found(other | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE), found(own)], [-1, 7]);
+        bench.context.set_resident(&bench.device, row.as_ptr() as usize, BYTES, true).unwrap();
+        assert_eq!(found(0), 7);
+    }
 }
 
 #[test]

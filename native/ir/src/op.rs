@@ -57,7 +57,7 @@ pub enum Op {
         align: u32,
         volatile: bool,
     },
-    /// Gives the old value. Atomics order nothing else; a [`Op::Fence`] does.
+    /// Gives the old value. Atomics order nothing else; a [`Op::Fence`] does. SPIR-V has none on less than four bytes.
     Atomic {
         op: AtomicOp,
         pointer: Value,
@@ -468,11 +468,11 @@ impl Op {
     }
 
     /// Whether SPIR-V lacks it, so that a pass must first put it in other terms.
-    pub fn is_abstract(&self) -> bool {
+    pub fn is_abstract(&self, ty: Type) -> bool {
         match self {
             Op::Index(_) | Op::Precise(..) | Op::SubGroupReduce(..) => true,
             Op::Binary(op, ..) => op.is_abstract(),
-            Op::Atomic { op, .. } => op.is_abstract(),
+            Op::Atomic { op, .. } => op.is_abstract() || ty.bits() < 32,
             _ => false,
         }
     }

@@ -173,7 +173,7 @@ pub fn is_well_typed(kernel: &Kernel, op: &Op, ty: Type) -> bool {
             writable(pointer) && in_memory(of(value)) && align.is_power_of_two() && ty == Type::Void
         }
         Op::Atomic { op, pointer, value } => {
-            shared(pointer) && of(value) == ty && if op.is_float() { is_real(ty) } else { is_word(ty) }
+            shared(pointer) && of(value) == ty && if op.is_float() { is_real(ty) } else { ty.is_int() }
         }
         Op::CompareSwap { pointer, expected, new } => {
             shared(pointer) && is_word(ty) && of(expected) == ty && of(new) == ty

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Compiled, Extent, Form, Reduction, Schedule, Spread};
+use crate::{Compiled, Extent, Form, Reduction, Schedule, Spread, points_in};
 
 /// One launch of an entry point. Each must see what those before it wrote.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -144,8 +144,7 @@ impl Compiled {
 
     fn group_shape(&self, counts: Extent, mut room: u64, row: u64) -> [u64; 3] {
         if self.target.capabilities.cpu {
-            let total = counts.iter().fold(1, |total: u64, &count| total.saturating_mul(count));
-            let share = total / (self.compute_units() * GROUPS_PER_THREAD);
+            let share = points_in(counts) / (self.compute_units() * GROUPS_PER_THREAD);
             room = share.max(CPU_LANES).min(room).next_power_of_two();
         }
         // A group that spans several rows shares more of what it reads.

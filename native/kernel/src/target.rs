@@ -63,6 +63,11 @@ pub struct Target {
 /// an unused axis has 1.
 pub type Extent = [u64; 3];
 
+/// It saturates.
+pub fn points_in(extent: Extent) -> u64 {
+    extent.iter().fold(1, |total, &count| total.saturating_mul(count))
+}
+
 impl Form {
     /// How many indices an iteration has.
     pub fn axes(self) -> u8 {

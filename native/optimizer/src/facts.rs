@@ -1,6 +1,6 @@
 //! What code may assume of a launch. It is never a value or a length, so that many launches share their code.
 
-use zonda_kernel::{Extent, Form, Target};
+use zonda_kernel::{Extent, Form, Target, points_in};
 
 use crate::{Bits, Shares};
 
@@ -62,11 +62,10 @@ pub struct Scale {
 impl Scale {
     /// `strides` are the scalars that addresses are made from.
     pub(crate) fn of(target: &Target, eager: bool, strides: &[u32], scalars: &[u64], extent: Extent) -> Scale {
-        let (device, total) =
-            (&target.capabilities, extent.iter().fold(1, |total: u64, &count| total.saturating_mul(count)));
+        let (device, total) = (&target.capabilities, points_in(extent));
         let (axes, total) = match target.form {
             Form::ForEach(axes) => (axes, total),
-            Form::Groups(size) => (0, size.iter().fold(total, |total, &size| total.saturating_mul(size.into()))),
+            Form::Groups(size) => (0, total.saturating_mul(points_in(size.map(u64::from)))),
             Form::ForEachLong => (1, total),
             Form::Reduce(_) => (0, total),
         };

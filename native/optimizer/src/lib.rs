@@ -25,4 +25,4 @@ pub use facts::Facts;
 pub use plans::for_plans;
 pub use program::{Program, Tuning};
 pub use proofs::Summary;
-pub use sharing::{Buffers, Race, Shares, Word, race_table};
+pub use sharing::{Buffers, Race, Shadowed, Shares, Word, race_table};

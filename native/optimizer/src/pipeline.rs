@@ -27,7 +27,7 @@ pub fn compile(program: &Program, launch: &Launch) -> Result<Compiled, CompileEr
     let schedule = schedule::force(chosen, &program.tuning.forced, &tiling, launch)?;
 
     let ways = (&tiling, gathering.as_ref());
-    let build = |schedule| finish(program, schedule, lower::entry_points(&parallel, &schedule, ways, launch));
+    let build = |schedule| finish(program, launch, schedule, lower::entry_points(&parallel, &schedule, ways, launch));
     let plain = Schedule { tile: [1, 1], unroll: 0, ..schedule };
     match build(schedule) {
         // Tiles and unrolling make code larger, and must not be why a kernel is refused.
@@ -61,7 +61,12 @@ fn specialize(program: &Program, launch: &Launch) -> Result<ParallelLoop, Compil
 }
 
 /// Puts the entry points in terms that SPIR-V and the device have, and writes them.
-fn finish(program: &Program, schedule: Schedule, entry_points: Vec<Function>) -> Result<Compiled, CompileError> {
+fn finish(
+    program: &Program,
+    launch: &Launch,
+    schedule: Schedule,
+    entry_points: Vec<Function>,
+) -> Result<Compiled, CompileError> {
     let (device, name) = (&program.target.capabilities, program.parallel.name());
     let (mut module, mut all_parameters, mut part_bytes) = (Module::default(), Vec::new(), None);
     for mut entry in entry_points {
@@ -95,7 +100,7 @@ fn finish(program: &Program, schedule: Schedule, entry_points: Vec<Function>) ->
         parameters: all_parameters,
         arena: part_bytes.map(|bytes| arena::with_parts_of(bytes, device)),
         software_doubles: program.software_doubles,
-        watches_addresses: program.tuning.watches,
+        is_watched: launch.facts.shares.watched,
         changeable_scalars: program.parallel.changeable_scalars.clone(),
     })
 }

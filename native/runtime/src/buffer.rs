@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 use zonda_kernel::Access;
-use zonda_ze::MemoryKind;
 use zonda_ze::sys::{
     ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE, ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST, ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED,
 };
+use zonda_ze::{MemoryKind, Order};
 
 use crate::staging::WriteBack;
 use crate::submission::Submission;
@@ -24,10 +24,12 @@ pub struct Buffer<'a> {
 pub enum Memory<'a> {
     Host(&'a dyn HostArray),
     Storage(Lease),
-    /// Bytes that are only read. At each offset in `addresses` goes the address of that buffer, which is no table.
+    /// Bytes that are not copied back. At each offset in `addresses` goes the address of that buffer, which is no table.
     Table {
         bytes: &'a [u8],
         addresses: &'a [(usize, u32)],
+        /// How many more bytes follow, which are 0.
+        zeros: u64,
     },
 }
 
@@ -74,7 +76,7 @@ impl<'a> Buffer<'a> {
         match &self.memory {
             Memory::Host(array) => array.bytes(),
             Memory::Storage(storage) => storage.allocation_bytes(),
-            Memory::Table { bytes, .. } => bytes.len() as u64,
+            Memory::Table { bytes, zeros, .. } => bytes.len() as u64 + zeros,
         }
     }
 
@@ -179,17 +181,22 @@ impl<'a> Submission<'a> {
             placed.push(match &buffer.memory {
                 Memory::Host(array) => place(self, index, *array)?,
                 Memory::Storage(lease) => self.hold(lease)?,
-                Memory::Table { bytes, .. } => self.scratch(bytes.len() as u64)?,
+                Memory::Table { .. } => self.scratch(buffer.allocation_bytes())?,
             } as u64);
         }
         for (buffer, &base) in buffers.iter().zip(&placed) {
-            if let Memory::Table { bytes, addresses } = buffer.memory {
+            if let Memory::Table { bytes, addresses, zeros } = buffer.memory {
                 let mut table = std::borrow::Cow::from(bytes);
                 for &(offset, target) in addresses {
                     table.to_mut()[offset..offset + 8].copy_from_slice(&placed[target as usize].to_le_bytes());
                 }
                 // SAFETY: the scratch memory has the table's size.
                 unsafe { self.upload_bytes(base as *mut u8, &table) }?;
+                if zeros > 0 {
+                    let rest = (base + bytes.len() as u64) as *mut u8;
+                    // SAFETY: as above.
+                    unsafe { self.list().fill(rest, &[0], zeros as usize, Order::NONE) }?;
+                }
             }
         }
         Ok(placed)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use smallvec::SmallVec;
-use zonda_kernel::{Compiled, Dispatch, Effort, Extent, FaultReport, Form, MAX_PARTS, Parameter, Slice};
+use zonda_kernel::{Compiled, Dispatch, Effort, Extent, FaultReport, Form, MAX_PARTS, Parameter, Slice, points_in};
 use zonda_ze::{CommandList, Order};
 
 use crate::pace::Pace;
@@ -77,7 +77,7 @@ impl Device {
 }
 
 pub(crate) fn items_in(group: [u32; 3]) -> u64 {
-    group.iter().fold(1, |items: u64, &size| items.saturating_mul(size.into()))
+    points_in(group.map(u64::from))
 }
 
 impl Program {
@@ -176,7 +176,7 @@ impl Launch<'_> {
             true => SMALL_COPY,
             false => device.profile().memory_bytes / PRECAUTION_SHARE,
         };
-        self.compiled.watches_addresses
+        self.compiled.is_watched
             || !arrays.iter().all(|array| array.is_pinnable())
             || self.effort.open_ended && arrays.iter().map(|array| array.bytes()).sum::<u64>() <= affordable
     }

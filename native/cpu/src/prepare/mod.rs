@@ -68,3 +68,28 @@ impl Prepared {
         kernel
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a pass on the kernel in `snapshots/` that has its name.
+    fn check(name: &str, pass: impl FnOnce(&mut Kernel)) {
+        let file = format!("{}/src/prepare/snapshots/{name}.zir", env!("CARGO_MANIFEST_DIR"));
+        let mut kernel: Kernel = std::fs::read_to_string(file).unwrap().parse().unwrap();
+        pass(&mut kernel);
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(name, kernel.to_string());
+        });
+    }
+
+    #[test]
+    fn each_pass_gives_its_snapshot() {
+        check("ids", |kernel| *kernel = Prepared::new(kernel.clone()).unwrap().specialize(false, 8));
+        check("narrow", narrow::widen);
+        check("loops", |kernel| {
+            loops::close(kernel);
+            loops::hoist_loads(kernel);
+        });
+    }
+}

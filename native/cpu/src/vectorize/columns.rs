@@ -4,11 +4,11 @@
 //! [streams](super::streams). Unlike in a loop, any lane may skip any turn.
 
 use zonda_ir::BinaryOp::*;
-use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
+use zonda_ir::analysis::{Analyses, Steps};
 use zonda_ir::{Conversion, Kernel, Op, Predicate, Type, Value};
 
 use super::shapes::Shapes;
-use super::streams::{MAX_STREAMS, Steps, Tile, scattered_access};
+use super::streams::{MAX_STREAMS, Tile, scattered_access};
 use super::{Emitter, lane_type};
 use crate::lir::{Access, Ty, Var};
 
@@ -22,10 +22,9 @@ pub(super) struct Column {
 }
 
 pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<Value> {
-    let cfg = Cfg::new(kernel);
-    let (loops, aliases) = (Loops::new(&cfg, &Dominators::new(&cfg)), Aliases::new(kernel, &cfg));
-    let insts = || cfg.order().iter().flat_map(|&block| kernel[block].insts.iter().map(move |&inst| (block, inst)));
-    let steps = Steps::down_rows(kernel, &cfg);
+    let analyses = Analyses::new(kernel);
+    let (loops, aliases, insts) = (analyses.loops(), analyses.aliases(), || analyses.instructions());
+    let steps = Steps::of_runs(&analyses, |leaf| matches!(leaf, Op::Builtin(_, 1)).into());
     let is_column = |&(block, inst): &(_, Value)| {
         let Some((pointer, ty, stores)) = scattered_access(kernel, shapes, inst) else { return false };
         let harmless = |(_, other): (_, Value)| match kernel[other].op {

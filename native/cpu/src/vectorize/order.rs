@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zonda_ir::analysis::{Cfg, Dominators, Loops};
+use zonda_ir::analysis::{Cfg, Dominators, Loops, Reconvergence};
 use zonda_ir::{Block, Edge, Kernel, Terminator};
 
 /// The blocks that lanes may wait at, by their place in the order, and whether some lane surely does.
@@ -117,9 +117,19 @@ impl Order {
             *waiting.entry(self[target].place).or_default() |= surely;
         }
     }
+}
 
-    /// Passes what is known of `block` on to the blocks that may run next. Says whether that taught anything.
-    pub fn propagate(&mut self, block: Block, terminator: &Terminator, divergent: bool) -> bool {
+impl Reconvergence for Order {
+    fn blocks(&self) -> Vec<Block> {
+        self.blocks.clone()
+    }
+
+    fn merges(&self, block: Block) -> bool {
+        self[block].merges
+    }
+
+    /// Passes what is known of `block` on to the blocks that may run next.
+    fn leave(&mut self, block: Block, terminator: &Terminator, divergent: bool) -> bool {
         let Some(before) = self[block].waiting.clone() else { return false };
         let outcomes = match terminator {
             _ if terminator.edges().is_empty() => vec![vec![]],

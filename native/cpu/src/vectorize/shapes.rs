@@ -1,14 +1,12 @@
-//! How each value differs from lane to lane.
+//! How each value differs from lane to lane: by its [step](Steps), or by one that holds as a rule.
 
 use zonda_ir::BinaryOp::{self, *};
+use zonda_ir::analysis::Steps;
 use zonda_ir::{Conversion, Kernel, Op, Predicate, Type, UnaryOp, Value};
 
 use super::layout::{Layout, Place};
 use super::negate;
 use super::order::Order;
-
-/// The largest stride for which the span of a vector is worth testing.
-const MAX_STRIDE: i64 = 1024;
 
 /// Beyond this, a gather costs less than loading the elements in between.
 const MAX_ELEMENT_STEP: u32 = 8;
@@ -44,49 +42,31 @@ impl Shape {
 
 pub(super) struct Shapes<'a> {
     kernel: &'a Kernel,
-    layout: &'a Layout,
     width: u32,
-    /// `None` for a leaf, and for a parameter that nothing has reached yet.
-    known: Vec<Option<Shape>>,
+    known: Vec<Shape>,
 }
 
 impl<'a> Shapes<'a> {
-    /// Shapes decide which branches diverge, and those decide where lanes merge, so both are found together.
-    pub fn new(kernel: &'a Kernel, layout: &'a Layout, width: u32, order: &mut Order) -> Shapes<'a> {
-        let mut shapes = Shapes { kernel, layout, width, known: vec![None; kernel.value_count()] };
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for block in order.blocks.clone() {
-                for &inst in &kernel[block].insts {
-                    shapes.known[inst.index()] = Some(shapes.infer(inst));
-                }
-                let terminator = &kernel[block].terminator;
-                let divergent = terminator.condition().is_some_and(|condition| !shapes.is_uniform(condition));
-                changed |= order.propagate(block, terminator, divergent);
-                for edge in terminator.edges() {
-                    for (param, &arg) in kernel[edge.target].params.iter().zip(&edge.args) {
-                        let (old, given) = (shapes.known[param.index()], shapes.of(arg));
-                        let keeps = matches!(given, Shape::Linear(_))
-                            && !order[edge.target].merges
-                            && old.is_none_or(|old| old == given);
-                        shapes.known[param.index()] = Some(if keeps { given } else { Shape::Varying });
-                        changed |= old != shapes.known[param.index()];
-                    }
-                }
+    /// Also tells `order` where lanes part.
+    pub fn new(kernel: &'a Kernel, layout: &Layout, width: u32, order: &mut Order) -> Shapes<'a> {
+        let leaf = |op: &Op| match *op {
+            Op::Builtin(_, 0) => 1,
+            Op::Address(variable) if let Place::Private { stride, .. } = layout.places[variable.index()] => {
+                stride.into()
             }
+            _ => 0,
+        };
+        let steps = Steps::of_lanes(kernel, leaf, order);
+        let exact = |value| steps.of(Value(value)).map_or(Shape::Varying, Shape::Linear);
+        let mut shapes = Shapes { kernel, width, known: (0..kernel.value_count() as u32).map(exact).collect() };
+        for &inst in order.blocks.iter().flat_map(|&block| &kernel[block].insts).filter(|&&it| steps.of(it).is_none()) {
+            shapes.known[inst.index()] = shapes.guarded(inst).unwrap_or(Shape::Varying);
         }
         shapes
     }
 
     pub fn of(&self, value: Value) -> Shape {
-        self.known[value.index()].unwrap_or_else(|| match self.kernel[value].op {
-            Op::Builtin(_, 0) => Shape::Linear(1),
-            Op::Address(variable) => match self.layout.places[variable.index()] {
-                Place::Private { stride, .. } => Shape::Linear(stride.into()),
-                _ => Shape::UNIFORM,
-            },
-            _ => Shape::UNIFORM,
-        })
+        self.known[value.index()]
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
@@ -99,7 +79,7 @@ impl<'a> Shapes<'a> {
 
     /// The stride of a value that goes up in small steps.
     pub fn rising(&self, value: Value) -> Option<i64> {
-        self.stride(value).filter(|stride| (1..=MAX_STRIDE).contains(stride))
+        self.stride(value).filter(|stride| (1..=Steps::MAX_INDEX_STEP).contains(stride))
     }
 
     pub fn is_level(&self, value: Value) -> bool {
@@ -116,62 +96,22 @@ impl<'a> Shapes<'a> {
         if let Shape::Guarded { cost, .. } = self.of(value) { cost } else { 0 }
     }
 
-    fn infer(&self, value: Value) -> Shape {
+    fn guarded(&self, value: Value) -> Option<Shape> {
         let (op, ty) = (&self.kernel[value].op, self.kernel.ty(value));
-        let operands = op.operands();
-        if operands.iter().all(|&operand| self.is_uniform(operand)) {
-            let each_its_own = matches!(op, Op::Atomic { .. } | Op::CompareSwap { .. });
-            return if each_its_own { Shape::Varying } else { Shape::UNIFORM };
-        }
         if !op.is_pure() || !matches!(ty, Type::I32 | Type::I64 | Type::Ptr(_)) {
-            return Shape::Varying;
+            return None;
         }
-        let mut cost: u32 = operands.iter().map(|&operand| self.cost(operand)).sum();
+        let mut cost: u32 = op.operands().iter().map(|&operand| self.cost(operand)).sum();
         if let Op::Select(condition, ..) = *op {
             cost += self.kernel[condition].op.operands().iter().map(|&operand| self.cost(operand)).sum::<u32>();
         }
-        let (stride, exact) = match (self.exact_stride(op), self.guarded_stride(op)) {
-            (Some(stride), _) => (stride, operands.iter().all(|&operand| self.cost(operand) == 0)),
-            (None, Some(stride)) => (stride, false),
-            (None, None) => return Shape::Varying,
-        };
-        let stride = ty.signed(stride as u64);
-        match exact {
-            true => Shape::Linear(stride),
-            false if cost < MAX_COST => Shape::Guarded { stride, cost: cost + 1 },
-            false => Shape::Varying,
-        }
+        let stride = ty.signed(self.exact_stride(op).or_else(|| self.guarded_stride(op))? as u64);
+        (cost < MAX_COST).then_some(Shape::Guarded { stride, cost: cost + 1 })
     }
 
     /// The stride that follows from the operands' strides with no further condition.
     pub fn exact_stride(&self, op: &Op) -> Option<i64> {
-        if op.operands().iter().all(|&operand| self.is_level(operand)) {
-            return Some(0);
-        }
-        let constant = |value: Value| self.kernel.as_const(value);
-        Some(match *op {
-            Op::Binary(Add, a, b) => self.stride(a)?.wrapping_add(self.stride(b)?),
-            Op::Binary(Sub, a, b) => self.stride(a)?.wrapping_sub(self.stride(b)?),
-            Op::Binary(Mul, a, b) => self.stride(a)?.wrapping_mul(constant(b)? as i64),
-            Op::Binary(Shl, a, b) => {
-                self.stride(a)? << constant(b).filter(|&by| by < self.kernel.ty(a).bits().into())?
-            }
-            Op::Unary(UnaryOp::Not, a) => self.stride(a)?.wrapping_neg(),
-            Op::Convert(Conversion::Trunc | Conversion::Bitcast | Conversion::SpaceCast, a) => self.stride(a)?,
-            Op::Select(condition, a, b) if self.is_uniform(condition) && self.stride(a) == self.stride(b) => {
-                self.stride(a)?
-            }
-            Op::Offset { base, index, stride } => {
-                // A rising 32-bit index is taken not to wrap between lane 0 and a lane that uses it. Such a lane would
-                // address memory 2^31 elements before the base.
-                let steps = self.stride(index)?;
-                if self.kernel.ty(index) == Type::I32 && !(0..=MAX_STRIDE).contains(&steps) {
-                    return None;
-                }
-                self.stride(base)?.wrapping_add(steps.wrapping_mul(stride.into()))
-            }
-            _ => return None,
-        })
+        Steps::combine(self.kernel, op, |operand| self.stride(operand))
     }
 
     fn guarded_stride(&self, op: &Op) -> Option<i64> {

@@ -4,10 +4,9 @@
 //! transposed, so that a turn takes one vector of it. A load may read ahead of what its work-item needs, but never
 //! into another page. A store needs to know how many turns are left.
 
-use rustc_hash::FxHashMap;
 use zonda_ir::BinaryOp::{self, *};
-use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loop, Loops};
-use zonda_ir::{Block, Conversion, Kernel, Op, Predicate, Space, Terminator, Type, Value};
+use zonda_ir::analysis::{Analyses, Counted, Steps};
+use zonda_ir::{Block, Conversion, Kernel, Op, Predicate, Space, Type, Value};
 
 use super::shapes::Shapes;
 use super::{Emitter, lane_type};
@@ -52,10 +51,8 @@ pub(super) fn scattered_access(kernel: &Kernel, shapes: &Shapes, inst: Value) ->
 
 /// The loads and stores that are streams.
 pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<(Value, Stream)> {
-    let cfg = Cfg::new(kernel);
-    let dominators = Dominators::new(&cfg);
-    let loops = Loops::new(&cfg, &dominators);
-    let (mut found, mut aliases) = (Vec::new(), None);
+    let (analyses, mut found) = (Analyses::new(kernel), Vec::new());
+    let (dominators, loops) = (analyses.dominators(), analyses.loops());
     for (index, cycle) in loops.all.iter().enumerate() {
         let insts =
             || cycle.blocks.iter().flat_map(|&block| kernel[block].insts.iter().map(move |&inst| (block, inst)));
@@ -66,11 +63,10 @@ pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<(Value, Stream)> {
             if !every_turn || found.len() == MAX_STREAMS {
                 continue;
             }
-            let steps = steps.get_or_insert_with(|| Steps::new(kernel, cycle));
+            let steps = steps.get_or_insert_with(|| Steps::of_turns(&analyses, index));
             if steps.of(pointer) != Some(ty.bytes().into()) {
                 continue;
             }
-            let aliases = aliases.get_or_insert_with(|| Aliases::new(kernel, &cfg));
             // An element may be read and then written in one turn, since no later turn comes back to it.
             let harmless = |(other_place, (_, other)): (usize, (Block, Value))| match kernel[other].op {
                 _ if other == inst => true,
@@ -82,9 +78,9 @@ pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<(Value, Stream)> {
                 Op::Store { pointer: at, value, .. } if at == pointer && kernel.ty(value) == ty => {
                     !stores && place < other_place
                 }
-                ref op => op.pointer().is_none_or(|at| !aliases.may_alias(kernel, pointer, at)),
+                ref op => op.pointer().is_none_or(|at| !analyses.aliases().may_alias(kernel, pointer, at)),
             };
-            let count = steps.count(&cfg, &loops, index).filter(|_| stores && block != cycle.header);
+            let count = count(&analyses, index).filter(|_| stores && block != cycle.header);
             if insts().enumerate().all(harmless) && count.is_some() == stores {
                 found.push((inst, Stream { header: cycle.header, count }));
             }
@@ -93,83 +89,12 @@ pub(super) fn find(kernel: &Kernel, shapes: &Shapes) -> Vec<(Value, Stream)> {
     found
 }
 
-/// How much the values of a loop grow from one turn to the next.
-pub(super) struct Steps<'k> {
-    kernel: &'k Kernel,
-    /// Values from outside the loop are not here.
-    inside: FxHashMap<Value, Option<i64>>,
-}
-
-impl<'k> Steps<'k> {
-    fn new(kernel: &'k Kernel, cycle: &Loop) -> Steps<'k> {
-        let values = || cycle.blocks.iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts));
-        let mut steps = Steps { kernel, inside: values().map(|&value| (value, None)).collect() };
-        // The latch only passes on what its predecessors give it.
-        let edges = cycle.blocks.iter().flat_map(|&block| kernel[block].terminator.edges());
-        let into_latch: Vec<_> = edges.filter(|edge| edge.target == cycle.latches[0]).collect();
-        for (position, &param) in kernel[cycle.header].params.iter().enumerate() {
-            let growth = |next: Value| match kernel[next].op {
-                Op::Binary(Add, from, by) if from == param => steps.constant(by),
-                Op::Offset { base, index, stride } if base == param => {
-                    steps.constant(index)?.checked_mul(stride.into())
-                }
-                _ => None,
-            };
-            let mut all = into_latch.iter().map(|edge| growth(edge.args[position]));
-            let step = all.next().flatten().filter(|&first| all.all(|other| other == Some(first)));
-            steps.inside.insert(param, step);
-        }
-        for &value in values().filter(|&&value| kernel[value].op != Op::Param) {
-            steps.inside.insert(value, steps.infer(value));
-        }
-        steps
-    }
-
-    /// From one row of the box to the next.
-    pub fn down_rows(kernel: &'k Kernel, cfg: &Cfg) -> Steps<'k> {
-        let rows = kernel.used_leaves(cfg).into_iter().filter(|&leaf| matches!(kernel[leaf].op, Op::Builtin(_, 1)));
-        let mut steps = Steps { kernel, inside: rows.map(|leaf| (leaf, Some(1))).collect() };
-        for &value in cfg.order().iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts)) {
-            steps.inside.insert(value, steps.infer(value));
-        }
-        steps
-    }
-
-    fn constant(&self, value: Value) -> Option<i64> {
-        self.kernel.as_const(value).map(|bits| self.kernel.ty(value).signed(bits))
-    }
-
-    pub fn of(&self, value: Value) -> Option<i64> {
-        self.inside.get(&value).copied().unwrap_or(Some(0))
-    }
-
-    /// As between lanes, a rising 32-bit index is taken not to wrap.
-    fn infer(&self, value: Value) -> Option<i64> {
-        let op = &self.kernel[value].op;
-        let rising = |index: Value| self.of(index).filter(|step| (0..=8).contains(step));
-        match *op {
-            _ if op.is_pure() && op.operands().iter().all(|&operand| self.of(operand) == Some(0)) => Some(0),
-            _ if self.kernel.ty(value).bits() < 32 => None,
-            Op::Binary(Add, a, b) => self.of(a)?.checked_add(self.of(b)?),
-            Op::Binary(Sub, a, b) => self.of(a)?.checked_sub(self.of(b)?),
-            Op::Binary(Mul, a, b) => self.of(a)?.checked_mul(self.constant(b)?),
-            Op::Offset { base, index, stride } => self.of(base)?.checked_add(rising(index)? * i64::from(stride)),
-            _ => None,
-        }
-    }
-
-    /// For a loop that is left only at its header, when a counter reaches an end: those two.
-    fn count(&self, cfg: &Cfg, loops: &Loops, index: usize) -> Option<(Value, Value)> {
-        let cycle = &loops.all[index];
-        let stays = |block: &Block| cfg.successors(*block).iter().all(|&next| loops.contains(index, next));
-        let Terminator::Branch(condition, edges) = &self.kernel[cycle.header].terminator else { return None };
-        let Op::Compare(predicate, a, b) = self.kernel[*condition].op else { return None };
-        let goes_on = loops.contains(index, edges[0].target);
-        let (predicate, counter, end) = if goes_on { (predicate, a, b) } else { super::negate(predicate, a, b)? };
-        let counts = matches!(predicate, Predicate::SLt | Predicate::ULt) && self.kernel.ty(counter).is_int();
-        let steady = self.of(counter) == Some(1) && self.of(end) == Some(0);
-        (counts && steady && !stays(&cycle.header) && cycle.blocks[1..].iter().all(stays)).then_some((counter, end))
-    }
+/// For a loop that is left only at its header, when a counter that goes up by one reaches an end: those two.
+fn count(analyses: &Analyses, index: usize) -> Option<(Value, Value)> {
+    let (loops, Counted { counter, predicate, end, .. }) = (analyses.loops(), analyses.inductions()[index].counted?);
+    let stays = |block: &Block| analyses.cfg.successors(*block).iter().all(|&next| loops.contains(index, next));
+    let counts = predicate != Predicate::SLe && analyses.kernel.as_const(counter.step) == Some(1);
+    (counts && loops.all[index].blocks[1..].iter().all(stays)).then_some((counter.param, end))
 }
 
 impl Emitter<'_> {

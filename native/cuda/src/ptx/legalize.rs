@@ -81,3 +81,15 @@ fn add_keeping_subnormals(ir: &mut Builder<'_>, pointer: Value, addend: Value) -
     ir.block = done;
     result[0]
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn misaligned_accesses_and_sums_of_floats_are_rewritten() {
+        let mut kernel = include_str!("snapshots/legalize.zir").parse().unwrap();
+        super::run(&mut kernel);
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!("legalize", kernel.to_string());
+        });
+    }
+}

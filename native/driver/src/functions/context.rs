@@ -12,8 +12,7 @@ use zonda_ze_sys::*;
 use crate::engines::{Device, Driver};
 use crate::failure::{Failure, Result, require};
 use crate::parameter::{Address, Array, Desc, Object, Out, Ref, check_flags};
-use crate::probe;
-use crate::small::residency;
+use crate::{probe, small};
 
 const MAX_ALIGN: usize = 2 << 20;
 const PAGE_BYTES: u64 = 4096;
@@ -191,11 +190,11 @@ pub fn zeContextGetStatus(context: Ref<Context>) -> Result {
 
 /// Outside the small profile, memory is always resident.
 pub fn zeContextMakeMemoryResident(context: Ref<Context>, device: Ref<Device>, at: Address, size: usize) -> Result {
-    context.member(&device).and(context.owned(at.0, size)).map(|_| residency::set_resident(at.0, true))
+    context.member(&device).and(context.owned(at.0, size)).map(|_| small::set_resident(at.0, true))
 }
 
 pub fn zeContextEvictMemory(context: Ref<Context>, device: Ref<Device>, at: Address, size: usize) -> Result {
-    context.member(&device).and(context.owned(at.0, size)).map(|_| residency::set_resident(at.0, false))
+    context.member(&device).and(context.owned(at.0, size)).map(|_| small::set_resident(at.0, false))
 }
 
 pub fn zeMemAllocDevice(

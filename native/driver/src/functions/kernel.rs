@@ -96,7 +96,8 @@ impl Kernel {
             group_count,
             arguments,
             local_bytes: local_bytes as u32,
-            reaches_device_memory: state.indirect_access & ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE != 0,
+            indirect_access: state.indirect_access,
+            follows_addresses: self.module.follows_addresses,
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::binary::Contents;
 use crate::engines::Device;
 use crate::failure::{Failure, Result, c_string, contained, require};
 use crate::parameter::{Array, Desc, Object, Out, Parameter, Ref};
-use crate::spirv;
+use crate::{small, spirv};
 
 pub struct Module {
     pub context: Arc<Context>,
@@ -19,6 +19,8 @@ pub struct Module {
     pub program: Arc<dyn Program>,
     /// Those of the program's kernels, in order.
     pub names: Vec<CString>,
+    /// In the small profile, whether its code makes pointers of numbers.
+    pub follows_addresses: bool,
     contents: Contents,
     text: OnceLock<CString>,
 }
@@ -92,7 +94,9 @@ fn build(context: Arc<Context>, device: Arc<Device>, descriptor: &ze_module_desc
         );
     }
     let names = program.kernels().iter().map(|kernel| c_string(&kernel.info().name)).collect();
-    Ok(Module { context, device, program, names, contents, text: OnceLock::new() })
+    let follows_addresses =
+        small::is_on() && matches!(&contents, Contents::Spirv { bytes, .. } if spirv::makes_pointers(bytes));
+    Ok(Module { context, device, program, names, follows_addresses, contents, text: OnceLock::new() })
 }
 
 pub fn zeModuleCreate(

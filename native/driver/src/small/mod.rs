@@ -6,7 +6,8 @@
 
 mod lanes;
 mod npu;
-pub mod residency;
+mod residency;
+mod tables;
 mod watchdog;
 
 use std::ffi::c_void;
@@ -43,10 +44,15 @@ pub fn is_integrated() -> bool {
 /// Runs a command with only the memory and the time that it is entitled to.
 pub fn run(command: &Command, run: impl FnOnce() -> Result<()>) -> Result<()> {
     watchdog::status()?;
-    residency::with_memory_of(
-        command,
-        || if matches!(command, Command::Launch(_)) { watchdog::watch(run) } else { run() },
-    )
+    residency::with_memory_of(command, || match command {
+        Command::Launch(launch) => tables::withholding(launch, || watchdog::watch(run)),
+        _ => run(),
+    })
+}
+
+pub fn set_resident(address: usize, resident: bool) {
+    residency::set_resident(address, resident);
+    tables::set_resident(address, resident);
 }
 
 pub fn shrink(real: Arc<dyn Device>) -> Arc<dyn Device> {
@@ -102,10 +108,16 @@ impl Device for Small {
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize, align: usize) -> Result<NonNull<u8>> {
-        if self.hides(kind) { residency::allocate(bytes, align) } else { self.real.allocate(kind, bytes, align) }
+        let pointer =
+            if self.hides(kind) { residency::allocate(bytes, align) } else { self.real.allocate(kind, bytes, align) }?;
+        if !self.properties.asynchronous {
+            tables::add(pointer.addr().get(), bytes, kind);
+        }
+        Ok(pointer)
     }
 
     unsafe fn free(&self, kind: MemoryKind, pointer: NonNull<u8>, bytes: usize, align: usize) {
+        tables::remove(pointer.addr().get());
         if self.hides(kind) {
             residency::free(pointer);
         } else {

@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use region::Protection;
 use smallvec::{SmallVec, smallvec};
-use zonda_engine::{ArgumentKind, Error, Result};
+use zonda_engine::{Error, Result};
+use zonda_ze_sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE;
 
 use crate::work::Command;
 
@@ -91,9 +92,8 @@ pub fn set_resident(address: usize, resident: bool) {
 /// Addresses in the memory that a command is entitled to; or `None`, for all.
 fn entitlement(command: &Command) -> Option<SmallVec<[usize; 8]>> {
     Some(match *command {
-        Command::Launch(ref launch) if !launch.reaches_device_memory => {
-            let pointers = launch.kernel.info().arguments.iter().filter(|it| it.kind == ArgumentKind::Pointer);
-            pointers.map(|argument| launch.arguments[argument.offset as usize / 8] as usize).collect()
+        Command::Launch(ref launch) if launch.indirect_access & ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE == 0 => {
+            launch.pointers().collect()
         }
         Command::Copy { to, from, .. } => smallvec![to, from],
         Command::CopyBox { to, from, .. } => smallvec![to.start, from.start],

@@ -63,8 +63,17 @@ pub struct Launch {
     pub group_count: [u32; 3],
     pub arguments: SmallVec<[u64; 24]>,
     pub local_bytes: u32,
-    /// Whether the kernel has the flag for indirect access to device memory.
-    pub reaches_device_memory: bool,
+    /// The kernel's flags.
+    pub indirect_access: u32,
+    /// As its module says.
+    pub follows_addresses: bool,
+}
+
+impl Launch {
+    pub fn pointers(&self) -> impl Iterator<Item = usize> {
+        let pointers = self.kernel.info().arguments.iter().filter(|it| it.kind == engine::ArgumentKind::Pointer);
+        pointers.map(|argument| self.arguments[argument.offset as usize / 8] as usize)
+    }
 }
 
 /// One side of a copy between boxes.

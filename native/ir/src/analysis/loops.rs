@@ -22,9 +22,18 @@ impl Loop {
 
     /// What the header's parameter at this place becomes for the next turn, if every way round gives the same value.
     pub fn next_value(&self, kernel: &Kernel, place: usize) -> Option<Value> {
-        let edges = self.latches.iter().flat_map(|&latch| kernel[latch].terminator.edges());
-        let mut nexts = edges.filter(|edge| edge.target == self.header).map(|edge: &Edge| edge.args[place]);
-        nexts.next().filter(|&first| nexts.all(|other| other == first))
+        let next = self.passed(kernel, self.header, place)?;
+        // A latch may do no more than gather the ways round.
+        let gathered =
+            |&latch: &Block| self.passed(kernel, latch, kernel[latch].params.iter().position(|&it| it == next)?);
+        Some(self.latches.iter().filter(|&&latch| latch != self.header).find_map(gathered).unwrap_or(next))
+    }
+
+    /// What all of the loop's edges to a block give its parameter at this place.
+    fn passed(&self, kernel: &Kernel, target: Block, place: usize) -> Option<Value> {
+        let edges = self.blocks.iter().flat_map(|&block| kernel[block].terminator.edges());
+        let mut all = edges.filter(|edge| edge.target == target).map(|edge: &Edge| edge.args[place]);
+        all.next().filter(|&first| all.all(|other| other == first))
     }
 }
 

@@ -9,6 +9,7 @@ mod induction;
 mod loops;
 mod polynomial;
 mod reductions;
+mod steps;
 mod uniformity;
 
 use std::cell::OnceCell;
@@ -22,6 +23,7 @@ pub use induction::{Counted, Induction, Inductions};
 pub use loops::{Loop, Loops};
 pub use polynomial::{Factors, Polynomial, Polynomials};
 pub use reductions::{Reduction, combining_operation};
+pub use steps::{Reconvergence, Steps};
 pub use uniformity::{Axes, Joins, Uniformity};
 
 use crate::{Block, Kernel, Op, Terminator, Value};

@@ -8,7 +8,7 @@ pub fn expand(kernel: &mut Kernel, device: &Capabilities) -> bool {
         let Op::Atomic { op, pointer, value } = ir.kernel[inst].op else { return None };
         let ty = ir.ty(value);
         let adds_floats = device.float_atomic_add && (ty == Type::F32 || device.fp64);
-        let is_lacking = op.is_abstract() || op == AtomicOp::FAdd && !adds_floats;
+        let is_lacking = ir.kernel[inst].op.is_abstract(ty) || op == AtomicOp::FAdd && !adds_floats;
         is_lacking.then(|| swap_loop(ir, pointer, ty, |ir, old| ir.updated(op, old, value)))
     })
 }

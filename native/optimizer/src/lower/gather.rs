@@ -95,7 +95,7 @@ impl Gathering {
             }
             scattered.retain(|(_, root)| body.parameter_of(*root).is_some());
             // Each of a CPU's threads gathers its own additions of integers, and does so faster.
-            let is_needed = !launch.target.capabilities.cpu || kind.op != AtomicOp::Add;
+            let is_needed = !launch.target.capabilities.cpu || kind.op != AtomicOp::Add || kind.ty.bits() < 32;
             let copy = launch.facts.shares.copies.iter().find(|copy| is_needed && copy.0 == origin.binding);
             if let Some((&(_, bytes), &(_, buffer))) = copy.zip(scattered.first()) {
                 gathering.copies.push(Copy { kind, buffer, bytes, atomics: scattered.iter().map(|it| it.0).collect() });

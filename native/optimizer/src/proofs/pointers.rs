@@ -56,6 +56,11 @@ impl<'e> Origins<'e> {
         }
     }
 
+    /// Whether it holds what was captured with the rows of an array, such as their addresses, and not data.
+    pub fn is_table(&self, origin: &Origin) -> bool {
+        !origin.indirect && self.known.values().flatten().any(|known| known.indirect && known.binding == origin.binding)
+    }
+
     /// Says whether `to` gained an origin.
     fn flow(&mut self, from: Value, to: Value, loaded: bool) -> bool {
         let mut changed = false;

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::is_invariant;
 use zonda_ir::passes::{self, Replacements};
-use zonda_ir::{AtomicOp, BinaryOp, Builder, Conversion, Copier, Kernel, Op, Predicate, Terminator, Value};
+use zonda_ir::{AtomicOp, BinaryOp, Builder, Conversion, Copier, Kernel, Op, Predicate, Terminator, Type, Value};
 use zonda_kernel::{CompileError, Function};
 
+use super::retries;
 use super::updates::Update;
 use crate::legalize::atomics::swap_loop;
 use crate::{Facts, Program};
@@ -34,6 +35,7 @@ pub fn atomize(body: &mut Function, program: &Program, facts: &Facts) -> Result<
             kernel[block].terminator = Terminator::Jump(kernel[block].terminator.edges()[side].clone());
         }
     }
+    let retried = retries::make_room(kernel, program, facts);
     if facts.shares.watched {
         super::watch::watch(body, program, &facts.shared, &atomic);
     }
@@ -55,7 +57,7 @@ pub fn atomize(body: &mut Function, program: &Program, facts: &Facts) -> Result<
         Some(old)
     });
     replacements.apply(kernel);
-    Ok(changed || facts.shares.watched)
+    Ok(retried.swap(kernel) || changed || facts.shares.watched)
 }
 
 struct Change<'u> {
@@ -87,7 +89,7 @@ impl Change<'_> {
         let ops = || path.iter().map(|&inst| &kernel[inst].op);
         let converts = |test: fn(Conversion) -> bool| ops().any(|op| matches!(*op, Op::Convert(it, _) if test(it)));
         let is_exact = match op {
-            _ if ty.bits() < 32 || op.is_float() != ty.is_float() => false,
+            _ if ty == Type::F16 || op.is_float() != ty.is_float() => false,
             // A sum that all iterations share may be regrouped. Any other must round as it does in Java.
             AtomicOp::FAdd | AtomicOp::FMul => {
                 let is_single = matches!(ops().collect::<Vec<_>>()[..], [Op::Binary(..)]);

@@ -1,27 +1,34 @@
 //! What happens when iterations share an element.
 //!
-//! An update such as `a[e] += v` is made atomic, unless it is proved that no two iterations write one element. Any other
-//! conflict that follows from the launch's numbers is searched for before the launch, which is then refused. Those that
-//! depend on data are watched for as the kernel runs, if that is asked for.
+//! An update such as `a[e] += v` is made atomic, unless it is proved that no two iterations write one element. Some other
+//! ways of changing an element are retried until no other iteration has come between. Any other conflict that follows from
+//! the launch's numbers is searched for before the launch, which is then refused. Those that depend on data are watched
+//! for as the kernel runs, if that is asked for.
 
 mod atomize;
 mod race;
 mod rehearsal;
+mod retries;
 mod search;
+mod shadows;
 mod updates;
 mod watch;
+
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use zonda_ir::analysis::Analyses;
 use zonda_ir::{AtomicOp, Op, Value};
-use zonda_kernel::{Extent, Form, ParallelLoop, Target};
+use zonda_kernel::{Extent, Form, ParallelLoop, Target, points_in};
 
 pub use self::atomize::atomize;
 pub use self::race::Race;
 pub use self::rehearsal::{Buffers, Word};
-use self::updates::Update;
-pub use self::watch::race_table;
+use self::retries::Retry;
+use self::shadows::Layout;
+pub use self::shadows::{Shadowed, race_table};
+use self::updates::{Finder, Update};
 use crate::proofs::{Apartness, Origin, Origins, used_values};
 use crate::{Bits, Tuning};
 
@@ -61,7 +68,8 @@ impl Shares {
 
 pub struct Sharing {
     pub updates: Vec<Update>,
-    /// The bindings that have any.
+    retries: Vec<Retry>,
+    /// The bindings that have either.
     updated: Vec<Origin>,
     /// Those that nothing touches but updates or atomics of one kind whose old values go unused, each with the size of
     /// an element, and whether any of those is no atomic yet.
@@ -69,20 +77,35 @@ pub struct Sharing {
     apartness: Apartness,
     /// A hash of the numbers of each launch in which the search has found nothing.
     cleared: Mutex<FxHashSet<u64>>,
+    shadows: OnceLock<Layout>,
 }
 
 impl Sharing {
     pub fn new(parallel: &ParallelLoop, analyses: &Analyses, target: &Target) -> Sharing {
         let origins = Origins::new(&parallel.body);
-        let updates = updates::find(analyses, &origins);
-        let mut updated = Vec::from_iter(updates.iter().flat_map(|update| update.origins.clone()));
+        let finder = Finder::new(analyses, &origins);
+        let updates = finder.as_ref().map(Finder::updates).unwrap_or_default();
+        let mut retries =
+            finder.filter(|_| !target.options.unchecked).map(|it| it.retries(&updates)).unwrap_or_default();
+        let is_wide = |value: &Value| analyses.kernel.ty(*value).bits() == 64;
+        retries.retain(|it| target.capabilities.int64_atomics || !is_wide(&analyses.kernel[it.store].op.operands()[1]));
+        let of_retries = retries.iter().flat_map(|retry| &retry.origins);
+        let mut updated = Vec::from_iter(updates.iter().flat_map(|update| &update.origins).chain(of_retries).copied());
         updated.sort_unstable();
         updated.dedup();
         // No race is searched for in these, so all that matters is whether their updates must be atomic.
         let only = (target.options.unchecked || matches!(target.form, Form::Groups(_))).then_some(&updated[..]);
         let apartness = Apartness::new(parallel, analyses, &origins, target.form, only);
         let accumulated = accumulated(analyses, &origins, &updates);
-        Sharing { updates, updated, accumulated, apartness, cleared: Mutex::default() }
+        Sharing {
+            updates,
+            retries,
+            updated,
+            accumulated,
+            apartness,
+            cleared: Mutex::default(),
+            shadows: OnceLock::new(),
+        }
     }
 
     /// Also says whether the launch may have a race. `shared` is that of its [`Facts`](crate::Facts), and `bytes` gives
@@ -104,7 +127,7 @@ impl Sharing {
             }
         }
 
-        let (device, total) = (&target.capabilities, extent.iter().fold(1, |all: u64, &n| all.saturating_mul(n)));
+        let (device, total) = (&target.capabilities, points_in(extent));
         let mut room = device.local_memory_bytes.saturating_sub(1 << 10);
         for &(origin, element, is_plain) in self.accumulated.iter().filter(|_| tuning.eager || total >= LEAST_GATHERED)
         {
@@ -137,7 +160,7 @@ fn accumulated(analyses: &Analyses, origins: &Origins, updates: &[Update]) -> Ve
     for access in analyses.accesses() {
         let op = match kernel[access.inst].op {
             Op::Atomic { op, .. } => Some(op).filter(|_| op != AtomicOp::Exchange && !used.contains(&access.inst)),
-            _ => update_of(access.inst).filter(|it| it.is_alone && access.bytes >= 4).map(|it| it.op),
+            _ => update_of(access.inst).filter(|it| it.is_alone).map(|it| it.op),
         };
         let is_plain = !matches!(kernel[access.inst].op, Op::Atomic { .. });
         for origin in kernel[access.inst].op.pointer().into_iter().flat_map(|pointer| origins.of(pointer)) {

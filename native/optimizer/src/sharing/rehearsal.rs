@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use zonda_ir::analysis::Analyses;
 use zonda_ir::eval::{evaluate, float_bits};
-use zonda_ir::{Block, Edge, Kernel, MathFunction, Op, Terminator, Type, Value};
+use zonda_ir::{AtomicOp, Block, Edge, Kernel, MathFunction, Op, Terminator, Type, Value};
 use zonda_kernel::{Extent, Function, Parameter};
 
 use super::race::Role;
@@ -74,6 +74,8 @@ pub struct Stage<'a> {
     pub leaves: Vec<Value>,
     /// Those that are atomic in this launch.
     pub updates: Vec<&'a Update>,
+    /// The stores of the retries whose order does not matter.
+    pub commuting: Vec<Value>,
     pub scalars: &'a [u64],
     pub extent: Extent,
     pub buffers: &'a dyn Buffers,
@@ -296,6 +298,10 @@ impl Run<'_, '_> {
         let old = self.contents(address, ty, is_known);
         if !is_known {
             return self.note((address, value.bits));
+        }
+        if self.stage.commuting.contains(&inst) {
+            let changed = made_up(ty, hash((inst, old)), false).bits;
+            return self.add(inst, address, changed, Role::Update(AtomicOp::Exchange), false);
         }
         let update = self.stage.updates.iter().find(|update| update.store == inst);
         // Data that choose between the old value and a new one may be a mask that keeps readers and writers apart.

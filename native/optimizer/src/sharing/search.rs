@@ -42,7 +42,9 @@ impl Program {
             (&self.parallel.body, self.sharing.updates.iter().filter(|it| it.is_atomic(facts)).collect());
         let analyses = Analyses::new(&body.kernel);
         let leaves = body.kernel.used_leaves(&analyses.cfg);
-        let stage = Stage { body, analyses: &analyses, leaves, updates, scalars, extent, buffers };
+        let commuting = self.sharing.retries.iter().filter(|it| it.commutes && it.is_needed(facts));
+        let commuting = commuting.map(|retry| retry.store).collect();
+        let stage = Stage { body, analyses: &analyses, leaves, updates, commuting, scalars, extent, buffers };
         let mut search = Search { stage, traces: Vec::new(), by_address: FxHashMap::default(), steps: 0 };
         if let Err(Stop::Found(sides)) = search.run() {
             return Some(search.describe(sides, self.target.form));

@@ -1,15 +1,19 @@
 //! Finds the stores that only update what was there, by an operation whose order does not matter.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use zonda_ir::analysis::{Access, Analyses};
 use zonda_ir::eval::float_value;
-use zonda_ir::{AtomicOp, BinaryOp, Block, Conversion, Kernel, Op, Predicate, Terminator, Type, UnaryOp, Value};
+use zonda_ir::{AtomicOp, BinaryOp, Block, Conversion, Kernel, Op, Predicate, Space, Terminator, Type, UnaryOp, Value};
 
 use crate::proofs::{Origin, Origins};
 
-/// How deep two expressions are compared, and how many instructions may lie between the old value and the new.
-const MAX_DEPTH: usize = 12;
+/// How deep two expressions are compared, and how many branches may lie between the old value and the new.
+pub(super) const MAX_DEPTH: usize = 12;
+/// How many instructions may.
+const MAX_CHAIN: usize = 100;
 
 pub struct Update {
     pub load: Value,
@@ -29,45 +33,55 @@ pub struct Update {
 }
 
 /// A block, and a place among its instructions. The terminator comes last.
-type Place = (Block, usize);
+pub(super) type Place = (Block, usize);
 
-struct Finder<'a> {
-    analyses: &'a Analyses<'a>,
-    kernel: &'a Kernel,
-    origins: &'a Origins<'a>,
-    places: FxHashMap<Value, Place>,
-    users: FxHashMap<Value, SmallVec<[Place; 2]>>,
+pub(super) struct Finder<'a> {
+    pub analyses: &'a Analyses<'a>,
+    pub kernel: &'a Kernel,
+    pub origins: &'a Origins<'a>,
+    pub places: FxHashMap<Value, Place>,
+    pub users: FxHashMap<Value, SmallVec<[Place; 2]>>,
     written: Vec<Origin>,
-}
-
-pub fn find(analyses: &Analyses, origins: &Origins) -> Vec<Update> {
-    let (kernel, accesses) = (analyses.kernel, analyses.accesses());
-    let is_load = |access: &&Access| matches!(kernel[access.inst].op, Op::Load { .. });
-    let origins_of = |access: &Access| origins.of(access.base);
-    let written = Vec::from_iter(accesses.iter().filter(|it| !is_load(it)).flat_map(origins_of));
-    if !accesses.iter().filter(is_load).flat_map(origins_of).any(|origin| written.contains(&origin)) {
-        return Vec::new();
-    }
-    let (places, users) = Default::default();
-    let mut finder = Finder { analyses, kernel, origins, places, users, written };
-    for &block in analyses.cfg.order() {
-        let insts = &kernel[block].insts;
-        let mut add = |operand, at| finder.users.entry(operand).or_default().push((block, at));
-        insts.iter().zip(0..).for_each(|(&inst, at)| kernel[inst].op.operands().into_iter().for_each(|it| add(it, at)));
-        kernel[block].terminator.operands().for_each(|operand| add(operand, insts.len()));
-        finder.places.extend(insts.iter().zip(0..).map(|(&inst, at)| (inst, (block, at))));
-    }
-    accesses.iter().filter_map(|access| finder.update(access.inst)).collect()
+    /// The values that no chain leads to, each with the pointer that it was looked for from.
+    unchained: RefCell<FxHashSet<(Value, Value)>>,
 }
 
 /// The way from an old value to a new one.
-struct Chain {
-    load: Value,
-    op: Option<AtomicOp>,
+pub(super) struct Chain {
+    pub load: Value,
+    pub op: Option<AtomicOp>,
     path: Vec<Value>,
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    /// `None` if the kernel reads nothing that it writes.
+    pub fn new(analyses: &'a Analyses, origins: &'a Origins) -> Option<Finder<'a>> {
+        let (kernel, accesses) = (analyses.kernel, analyses.accesses());
+        let is_load = |access: &&Access| matches!(kernel[access.inst].op, Op::Load { .. });
+        let origins_of = |access: &Access| origins.of(access.base);
+        let written = Vec::from_iter(accesses.iter().filter(|it| !is_load(it)).flat_map(origins_of));
+        let rereads = accesses.iter().filter(is_load).flat_map(origins_of).any(|origin| written.contains(&origin));
+        if !rereads && kernel.variables.iter().all(|variable| variable.space != Space::Local) {
+            return None;
+        }
+        let (places, users, unchained) = Default::default();
+        let mut finder = Finder { analyses, kernel, origins, places, users, written, unchained };
+        for &block in analyses.cfg.order() {
+            let insts = &kernel[block].insts;
+            let mut add = |operand, at| finder.users.entry(operand).or_default().push((block, at));
+            for (&inst, at) in insts.iter().zip(0..) {
+                kernel[inst].op.operands().into_iter().for_each(|operand| add(operand, at));
+            }
+            kernel[block].terminator.operands().for_each(|operand| add(operand, insts.len()));
+            finder.places.extend(insts.iter().zip(0..).map(|(&inst, at)| (inst, (block, at))));
+        }
+        Some(finder)
+    }
+
+    pub fn updates(&self) -> Vec<Update> {
+        self.analyses.accesses().iter().filter_map(|access| self.update(access.inst)).collect()
+    }
+
     fn update(&self, store: Value) -> Option<Update> {
         let Op::Store { pointer, value, .. } = self.kernel[store].op else { return None };
         let (Chain { load, op, path }, guard) = match self.chain(value, pointer, 0) {
@@ -108,7 +122,7 @@ impl Finder<'_> {
     }
 
     /// Whether two values are equal. The same element of an array that the kernel does not write is.
-    fn same(&self, a: Value, b: Value, depth: usize) -> bool {
+    pub fn same(&self, a: Value, b: Value, depth: usize) -> bool {
         let [mut first, mut second] = [a, b].map(|value| self.kernel[value].op.clone());
         let is_steady = |pointer| {
             let origins = self.origins.of(pointer);
@@ -132,8 +146,17 @@ impl Finder<'_> {
                 })
     }
 
-    fn chain(&self, value: Value, pointer: Value, depth: usize) -> Option<Chain> {
-        let from = |operand| self.chain(operand, pointer, Some(depth + 1).filter(|&depth| depth < MAX_DEPTH)?);
+    pub fn chain(&self, value: Value, pointer: Value, depth: usize) -> Option<Chain> {
+        if depth == MAX_CHAIN || self.unchained.borrow().contains(&(value, pointer)) {
+            return None;
+        }
+        let found = self.link(value, pointer, depth);
+        self.unchained.borrow_mut().extend(found.is_none().then_some((value, pointer)));
+        found
+    }
+
+    fn link(&self, value: Value, pointer: Value, depth: usize) -> Option<Chain> {
+        let from = |operand| self.chain(operand, pointer, depth + 1);
         let (mut chain, op) = match self.kernel[value].op {
             Op::Load { pointer: read, .. } => {
                 return self.same(read, pointer, 0).then(|| Chain { load: value, op: None, path: Vec::new() });

@@ -1,17 +1,18 @@
 //! Makes a kernel look for conflicts as it runs.
 //!
-//! A hash table has an entry for each element that is used: its address, the last iteration to write it, and the first
-//! to read it. Each access looks there, and throws if it finds another iteration that no barrier has come after.
+//! Each element has two [marks](super::shadows): of the last iteration to write it, and of the first to read it. Each access
+//! looks there, and throws if it finds another iteration that no barrier has come after.
 
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Analyses, is_invariant};
 use zonda_ir::{
-    AtomicOp, BinaryOp, Builder, Builtin, Conversion, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type,
-    Value, VariableData, passes,
+    AtomicOp, BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value,
+    VariableData, passes,
 };
 use zonda_kernel::{Extent, FaultReport, Form, Function, Parameter};
 
 use super::race::{Race, Role, Usage, buffer_name};
+use super::shadows::Shadows;
 use crate::proofs::Origins;
 use crate::{Bits, Program};
 
@@ -24,17 +25,6 @@ const EFFECT_BITS: i64 = 9;
 const BARRIER_BITS: i64 = 12;
 /// The count of barriers stops here. From then on, only conflicts between groups are found.
 const MANY_BARRIERS: i64 = (1 << BARRIER_BITS) - 1;
-const ENTRY_BYTES: u32 = 24;
-const MAX_ENTRIES: u64 = 1 << 23;
-const PROBES: i64 = 8;
-
-/// The table for a launch that uses this many elements. Its first word is the mask of an entry's number.
-pub fn race_table(elements: u64) -> Vec<u8> {
-    let entries = elements.saturating_mul(2).min(MAX_ENTRIES).next_power_of_two();
-    let mut table = vec![0; 8 + entries as usize * ENTRY_BYTES as usize];
-    table[..8].copy_from_slice(&(entries - 1).to_le_bytes());
-    table
-}
 
 /// An access that is watched.
 #[derive(Clone, Copy)]
@@ -43,6 +33,8 @@ struct Watched {
     role: Role,
     /// Whether reads may meet it: it marks an element that it has tested, with what any iteration would put there.
     is_flag: bool,
+    /// Whether any read of its buffer is watched.
+    is_read: bool,
 }
 
 /// Numbers the body's accesses, which stay the same instructions in the code for any launch.
@@ -53,12 +45,6 @@ fn accesses(kernel: &Kernel, analyses: &Analyses) -> Vec<Value> {
 }
 
 impl Program {
-    /// How many elements of local memory a launch may use.
-    pub fn local_elements(&self, extent: Extent) -> u64 {
-        let locals = self.parallel.body.kernel.variables.iter().filter(|variable| variable.space == Space::Local);
-        extent.iter().fold(locals.map(|local| u64::from(local.size / 4)).sum(), |all: u64, &n| all.saturating_mul(n))
-    }
-
     /// The conflict that a kernel has thrown, if that is what its fault is.
     pub fn reported_race(&self, report: &FaultReport, extent: Extent) -> Option<Race> {
         let (body, form) = (&self.parallel.body, self.target.form);
@@ -124,7 +110,9 @@ pub fn watch(body: &mut Function, program: &Program, shared: &Bits, atomic: &[&s
     }
     let may_conflict = |buffer: &Option<crate::proofs::Origin>| {
         let [reads, writes, updates] = roles[buffer];
-        writes || reads && updates || buffer.is_some_and(|origin| shared.contains(origin.binding))
+        writes
+            || reads && updates
+            || buffer.is_some_and(|origin| shared.contains(origin.binding) && !origins.is_table(&origin))
     };
     let mut watched = FxHashMap::default();
     for (number, &inst) in (1..).zip(&all) {
@@ -132,36 +120,43 @@ pub fn watch(body: &mut Function, program: &Program, shared: &Bits, atomic: &[&s
             let is_tested = all.iter().any(|&other| other != inst && pointer_of(other) == pointer_of(inst));
             let is_flag =
                 is_tested && matches!(kernel[inst].op, Op::Store { value, .. } if is_invariant(kernel, value));
-            watched.insert(inst, Watched { number, role, is_flag });
+            let is_read = shared.count() > 0 || buffers(inst).iter().any(|buffer| roles[buffer][0]);
+            watched.insert(inst, Watched { number, role, is_flag, is_read });
         }
     }
-    Watcher::new(body, program).run(&mut body.kernel, &watched);
+    let watcher = Watcher::new(body, program);
+    let shadows = Shadows::new(body, program, |ir| watcher.numbers(ir)[0]);
+    watcher.run(&mut body.kernel, &shadows, &watched);
 }
 
 struct Watcher {
-    table: Value,
     /// A private word that counts barriers.
     barriers: Value,
     counts: [Value; 3],
     form: Form,
+    /// A GPU's caches keep a mark that another group has changed. A CPU's do not, and it loads faster without this.
+    volatile: bool,
 }
 
 impl Watcher {
     fn new(body: &mut Function, program: &Program) -> Watcher {
-        let (form, binding) = (program.target.form, program.parallel.bindings as u32);
-        let table = body.parameter(Parameter::Address(binding), Type::GLOBAL_PTR, || "race_table".into());
+        let (form, volatile) = (program.target.form, !program.target.capabilities.cpu);
         let counts =
             [0, 1, 2].map(|axis| body.parameter(Parameter::Count(axis), form.index_type(), || format!("count_{axis}")));
         let counter =
             VariableData { name: "barriers".into(), space: Space::Private, size: 8, align: 8, contents: Vec::new() };
-        Watcher { table, barriers: body.kernel.add_variable(counter), counts, form }
+        Watcher { barriers: body.kernel.add_variable(counter), counts, form, volatile }
     }
 
-    fn run(&self, kernel: &mut Kernel, watched: &FxHashMap<Value, Watched>) {
+    fn load(&self, ir: &mut Builder, ty: Type, pointer: Value) -> Value {
+        ir.push(Op::Load { pointer, align: ty.bytes(), volatile: self.volatile }, ty)
+    }
+
+    fn run(&self, kernel: &mut Kernel, shadows: &Shadows, watched: &FxHashMap<Value, Watched>) {
         // Each instruction stays where it is, with the new code before it.
         passes::rewrite(kernel, |ir, inst| {
             if let Some(&access) = watched.get(&inst) {
-                self.check(ir, inst, access);
+                self.check(ir, shadows, inst, access);
             } else if ir.kernel[inst].op == Op::Barrier(Scope::Group) {
                 let passed = ir.load(Type::I64, self.barriers);
                 let passed = ir.binary_imm(BinaryOp::Add, passed, 1);
@@ -200,33 +195,20 @@ impl Watcher {
         [group, item]
     }
 
-    fn check(&self, ir: &mut Builder, inst: Value, access: Watched) {
-        let (op, [group, item]) = (ir.kernel[inst].op.clone(), self.numbers(ir));
+    fn check(&self, ir: &mut Builder, shadows: &Shadows, inst: Value, access: Watched) {
+        let (op, [_, item]) = (ir.kernel[inst].op.clone(), self.numbers(ir));
         let (pointer, stored) =
             (op.pointer().unwrap_or(inst), if let Op::Store { value, .. } = op { Some(value) } else { None });
-        let (ty, (root, offset)) = (ir.ty(stored.unwrap_or(inst)), split(ir, pointer));
-        let index = ir.binary_imm(BinaryOp::UDiv, offset, ty.bytes().into());
-        let key = match ir.kernel[root].op {
-            _ if ir.ty(pointer) == Type::GLOBAL_PTR => ir.convert(Conversion::Bitcast, pointer, Type::I64),
-            // No global address is negative. The odd stride spreads the groups over the table.
-            Op::Address(variable) => {
-                let start = ir.binary_imm(BinaryOp::Mul, group, (1 << 28) + 4 * 40_503);
-                let start = ir.binary_imm(BinaryOp::Add, start, i64::MIN + (i64::from(variable.0) << 18));
-                ir.binary(BinaryOp::Add, start, offset)
-            }
-            _ => return,
-        };
+        let (ty, is_local) = (ir.ty(stored.unwrap_or(inst)), ir.ty(pointer) != Type::GLOBAL_PTR);
+        let Some([writer, reader]) = shadows.marks(ir, pointer, ty) else { return };
         let done = ir.kernel.add_block();
         // To write what is there already changes nothing for anyone.
         if let Some(value) = stored.filter(|_| access.role == Role::Write) {
-            let old = volatile_load(ir, ty, pointer);
+            let old = self.load(ir, ty, pointer);
             let [old, new] = [old, value].map(|it| ir.bits(it));
             let is_same = ir.compare(Predicate::Eq, old, new);
             go_on_unless(ir, is_same, done.into());
         }
-        let entry = self.entry(ir, key, ty.bytes(), done.into());
-        let [writer, reader] = [8, 16].map(|bytes| ir.offset_bytes(entry, bytes));
-
         let passed = ir.load(Type::I64, self.barriers);
         let (passed, effect) =
             (ir.binary_imm(BinaryOp::UMin, passed, MANY_BARRIERS), effect_of(ir, access.role, stored));
@@ -237,24 +219,28 @@ impl Watcher {
         });
         let throw_if = |ir: &mut Builder, conflicts: Value, other: Value| {
             let throwing = ir.split(conflicts);
+            let index = index_of(&mut Builder::new(ir.kernel, throwing), pointer, ty);
             ir.kernel[throwing].terminator = Terminator::Throw { site: SITE, details: vec![other, mark, index] };
         };
         if access.role == Role::Read {
-            let [written, read] = [writer, reader].map(|pointer| volatile_load(ir, Type::I64, pointer));
-            let conflicts = self.is_concurrent(ir, written, mark);
+            let [written, read] = [writer, reader].map(|pointer| self.load(ir, Type::I64, pointer));
+            let conflicts = self.is_concurrent(ir, [written, mark], is_local);
             throw_if(ir, conflicts, written);
-            let is_kept = self.is_concurrent(ir, read, mark);
+            let is_kept = self.is_concurrent(ir, [read, mark], is_local);
             go_on_unless(ir, is_kept, done.into());
-            ir.push(Op::Store { pointer: reader, value: mark, align: 8, volatile: true }, Type::Void);
+            ir.push(Op::Store { pointer: reader, value: mark, align: 8, volatile: self.volatile }, Type::Void);
         } else if !access.is_flag {
-            let (written, read) = (ir.atomic(AtomicOp::Exchange, writer, mark), volatile_load(ir, Type::I64, reader));
-            let conflicts = self.is_concurrent(ir, read, mark);
-            throw_if(ir, conflicts, read);
+            let written = ir.atomic(AtomicOp::Exchange, writer, mark);
+            if access.is_read {
+                let read = self.load(ir, Type::I64, reader);
+                let conflicts = self.is_concurrent(ir, [read, mark], is_local);
+                throw_if(ir, conflicts, read);
+            }
             // Iterations that run in step do not see each other's value, and may yet both write the same.
             let differences = ir.binary(BinaryOp::Xor, written, mark);
             let differences = ir.binary_imm(BinaryOp::And, differences, ((1 << EFFECT_BITS) - 1) << ACCESS_BITS);
             let (differs, is_concurrent) =
-                (ir.compare_imm(Predicate::Ne, differences, 0), self.is_concurrent(ir, written, mark));
+                (ir.compare_imm(Predicate::Ne, differences, 0), self.is_concurrent(ir, [written, mark], is_local));
             let conflicts = ir.binary(BinaryOp::And, differs, is_concurrent);
             throw_if(ir, conflicts, written);
         }
@@ -262,35 +248,9 @@ impl Watcher {
         ir.block = done;
     }
 
-    /// Finds or claims a key's entry, or leaves along `full`.
-    fn entry(&self, ir: &mut Builder, key: Value, element_bytes: u32, full: Edge) -> Value {
-        let (mask, empty) = (ir.load(Type::I64, self.table), ir.int(Type::I64, 0));
-        // Neighbouring elements get neighbouring entries, which the cache likes.
-        let (first, entries) =
-            (ir.binary_imm(BinaryOp::UDiv, key, element_bytes.into()), ir.offset_bytes(self.table, 8));
-        let (header, tries) = ir.block_taking(&[empty]);
-        ir.jump(header, &[empty]);
-        ir.block = header;
-        let has_failed = ir.compare_imm(Predicate::Eq, tries[0], PROBES);
-        go_on_unless(ir, has_failed, full);
-        let leap = ir.binary_imm(BinaryOp::Mul, tries[0], 0x9e37_79b1);
-        let place = ir.binary(BinaryOp::Add, first, leap);
-        let place = ir.binary(BinaryOp::And, place, mask);
-        let entry = ir.offset(entries, place, ENTRY_BYTES);
-        let known = volatile_load(ir, Type::I64, entry);
-        let is_free = ir.compare(Predicate::Eq, known, empty);
-        let owner = ir.if_then(is_free, &[known], |ir| {
-            let found = ir.compare_swap(entry, empty, key);
-            let has_won = ir.compare(Predicate::Eq, found, empty);
-            vec![ir.select(has_won, key, found)]
-        });
-        let (is_taken, next) = (ir.compare(Predicate::Ne, owner[0], key), ir.binary_imm(BinaryOp::Add, tries[0], 1));
-        go_on_unless(ir, is_taken, Edge::new(header, &[next]));
-        entry
-    }
-
-    /// Whether `other` is the mark of another iteration, with no barrier between it and `own`.
-    fn is_concurrent(&self, ir: &mut Builder, other: Value, own: Value) -> Value {
+    /// Whether `other` is the mark of another iteration, with no barrier between it and `own`. In local memory,
+    /// another group's mark is only left over.
+    fn is_concurrent(&self, ir: &mut Builder, [other, own]: [Value; 2], is_local: bool) -> Value {
         let marks = [other, own].map(|mark| ir.binary_imm(BinaryOp::LShr, mark, ACCESS_BITS + EFFECT_BITS));
         let items = marks.map(|mark| ir.binary_imm(BinaryOp::LShr, mark, BARRIER_BITS));
         let groups = items.map(|item| ir.binary_imm(BinaryOp::UDiv, item, self.group_size()));
@@ -302,7 +262,8 @@ impl Watcher {
             [is_together, is_counted].into_iter().fold(is_another, |all, it| ir.binary(BinaryOp::And, all, it));
         let (is_stranger, is_set) =
             (ir.compare(Predicate::Ne, groups[0], groups[1]), ir.compare_imm(Predicate::Ne, other, 0));
-        let either = ir.binary(BinaryOp::Or, is_stranger, in_group);
+        let of_stranger = ir.bool(!is_local);
+        let either = ir.select(is_stranger, of_stranger, in_group);
         ir.binary(BinaryOp::And, is_set, either)
     }
 }
@@ -321,20 +282,19 @@ fn effect_of(ir: &mut Builder, role: Role, stored: Option<Value>) -> Value {
     }
 }
 
-fn volatile_load(ir: &mut Builder, ty: Type, pointer: Value) -> Value {
-    ir.push(Op::Load { pointer, align: ty.bytes(), volatile: true }, ty)
-}
-
 fn go_on_unless(ir: &mut Builder, condition: Value, away: Edge) {
     let next = ir.kernel.add_block();
     ir.branch(condition, away, next);
     ir.block = next;
 }
 
-/// What a pointer is reckoned from, and how many bytes past that it is.
-fn split(ir: &mut Builder, pointer: Value) -> (Value, Value) {
-    let Op::Offset { base, index, stride } = ir.kernel[pointer].op else { return (pointer, ir.int(Type::I64, 0)) };
-    let ((root, before), index) = (split(ir, base), ir.resize(index, Type::I64, true));
-    let bytes = ir.binary_imm(BinaryOp::Mul, index, stride.into());
-    (root, ir.binary(BinaryOp::Add, before, bytes))
+/// Of the element that a pointer leads to.
+fn index_of(ir: &mut Builder, mut pointer: Value, element: Type) -> Value {
+    let mut bytes = ir.int(Type::I64, 0);
+    while let Op::Offset { base, index, stride } = ir.kernel[pointer].op {
+        let index = ir.resize(index, Type::I64, true);
+        let skipped = ir.binary_imm(BinaryOp::Mul, index, stride.into());
+        (pointer, bytes) = (base, ir.binary(BinaryOp::Add, bytes, skipped));
+    }
+    ir.binary_imm(BinaryOp::UDiv, bytes, element.bytes().into())
 }

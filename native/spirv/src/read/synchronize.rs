@@ -73,6 +73,7 @@ impl KernelReader<'_, '_> {
         let ty = self.module.types.scalar(inst.ty()?)?;
         Ok(Some(match inst.opcode() {
             Spv::AtomicLoad => self.builder.push(Op::Load { pointer, align: ty.bytes(), volatile: true }, ty),
+            _ if ty.bits() < 32 && ty != Type::Bool => return unsupported("an atomic on less than four bytes"),
             Spv::AtomicCompareExchange | Spv::AtomicCompareExchangeWeak => {
                 let (new, expected) = (self.scalar(inst.id(4)?)?, self.scalar(inst.id(5)?)?);
                 self.builder.compare_swap(pointer, expected, new)

@@ -21,7 +21,8 @@ pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
     for kernel in &module.kernels {
         let cfg = Cfg::new(kernel);
         let insts = cfg.order().iter().flat_map(|&block| kernel[block].insts.iter().copied());
-        if let Some(value) = insts.chain(kernel.used_leaves(&cfg)).find(|&value| kernel[value].op.is_abstract()) {
+        if let Some(value) = insts.chain(kernel.used_leaves(&cfg)).find(|&it| kernel[it].op.is_abstract(kernel.ty(it)))
+        {
             return Err(Error::Unsupported(format!("{:?}, which must be expanded first", kernel[value].op)));
         }
         if cfg.order().iter().any(|&block| matches!(kernel[block].terminator, Yield(_) | Throw { .. })) {

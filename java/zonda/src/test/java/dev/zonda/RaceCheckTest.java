@@ -47,6 +47,12 @@ class RaceCheckTest {
             races(
                     "Iteration \\d+ writes element \\d+ of out .* reads",
                     () -> device.forEach(N, i -> out[i] = out[places[i]] + 1));
+            int[][] rows = {new int[N], new int[N], null};
+            device.forEach(N - 1, i -> rows[i % 2][places[i]] = i + 1);
+            rows[2] = rows[1];
+            races(
+                    "Iteration \\d+ writes element \\d+ of a row of",
+                    () -> device.forEach(N - 1, i -> rows[1 + i % 2][places[i / 2]] = -i));
             int[] counts = new int[N];
             races(
                     "Iteration \\d+ updates .* reads",

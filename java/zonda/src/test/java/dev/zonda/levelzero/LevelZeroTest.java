@@ -342,6 +342,20 @@ class LevelZeroTest {
     }
 
     @EachDevice
+    void aKernelFindsHostAndSharedMemoryThroughAnArrayOfTensors(Device device) {
+        try (ZeContext context = ZeContext.of(device);
+                ZeMemory host = context.allocateHost(BYTES);
+                ZeMemory shared = context.allocateShared(ZeDevice.of(device), BYTES);
+                IntTensor first = host.asTensor(IntTensor.class, device, COUNT);
+                IntTensor second = shared.asTensor(IntTensor.class, device, COUNT)) {
+            IntTensor[] both = {first, second};
+            device.forEach(2, COUNT, (which, i) -> both[which].set(i, RAMP[i] + which));
+            assertArrayEquals(RAMP, first.toArray());
+            assertArrayEquals(scaled(1, 1), second.toArray());
+        }
+    }
+
+    @EachDevice
     void aKernelSeesItsWritesThroughAnotherTensorOverTheSameBytes(Device device) {
         try (IntTensor own = IntTensor.of(device, RAMP, COUNT);
                 ZeMemory memory = ZeMemory.of(own);

@@ -76,9 +76,8 @@ class RacesTest {
             }
             a[i / 3] += i;
         }));
-        races(() -> device.forEach(N, i -> a[0] = x[i] > 100 ? a[0] + 1 : a[0]));
-        boolean[] found = new boolean[1];
-        races(() -> device.forEach(N, i -> found[0] = found[0] || x[i] > 100));
+        races(() -> device.forEach(N, i -> a[0] = x[i] > 100 ? 2 * a[0] + 1 : a[0]));
+        races(() -> device.forEach(N, i -> a[0] = x[i] > a[0] ? a[0] + i : a[0]));
     }
 
     @EachDevice

@@ -17,6 +17,7 @@ import dev.zonda.IntTensor;
 import dev.zonda.Kernel1D;
 import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.function.Function;
@@ -108,8 +109,53 @@ class UpdatesTest {
     }
 
     @EachDevice
+    void otherSpellingsLoseNothing(Device device) {
+        agrees(device, () -> new int[200], sums -> i -> sums[x[i]] = i % 3 == 0 ? sums[x[i]] + 1 : sums[x[i]]);
+        agrees(device, () -> new int[1], sum -> i -> sum[0] = x[i] > 50 ? sum[0] + i : sum[0]);
+        agrees(device, () -> new long[200], sums -> i -> sums[x[i]] = Math.addExact(sums[x[i]], i));
+        agrees(device, () -> new int[200], states -> i -> states[x[i]] = states[x[i]] * 31 + 7);
+        agrees(device, () -> new boolean[1], any -> i -> any[0] = any[0] || x[i] == 7 && i < 900);
+        agrees(device, () -> new boolean[] {true}, all -> i -> all[0] = all[0] && i != 500);
+        agrees(device, () -> new int[200], sums -> i -> {
+            int v = x[i];
+            sums[v] = (((sums[v] + v + i - v * v + i / 2 + v / 2) + i / 3 + v / 3 + i / 4 + v / 4) + i / 5 + v / 5)
+                    + i / 6
+                    + v / 6;
+        });
+
+        ByteBuffer bigEndian = ByteBuffer.allocateDirect(800);
+        device.forEach(x.length, i -> bigEndian.putInt(4 * x[i], bigEndian.getInt(4 * x[i]) + 1));
+        assertEquals(Arrays.stream(x).filter(bin -> bin == 9).count(), bigEndian.getInt(36));
+
+        int[] totals = new int[8];
+        device.launch(Grid.groups(20).ofSize(64), item -> {
+            int[] counts = item.localInts(64);
+            counts[item.localX()] = 0;
+            item.barrier();
+            counts[x[item.globalX()] % 8]++;
+            item.barrier();
+            totals[item.localX() % 8] += counts[item.localX()];
+        });
+        assertEquals(20 * 64, Arrays.stream(totals).sum());
+    }
+
+    @EachDevice
+    void eachElementIsClaimedOnce(Device device) {
+        boolean[] visited = new boolean[200];
+        int[] count = new int[1];
+        device.forEach(x.length, i -> {
+            if (!visited[x[i]]) {
+                visited[x[i]] = true;
+                count[0]++;
+            }
+        });
+        assertEquals(200, count[0]);
+    }
+
+    @EachDevice
     void narrowElementsLeaveTheirNeighboursAlone(Device device) {
         agrees(device, () -> new byte[7], counts -> i -> counts[x[i] % 7]++);
+        agrees(device, () -> new short[3], sum -> i -> sum[1] -= (short) x[i]);
         agrees(device, () -> new char[3], sums -> i -> sums[x[i] % 3] += (char) i);
         agrees(device, () -> new short[5], most -> i -> most[i % 5] = (short) Math.max(most[i % 5], x[i] - 100));
         agrees(device, () -> new boolean[9], seen -> i -> seen[x[i] % 9] |= i == 500);
