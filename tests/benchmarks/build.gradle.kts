@@ -54,3 +54,11 @@ tasks.register<JavaExec>("benchmarkGpu") {
     workingDir = rootDir
     maxHeapSize = "2g"
 }
+
+tasks.register<JavaExec>("benchmarkEveryday") {
+    group = "benchmark"
+    description = "Times everyday Java beside the best of PyTorch. --args takes --device=ID, --only=REGEX and --no-peer."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "dev.zonda.benchmarks.everyday.EverydayReport"
+    systemProperties(providers.systemPropertiesPrefixedBy("zonda.").get())
+}

@@ -7,6 +7,7 @@ import dev.zonda.IntTensor;
 import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
 import dev.zonda.TensorScope;
+import dev.zonda.benchmarks.Measurement;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;

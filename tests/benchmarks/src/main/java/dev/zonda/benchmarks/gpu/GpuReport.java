@@ -3,6 +3,7 @@ package dev.zonda.benchmarks.gpu;
 import dev.zonda.Device;
 import dev.zonda.KernelOption;
 import dev.zonda.TensorScope;
+import dev.zonda.benchmarks.Measurement;
 import dev.zonda.benchmarks.gpu.Extras.Extra;
 import dev.zonda.benchmarks.gpu.Workloads.Workload;
 import dev.zonda.internal.Native;

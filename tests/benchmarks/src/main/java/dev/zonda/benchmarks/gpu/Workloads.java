@@ -5,6 +5,8 @@ import dev.zonda.Device;
 import dev.zonda.FloatTensor;
 import dev.zonda.IntTensor;
 import dev.zonda.Tensor;
+import dev.zonda.benchmarks.Data;
+import dev.zonda.benchmarks.Measurement;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
@@ -47,22 +49,12 @@ final class Workloads {
         return all;
     }
 
-    /** 24 bits that the peers compute in the same way. */
-    private static int scramble(int seed, int i) {
-        int h = (i + seed * 0x632be5ab) * 0x9e3779b9;
-        h = (h ^ h >>> 16) * 0x85ebca6b;
-        h = (h ^ h >>> 13) * 0xc2b2ae35;
-        return (h ^ h >>> 16) >>> 8;
-    }
-
     FloatTensor random(int n, int seed) {
         return random(n, seed, 0, 1);
     }
 
     private FloatTensor random(int n, int seed, float from, float span) {
-        FloatTensor values = FloatTensor.zeros(device, n);
-        device.forEach(n, i -> values.set(i, from + scramble(seed, i) * (span * 0x1p-24f)));
-        return values;
+        return Data.random(device, n, seed, from, span);
     }
 
     private IntTensor randomInts(int n, int bound) {
@@ -211,7 +203,7 @@ final class Workloads {
     private Workload sparse(int n) {
         int[] ends = new int[n + 1];
         for (int row = 0; row < n; row++) {
-            ends[row + 1] = ends[row] + 8 + scramble(4, row) % 17;
+            ends[row + 1] = ends[row] + 8 + Data.scramble(4, row) % 17;
         }
         IntTensor starts = IntTensor.of(device, ends);
         IntTensor columns = randomInts(ends[n], n);

@@ -1,4 +1,4 @@
-package dev.zonda.benchmarks.gpu;
+package dev.zonda.benchmarks;
 
 import dev.zonda.FloatTensor;
 import dev.zonda.IntTensor;
@@ -10,28 +10,32 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** The median time of some work, on the host's clock and with its wait; and samples of what its first run gave. */
-record Measurement(double milliseconds, double[] samples) {
+public record Measurement(double milliseconds, double[] samples) {
     private static final int SAMPLES = 1009;
     private static final int LEAST_RUNS = 5;
     private static final double LEAST_MILLISECONDS = 150;
 
     /** {@code result} is asked once, after the first run. */
-    static Measurement of(Runnable run, Supplier<double[]> result) {
+    public static Measurement of(Runnable run, Supplier<double[]> result) {
         run.run();
         double[] samples = result.get();
+        return new Measurement(warmMedian(run), samples);
+    }
+
+    public static double warmMedian(Runnable run) {
         // The first round lets the JVM compile the code round the call.
         median(run);
-        return new Measurement(median(run), samples);
+        return median(run);
     }
 
     /** From the words after the name, in a line of a peer's output. */
-    static Measurement parse(String[] words) {
+    public static Measurement parse(String[] words) {
         double[] numbers =
                 Arrays.stream(words).skip(1).mapToDouble(Double::parseDouble).toArray();
         return new Measurement(numbers[0], Arrays.copyOfRange(numbers, 1, numbers.length));
     }
 
-    static double[] samplesOf(Tensor tensor) {
+    public static double[] samplesOf(Tensor tensor) {
         double[] samples = new double[(int) Math.min(tensor.size(), SAMPLES)];
         Arrays.setAll(samples, i -> {
             long index = i * (tensor.size() - 1) / Math.max(1, samples.length - 1);
@@ -41,7 +45,7 @@ record Measurement(double milliseconds, double[] samples) {
     }
 
     /** How many times as fast as the peer this is, if their results agree within this part of their norm. */
-    double against(Measurement peer, String name, double tolerance) {
+    public double against(Measurement peer, String name, double tolerance) {
         double difference = samples.length == peer.samples.length ? 0 : Double.NaN;
         double norm = 0;
         for (int i = 0; i < Math.min(samples.length, peer.samples.length); i++) {
