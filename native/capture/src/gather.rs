@@ -79,7 +79,8 @@ pub fn gather<'local>(
     }
 
     let summary = program.summarize(&scalars, extent);
-    let mut facts = Facts { proved: summary.proved, scale: program.scale(&scalars, extent), ..Facts::default() };
+    let mut facts =
+        Facts { proved: summary.proved, scale: program.scale((&scalars, extent), summary.effort), ..Facts::default() };
     let Gathering { buffers, indirect, borrows, .. } = &mut all;
     let mut ways: SmallVec<[u32; 8]> = smallvec![0; buffers.len()];
     let direct = bindings.iter().copied().zip(&summary.accesses).filter(|(buffer, _)| *buffer != UNUSED);

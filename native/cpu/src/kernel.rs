@@ -121,7 +121,8 @@ impl CpuKernel {
             }
         };
         if rows == 1 && planes == 1 {
-            return variant(self.widest, false);
+            let filled = if self.prepared.sees_groups { columns.next_power_of_two() } else { u64::MAX };
+            return variant(filled.clamp(self.narrowest.into(), self.widest.into()) as u32, false);
         }
         let splits_sub_groups = self.prepared.has_sub_groups && columns % u64::from(self.info.sub_group_size) != 0;
         let flat = splits_sub_groups || columns * 4 <= self.narrowest.into();

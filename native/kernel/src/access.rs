@@ -10,6 +10,8 @@ pub struct Effort {
     pub instructions: u64,
     /// Whether some loop has no known bound, so that `instructions` is a guess.
     pub open_ended: bool,
+    /// The most turns that an innermost loop takes.
+    pub turns: u64,
 }
 
 /// What one launch does with a buffer. Ranges are in bytes, and may reach past the buffer's end.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Compiled, Extent, Form, Reduction, Schedule, Spread, points_in};
+use crate::{Compiled, Extent, Form, Inner, Reduction, Schedule, Spread, points_in};
 
 /// One launch of an entry point. Each must see what those before it wrote.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -67,7 +67,15 @@ impl Compiled {
             (_, Some(reduction)) => return self.reduce(reduction, extent[0], slice[0].clone(), limit),
             (Form::Groups(size), _) => cover.add(0, &slice, [1; 3], self.module.kernels[0].group_size.unwrap_or(size)),
             _ if let Some(spread) = self.schedule.gather => return smallvec![self.gather(spread, slice, limit)],
-            _ => self.for_each(&mut cover, slice, limit),
+            _ => {
+                let group = self.schedule.group;
+                match self.schedule.inner {
+                    Inner::Team { size, .. } => cover.add(0, &slice, [(group / size).into(), 1, 1], [group, 1, 1]),
+                    Inner::Balance => cover.add(0, &slice, [group.into(), 1, 1], [group, 1, 1]),
+                    Inner::Stage(_) => self.stage(&mut cover, slice, limit),
+                    Inner::Alone | Inner::Jam(_) => self.for_each(&mut cover, slice, limit),
+                }
+            }
         }
         cover.all
     }
@@ -140,6 +148,21 @@ impl Compiled {
             slice[axis] = first..last;
         }
         run(self.schedule.is_tiled().into(), &slice, tile, row);
+    }
+
+    /// A block may reach past the end of the range. Only the columns before an aligned one run as single iterations.
+    fn stage(&self, cover: &mut Cover, mut slice: Slice, limit: u64) {
+        let Range { start, end } = slice[0];
+        let first = start.next_multiple_of(self.schedule.start_multiples()[0].into()).min(end);
+        if start < first {
+            slice[0] = start..first;
+            cover.add(0, &slice, [1, limit, 1], [1, limit as u32, 1]);
+        }
+        if first < end {
+            let [x, y] = self.schedule.tile.map(|size| u64::from(size * Schedule::STAGED_SIDE));
+            slice[0] = first..end;
+            cover.add(1, &slice, [x, y, 1], [self.schedule.group, 1, 1]);
+        }
     }
 
     fn group_shape(&self, counts: Extent, mut room: u64, row: u64) -> [u64; 3] {

@@ -8,7 +8,8 @@ use strum::{Display, EnumString};
 
 /// Its text is words such as `tile=4x8 group=256 row=32 unroll=1200 wide=true`.
 ///
-/// No schedule changes a result, but for how the parts of a reduction or of a shared element are grouped.
+/// No schedule changes a result, but for how the parts of a reduction or of a shared element are grouped; and,
+/// with fast math, those of a float sum within an iteration.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub struct Schedule {
     /// How many neighbouring iterations one work-item runs in step, along x and y. They share loads and registers.
@@ -24,6 +25,31 @@ pub struct Schedule {
     /// Where set, each work-item runs many iterations, and their atomic updates are gathered before they are made.
     pub gather: Option<Spread>,
     pub reduction: Option<Reduction>,
+    pub inner: Inner,
+    /// How many turns of an inner loop a work-item takes at once; or 0, for a few.
+    pub turns: u32,
+}
+
+/// How the loops inside an iteration are run.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Inner {
+    /// By the work-item that has the iteration.
+    Alone,
+    /// By `size` work-items, who share the turns. A group has `across` iterations side by side.
+    Team { size: u32, across: u32 },
+    /// Alone where a loop is short, and by the whole sub-group where it is long.
+    Balance,
+    /// Alone, with this many turns of an outer loop going through the inner loop together.
+    Jam(u32),
+    /// By a group, for a block of tiles. What those share is staged in local memory, this many turns at a time.
+    Stage(u32),
+}
+
+impl Inner {
+    /// Whether work-items count on each other, and so on the size of their group.
+    pub fn is_cooperative(self) -> bool {
+        !matches!(self, Inner::Alone | Inner::Jam(_))
+    }
 }
 
 /// A work-item combines runs of [`Reduction::RUN`] elements. It adds each run's total to the lowest of its levels, and
@@ -54,8 +80,24 @@ impl Reduction {
 
 impl Schedule {
     /// One iteration for each work-item, with the code as it was written.
-    pub const PLAIN: Schedule =
-        Schedule { tile: [1, 1], group: 256, row: 32, unroll: 0, wide: false, gather: None, reduction: None };
+    pub const PLAIN: Schedule = Schedule {
+        tile: [1, 1],
+        group: 256,
+        row: 32,
+        unroll: 0,
+        wide: false,
+        gather: None,
+        reduction: None,
+        inner: Inner::Alone,
+        turns: 0,
+    };
+    /// The work-items along each side of a group that stages.
+    pub const STAGED_SIDE: u32 = 16;
+
+    /// What the first indices of the tuned entry point's dispatches are multiples of, along x and y.
+    pub fn start_multiples(&self) -> [u32; 2] {
+        if let Inner::Stage(_) = self.inner { [self.tile[0].min(4), 1] } else { self.tile }
+    }
 
     pub fn is_tiled(&self) -> bool {
         self.tile != [1, 1]
@@ -70,7 +112,19 @@ impl Schedule {
             let power = |text: &str, most: u32| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= most);
             let size = || power(value, 1024).ok_or_else(|| bad("a power of two up to 1024"));
             let reduction = self.reduction.unwrap_or(Reduction { spread: Spread::Strides, levels: 3 });
+            let up_to = |most: u32| power(value, most).ok_or_else(|| bad(&format!("a power of two up to {most}")));
+            let (members, across) = if let Inner::Team { size, across } = self.inner { (size, across) } else { (1, 1) };
+            let unless_one = |number: u32, inner: Inner| if number == 1 { Inner::Alone } else { inner };
             match name {
+                "team" => self.inner = size().map(|size| unless_one(size, Inner::Team { size, across }))?,
+                "across" => self.inner = up_to(32).map(|across| Inner::Team { size: members, across })?,
+                "balance" => {
+                    let balances: bool = value.parse().map_err(|_| bad("true or false"))?;
+                    self.inner = if balances { Inner::Balance } else { Inner::Alone };
+                }
+                "jam" => self.inner = up_to(16).map(|turns| unless_one(turns, Inner::Jam(turns)))?,
+                "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
+                "turns" => self.turns = up_to(64)?,
                 "tile" => {
                     let tile = value.split_once('x').and_then(|(x, y)| Some([power(x, 8)?, power(y, 8)?]));
                     self.tile = tile.ok_or_else(|| bad("two powers of two up to 8, such as 4x2"))?;
@@ -90,7 +144,9 @@ impl Schedule {
                     self.reduction = Some(Reduction { levels: levels.ok_or_else(|| bad("3 to 8"))?, ..reduction });
                 }
                 _ => {
-                    return Err(format!("{name} is none of tile, group, row, unroll, wide, gather, reduce and levels"));
+                    let known =
+                        "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage";
+                    return Err(format!("{name} is none of {known} and turns"));
                 }
             }
         }
@@ -109,8 +165,18 @@ impl FromStr for Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Schedule { tile: [x, y], group, row, unroll, wide, gather, reduction } = *self;
+        let Schedule { tile: [x, y], group, row, unroll, wide, gather, reduction, inner, turns } = *self;
         write!(f, "tile={x}x{y} group={group} row={row} unroll={unroll} wide={wide}")?;
+        match inner {
+            Inner::Alone => Ok(()),
+            Inner::Team { size, across } => write!(f, " team={size} across={across}"),
+            Inner::Balance => write!(f, " balance=true"),
+            Inner::Jam(turns) => write!(f, " jam={turns}"),
+            Inner::Stage(depth) => write!(f, " stage={depth}"),
+        }?;
+        if turns > 0 {
+            write!(f, " turns={turns}")?;
+        }
         gather.map_or(Ok(()), |spread| write!(f, " gather={spread}"))?;
         reduction.map_or(Ok(()), |Reduction { spread, levels }| write!(f, " reduce={spread} levels={levels}"))
     }
@@ -123,9 +189,13 @@ mod tests {
     #[test]
     fn what_is_printed_parses_to_the_same() {
         let reduction = Some(Reduction { spread: Spread::Chunks, levels: 5 });
-        let full = Schedule { tile: [4, 8], group: 64, row: 8, unroll: 1200, wide: true, gather: None, reduction };
+        let full = Schedule { tile: [4, 8], group: 64, row: 8, unroll: 1200, wide: true, reduction, ..Schedule::PLAIN };
         assert_eq!(full.to_string(), "tile=4x8 group=64 row=8 unroll=1200 wide=true reduce=chunks levels=5");
         for schedule in [Schedule::PLAIN, full, Schedule { gather: Some(Spread::Strides), ..full }] {
+            assert_eq!(schedule.to_string().parse(), Ok(schedule));
+        }
+        for inner in [Inner::Team { size: 8, across: 4 }, Inner::Balance, Inner::Jam(4), Inner::Stage(16)] {
+            let schedule = Schedule { inner, turns: 8, ..full };
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }
         assert_eq!(full.with(" Tile=2X1,\twide=false "), Ok(Schedule { tile: [2, 1], wide: false, ..full }));

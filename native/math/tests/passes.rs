@@ -15,10 +15,14 @@ fn check(name: &str, (ty, body): (&str, &str), pass: impl FnOnce(&mut Kernel)) {
 
 #[test]
 fn each_pass_gives_its_snapshot() {
-    check("expand", ("f32", "%square = fmul f32 %x, %x\n%sum = fadd f32 %square, %x\n%y = math.exp2 f32 %sum"), |kernel| {
-        kernel.contract = true;
-        zonda_math::expand(kernel, Target { fast_fma: true, kept: &[] });
-    });
+    check(
+        "expand",
+        ("f32", "%square = fmul f32 %x, %x\n%sum = fadd f32 %square, %x\n%y = math.exp2 f32 %sum"),
+        |kernel| {
+            kernel.contract = true;
+            zonda_math::expand(kernel, Target { fast_fma: true, kept: &[] });
+        },
+    );
     check("expand_precise", ("f32", "%y = precise.log f32 %x"), zonda_math::expand_precise);
     check("emulate_doubles", ("f64", "%less = flt bool %x, 1.0:f64\n%y = select f64 %less, %x, 1.0:f64"), |kernel| {
         zonda_math::emulate_doubles(kernel);

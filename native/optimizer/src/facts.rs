@@ -1,11 +1,13 @@
 //! What code may assume of a launch. It is never a value or a length, so that many launches share their code.
 
-use zonda_kernel::{Extent, Form, Target, points_in};
+use zonda_kernel::{Effort, Extent, Form, Target, points_in};
 
 use crate::{Bits, Shares};
 
 /// A smaller launch is over before tuned code could pay for its compiling.
 const LEAST_TUNED: u64 = 8192;
+/// But one with loops is tuned if it has this many instructions to run.
+const LEAST_TUNED_WORK: u64 = 1 << 22;
 /// How many work-items keep one compute unit busy.
 const ITEMS_PER_UNIT: u64 = 768;
 const LEAST_TILED_EXTENT: [u64; 2] = [64, 16];
@@ -57,11 +59,43 @@ pub struct Scale {
     pub(crate) long_axes: [bool; 2],
     /// The scalars in addresses that are multiples of four.
     pub(crate) fours: Bits,
+    /// For a `forEach` with loops that is worth tuning.
+    pub(crate) work: Option<Work>,
+}
+
+/// Rough sizes, as powers of two that the launch reaches.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) struct Work {
+    pub iterations: u32,
+    /// Of its longest innermost loop.
+    pub turns: u32,
+}
+
+impl Work {
+    /// Past these, no schedule changes.
+    const MOST: Work = Work { iterations: 1 << 20, turns: 1 << 14 };
+
+    fn of(target: &Target, eager: bool, total: u64, effort: Effort) -> Option<Work> {
+        let is_worth = effort.turns > 0 && (eager || total.saturating_mul(effort.instructions) >= LEAST_TUNED_WORK);
+        (is_worth && matches!(target.form, Form::ForEach(_))).then(|| match eager {
+            true => Work { iterations: 1 << 12, turns: 1 << 8 },
+            false => Work {
+                iterations: 1 << (total.clamp(1, Work::MOST.iterations.into()).ilog2() & !1),
+                turns: 1 << effort.turns.min(Work::MOST.turns.into()).ilog2(),
+            },
+        })
+    }
 }
 
 impl Scale {
     /// `strides` are the scalars that addresses are made from.
-    pub(crate) fn of(target: &Target, eager: bool, strides: &[u32], scalars: &[u64], extent: Extent) -> Scale {
+    pub(crate) fn of(
+        target: &Target,
+        eager: bool,
+        strides: &[u32],
+        (scalars, extent): (&[u64], Extent),
+        effort: Effort,
+    ) -> Scale {
         let (device, total) = (&target.capabilities, points_in(extent));
         let (axes, total) = match target.form {
             Form::ForEach(axes) => (axes, total),
@@ -69,8 +103,9 @@ impl Scale {
             Form::ForEachLong => (1, total),
             Form::Reduce(_) => (0, total),
         };
-        if total < LEAST_TUNED && !eager || device.cpu && axes < 2 {
-            return Scale::default();
+        let work = Work::of(target, eager, total, effort);
+        if total < LEAST_TUNED && !eager && work.is_none() || device.cpu && axes < 2 {
+            return Scale { work, ..Scale::default() };
         }
         let room = if eager { u64::MAX } else { total / (u64::from(device.compute_units.max(1)) * ITEMS_PER_UNIT) };
         let steps: &[u8] = if device.cpu { &[4] } else { &[32, 16, 4] };
@@ -88,6 +123,7 @@ impl Scale {
             iterations: if axes == 1 { iterations.min(4) } else { iterations },
             long_axes: long_axes.map(|long| long && iterations > 1),
             fours,
+            work,
         }
     }
 
@@ -100,10 +136,11 @@ impl Scale {
             iterations: self.iterations.min(other.iterations),
             long_axes: [0, 1].map(|axis| self.long_axes[axis] && other.long_axes[axis]),
             fours: self.fours.intersection(&other.fours),
+            work: self.work.filter(|_| self.work == other.work),
         }
     }
 
     fn strength(&self) -> i64 {
-        i64::from(self.iterations) + i64::from(self.fours.count())
+        i64::from(self.iterations) + i64::from(self.fours.count()) + i64::from(self.work.is_some())
     }
 }

@@ -1,12 +1,10 @@
 //! From a parallel loop to SPIR-V, for one kind of launch.
 
 use zonda_ir::{ArgumentKind, Module, passes};
-use zonda_kernel::{Cause, CompileError, Compiled, Extent, Function, ParallelLoop, Parameter, Schedule, Target};
+use zonda_kernel::{Cause, CompileError, Compiled, Extent, Function, Inner, ParallelLoop, Parameter, Schedule, Target};
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
-use crate::lower::gather::Gathering;
-use crate::lower::tiles::{LazyTiling, Tiling};
-use crate::lower::{self, narrow};
+use crate::lower::{self, Ways, elements, narrow};
 use crate::{Facts, Program, proofs, schedule, sharing};
 
 /// What may be assumed, and the numbers of the launch that it was first met in, which only guide guesses.
@@ -18,17 +16,16 @@ pub struct Launch<'a> {
 }
 
 pub fn compile(program: &Program, launch: &Launch) -> Result<Compiled, CompileError> {
-    let parallel = specialize(program, launch)?;
+    let ParallelLoop { body, mut combiner, .. } = specialize(program, launch)?;
+    combiner.iter_mut().for_each(|combiner| _ = passes::expand_extremes(&mut combiner.kernel));
 
-    // Doubles in software are far larger than they look here, and a tile would copy them.
-    let tiling = LazyTiling::new(Box::new(|| Tiling::of(&parallel.body, launch).filter(|_| !program.software_doubles)));
-    let gathering = Gathering::of(&parallel.body, launch);
-    let chosen = schedule::choose(&tiling, gathering.is_some(), launch);
-    let schedule = schedule::force(chosen, &program.tuning.forced, &tiling, launch)?;
+    // Doubles in software are far larger than they look here, and most schedules would copy them.
+    let ways = Ways::new(body, launch, !program.software_doubles);
+    let schedule = schedule::force(schedule::choose(&ways, launch), &program.tuning.forced, &ways, launch)?;
 
-    let ways = (&tiling, gathering.as_ref());
-    let build = |schedule| finish(program, launch, schedule, lower::entry_points(&parallel, &schedule, ways, launch));
-    let plain = Schedule { tile: [1, 1], unroll: 0, ..schedule };
+    let build =
+        |schedule| finish(program, launch, schedule, lower::entry_points(&ways, combiner.as_ref(), &schedule, launch));
+    let plain = Schedule { tile: [1, 1], unroll: 0, inner: Inner::Alone, ..schedule };
     match build(schedule) {
         // Tiles and unrolling make code larger, and must not be why a kernel is refused.
         Err(error) if error.cause == Cause::Limit && plain != schedule => build(plain),
@@ -49,13 +46,12 @@ fn specialize(program: &Program, launch: &Launch) -> Result<ParallelLoop, Compil
         let mut changed = proofs::apply(kernel, program.prover.proved(index, &facts.proved));
         changed |= index == 0 && sharing::atomize(function, program, facts)?;
         let kernel = &mut function.kernel;
-        // A schedule is chosen by the size of the code, so what the device lacks is spelled out first.
-        changed |= narrow::skip_headers(kernel)
-            | passes::expand_sub_group_reductions(kernel)
-            | passes::expand_extremes(kernel);
-        if changed {
+        if changed | narrow::skip_headers(kernel) | passes::expand_sub_group_reductions(kernel) {
             passes::optimize(kernel);
         }
+    }
+    if facts.scale.work.is_some() && elements::promote(&mut parallel.body, &facts.shared) {
+        passes::optimize(&mut parallel.body.kernel);
     }
     Ok(parallel)
 }
@@ -70,7 +66,10 @@ fn finish(
     let (device, name) = (&program.target.capabilities, program.parallel.name());
     let (mut module, mut all_parameters, mut part_bytes) = (Module::default(), Vec::new(), None);
     for mut entry in entry_points {
-        barriers::keep_together(&mut entry);
+        // Work-items that cooperate on a loop keep together by the way that it is lowered.
+        if !schedule.inner.is_cooperative() {
+            barriers::keep_together(&mut entry);
+        }
         if atomics::expand(&mut entry.kernel, device) | passes::expand_extremes(&mut entry.kernel) {
             passes::simplify(&mut entry.kernel);
         }

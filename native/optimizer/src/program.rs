@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use zonda_ir::analysis::Analyses;
 use zonda_ir::passes;
-use zonda_kernel::{Access, CompileError, Compiled, Extent, ParallelLoop, Parameter, Schedule, Target, limits};
+use zonda_kernel::{Access, CompileError, Compiled, Effort, Extent, ParallelLoop, Parameter, Schedule, Target, limits};
 
 use crate::facts::Scale;
 use crate::legalize::parameters;
@@ -110,12 +110,12 @@ impl Program {
         self.prover.summarize(scalars, extent)
     }
 
-    pub fn scale(&self, scalars: &[u64], extent: Extent) -> Scale {
+    pub fn scale(&self, numbers: (&[u64], Extent), effort: Effort) -> Scale {
         // Tuning would copy all that arithmetic, to save loads that cost nothing beside it.
         if self.software_doubles {
             return Scale::default();
         }
-        Scale::of(&self.target, self.tuning.eager, &self.strides, scalars, extent)
+        Scale::of(&self.target, self.tuning.eager, &self.strides, numbers, effort)
     }
 
     /// Also says whether it is worth calling [`Program::find_race`]. `shared` is that of the launch's facts, and `bytes`

@@ -6,7 +6,7 @@ use zonda_kernel::{Capabilities, Compiled, Form, Function, Options, ParallelLoop
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
 use crate::lower::{addresses, alignment, narrow, unroll};
-use crate::{Bits, Facts, Program, Tuning};
+use crate::{Bits, Facts, Program, Summary, Tuning};
 
 const GPU: Capabilities = Capabilities {
     cpu: false,
@@ -67,7 +67,8 @@ fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> 
     let target = Target { capabilities, form, options: Options::default() };
     let program = Program::new(parallel, target, Tuning { forced: forced.into(), ..Tuning::default() }).unwrap();
     let (scalars, extent) = (vec![SIZE; bindings], [0, 1, 2].map(|axis| if axis < form.axes() { SIZE } else { 1 }));
-    let (proved, scale) = (program.summarize(&scalars, extent).proved, program.scale(&scalars, extent));
+    let Summary { proved, effort, .. } = program.summarize(&scalars, extent);
+    let scale = program.scale((&scalars, extent), effort);
     let shares = program.shares((&scalars, extent), &Bits::default(), |_| Some(1024)).0;
     Compiled::clone(&program.compile(&Facts { proved, scale, shares, ..Facts::default() }, &scalars, extent).unwrap())
 }
@@ -83,7 +84,7 @@ fn lowering() {
     check("addresses", |it| addresses::share(&mut it.kernel));
     check("alignment", |it| alignment::mark(&mut it.kernel, &|index| [4, 2][index as usize]));
     check("unroll", |it| {
-        unroll::run(&mut it.kernel, 100);
+        unroll::run(&mut it.kernel, 100, 0);
         passes::simplify(&mut it.kernel);
     });
 }

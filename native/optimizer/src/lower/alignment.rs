@@ -59,6 +59,16 @@ impl Zeros {
         self.0[value.index()]
     }
 
+    /// Takes it that a value has so many, whatever was found.
+    pub fn assume(&mut self, value: Value, zeros: u8) {
+        self.0[value.index()] = zeros;
+    }
+
+    /// Works an instruction's out again, from those of its operands.
+    pub fn derive(&mut self, kernel: &Kernel, inst: Value) {
+        self.0[inst.index()] = of_op(kernel, &kernel[inst].op, |value| self.of(value)).min(WIDEST);
+    }
+
     /// Of a sum of products.
     pub fn of_terms<'t>(&self, terms: impl IntoIterator<Item = (&'t [Value], i64)>) -> u8 {
         let of_term = |(factors, coefficient): (&[Value], i64)| {

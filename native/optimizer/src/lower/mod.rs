@@ -3,45 +3,53 @@
 pub mod addresses;
 pub mod alignment;
 mod early;
+pub mod elements;
 pub mod gather;
 pub mod grid;
+mod memory;
 pub mod narrow;
+pub mod nests;
 mod reduction;
+pub mod staging;
+mod straight;
+pub mod teams;
 pub mod tiles;
+mod turn;
 pub mod unroll;
+mod ways;
 
 use zonda_ir::passes;
-use zonda_kernel::{Form, Function, ParallelLoop, Schedule};
+use zonda_kernel::{Form, Function, Inner, Schedule};
 
-use self::gather::Gathering;
-use self::tiles::LazyTiling;
+pub use self::ways::Ways;
 use crate::pipeline::Launch;
 
-/// In the order that [`Compiled::module`](zonda_kernel::Compiled::module) has them.
-pub fn entry_points(
-    parallel: &ParallelLoop,
-    schedule: &Schedule,
-    (tiling, gathering): (&LazyTiling, Option<&Gathering>),
-    launch: &Launch,
-) -> Vec<Function> {
-    let tuned = |entry| tune(entry, schedule, launch);
-    match (launch.target.form, &parallel.combiner, schedule.reduction) {
-        (Form::Reduce(ty), Some(combiner), Some(reduction)) => {
-            let [first, last] = reduction::entry_points(&parallel.body, combiner, ty, schedule.group, reduction);
+/// In the order that [`Compiled::module`](zonda_kernel::Compiled::module) has them. The schedule is a legal one.
+pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedule, launch: &Launch) -> Vec<Function> {
+    let (tuned, form, body) = (|entry| tune(entry, schedule, launch), launch.target.form, &ways.body);
+    let single = || grid::for_each(body.clone(), form);
+    match (form, schedule.inner) {
+        (Form::Reduce(ty), _) if let Some((combiner, reduction)) = combiner.zip(schedule.reduction) => {
+            let [first, last] = reduction::entry_points(body, combiner, ty, schedule.group, reduction);
             vec![tuned(first), last]
         }
-        (Form::Groups(_), ..) => vec![tuned(grid::for_each_group(parallel.body.clone()))],
-        (form, ..) if let Some((gathering, spread)) = gathering.zip(schedule.gather) => {
-            vec![tuned(gathering.entry_point(parallel.body.clone(), form, spread))]
+        (Form::Groups(_), _) => vec![tuned(grid::for_each_group(body.clone()))],
+        _ if let Some((gathering, spread)) = ways.gathering.as_ref().zip(schedule.gather) => {
+            vec![tuned(gathering.entry_point(body.clone(), form, spread))]
         }
-        (form, ..) => {
-            let single = grid::for_each(parallel.body.clone(), form);
-            match schedule.is_tiled().then(|| tiling.as_ref()).flatten() {
-                // Single iterations then run only at the edges of the range.
-                Some(tiling) => vec![single, tuned(tiling.entry_point(schedule.tile, form))],
-                None => vec![tuned(single)],
-            }
+        (_, Inner::Team { size, across }) if let Some(teaming) = ways.teaming() => {
+            vec![tuned(teaming.entry_point(schedule, [size, across], form))]
         }
+        (_, Inner::Balance) if let Some(teaming) = ways.teaming() => vec![tuned(teaming.balanced(schedule, form))],
+        (_, Inner::Jam(turns)) if let Some(nest) = ways.nest() => vec![tuned(grid::for_each(nest.jammed(turns), form))],
+        // Single iterations then run only at the edges of the range.
+        (_, Inner::Stage(depth)) if let Some(staging) = ways.staging() => {
+            vec![single(), tuned(staging.entry_point(schedule.tile, depth, form))]
+        }
+        _ if let Some(tiling) = schedule.is_tiled().then(|| ways.tiling()).flatten() => {
+            vec![single(), tuned(tiling.entry_point(schedule.tile, form))]
+        }
+        _ => vec![tuned(single())],
     }
 }
 
@@ -52,7 +60,11 @@ fn tune(mut entry: Function, schedule: &Schedule, launch: &Launch) -> Function {
         passes::simplify(kernel);
     }
     if schedule.unroll > 0 {
-        unroll::run(kernel, schedule.unroll as usize);
+        unroll::run(
+            kernel,
+            schedule.unroll as usize,
+            if schedule.inner.is_cooperative() { 0 } else { schedule.turns as usize },
+        );
         passes::remove_redundant_params(kernel);
         passes::simplify_branches(kernel);
     }
@@ -63,7 +75,9 @@ fn tune(mut entry: Function, schedule: &Schedule, launch: &Launch) -> Function {
         passes::optimize(kernel);
     }
     if schedule.wide && launch.target.capabilities.aligned_buffers {
-        let zeros = |index: u32| alignment::zeros_of_argument(entry.parameters[index as usize], launch, schedule.tile);
+        let zeros = |index: u32| {
+            alignment::zeros_of_argument(entry.parameters[index as usize], launch, schedule.start_multiples())
+        };
         alignment::mark(kernel, &zeros);
     }
     entry

@@ -5,6 +5,7 @@ use zonda_ir::analysis::{Analyses, Counted, Loop};
 use zonda_ir::{BinaryOp, Block, Builder, Copier, Edge, Kernel, Op, Predicate, Terminator};
 
 use super::early::Early;
+use super::turn::with_throws;
 
 /// A loop this short gets twice the turns.
 const SHORT: usize = 8;
@@ -20,19 +21,19 @@ struct Unrolling {
     counted: Counted,
     early: Early,
     /// The turns of each new loop.
-    stages: &'static [usize],
+    stages: Vec<usize>,
 }
 
-/// `budget` is the most instructions that the new loop may have.
-pub fn run(kernel: &mut Kernel, budget: usize) {
+/// `budget` is the most instructions that the new loop may have. It has `turns` of them, or if that is 0, a few.
+pub fn run(kernel: &mut Kernel, budget: usize, turns: usize) {
     let analyses = Analyses::new(kernel);
-    let all = Vec::from_iter((0..analyses.loops().all.len()).filter_map(|index| plan(&analyses, index, budget)));
+    let all = Vec::from_iter((0..analyses.loops().all.len()).filter_map(|index| plan(&analyses, index, budget, turns)));
     for unrolling in all {
         unrolling.stages.iter().for_each(|&turns| unroll(kernel, &unrolling, turns));
     }
 }
 
-fn plan(analyses: &Analyses, index: usize, budget: usize) -> Option<Unrolling> {
+fn plan(analyses: &Analyses, index: usize, budget: usize, turns: usize) -> Option<Unrolling> {
     let (kernel, loops) = (analyses.kernel, &analyses.loops().all);
     let (cycle, counted) = (&loops[index], analyses.inductions()[index].counted?);
     let insts = || cycle.blocks.iter().flat_map(|&block| &kernel[block].insts).map(|&inst| &kernel[inst].op);
@@ -41,28 +42,14 @@ fn plan(analyses: &Analyses, index: usize, budget: usize) -> Option<Unrolling> {
     if !is_innermost || size * TURNS > budget || !reads || insts().any(Op::is_collective) {
         return None;
     }
-    let stages: &[usize] = match kernel[counted.end].op {
-        Op::Load { .. } if size * RAGGED.iter().sum::<usize>() <= budget => &RAGGED,
-        _ if size <= SHORT => &[2 * TURNS],
-        _ => &[TURNS],
+    let stages = match kernel[counted.end].op {
+        Op::Load { .. } if size * RAGGED.iter().sum::<usize>() <= budget => RAGGED.to_vec(),
+        _ if turns > TURNS => vec![turns.min(1 << (budget / size).ilog2()), TURNS],
+        _ if size <= SHORT => vec![2 * TURNS],
+        _ => vec![TURNS],
     };
-    let (blocks, early) = (with_throws(analyses, cycle)?, Early::find(analyses, cycle, counted.counter.param));
+    let (blocks, early) = (with_throws(analyses, index)?, Early::find(analyses, cycle, counted.counter.param));
     Some(Unrolling { cycle: cycle.clone(), blocks, counted, early, stages })
-}
-
-/// The loop's blocks and the throws that it leaves for, in order; unless it has another way out than its header.
-fn with_throws(analyses: &Analyses, cycle: &Loop) -> Option<Vec<Block>> {
-    let (cfg, mut blocks, mut next) = (&analyses.cfg, cycle.blocks.clone(), 1);
-    while let Some(&block) = blocks.get(next) {
-        for &successor in cfg.successors(block) {
-            if !blocks.contains(&successor) {
-                blocks.push(Some(successor).filter(|&successor| analyses.must_throw(successor))?);
-            }
-        }
-        next += 1;
-    }
-    blocks.sort_by_key(|&block| cfg.position(block));
-    Some(blocks)
 }
 
 fn unroll(kernel: &mut Kernel, unrolling: &Unrolling, turns: usize) {

@@ -24,6 +24,7 @@ pub struct Estimator {
 
 struct Cycle {
     parent: Option<usize>,
+    is_innermost: bool,
     instructions: u64,
     counters: Vec<Counter>,
 }
@@ -40,7 +41,7 @@ impl Estimator {
     pub fn add(&mut self, ranges: &mut Ranges, device: &Capabilities) {
         let (analyses, first) = (ranges.analyses, self.cycles.len());
         let (kernel, loops) = (analyses.kernel, analyses.loops());
-        for (cycle, inductions) in loops.all.iter().zip(analyses.inductions()) {
+        for (index, (cycle, inductions)) in loops.all.iter().zip(analyses.inductions()).enumerate() {
             let counter = |&Induction { param, op, step, .. }: &Induction| {
                 let &[latch] = &cycle.latches[..] else { return None };
                 Some(Counter {
@@ -51,7 +52,9 @@ impl Estimator {
                 })
             };
             let counters = inductions.all.iter().filter_map(counter).collect();
-            self.cycles.push(Cycle { parent: cycle.parent.map(|parent| first + parent), instructions: 0, counters });
+            let (parent, is_innermost) =
+                (cycle.parent.map(|it| first + it), loops.all.iter().all(|it| it.parent != Some(index)));
+            self.cycles.push(Cycle { parent, is_innermost, instructions: 0, counters });
         }
         for &block in analyses.cfg.order() {
             let inner = loops.innermost(block).map(|index| &mut self.cycles[first + index].instructions);
@@ -66,7 +69,7 @@ impl Estimator {
     }
 
     pub fn estimate(&self, results: &Results) -> Effort {
-        let mut effort = Effort { instructions: OVERHEAD + self.outside_loops, open_ended: false };
+        let mut effort = Effort { instructions: OVERHEAD + self.outside_loops, ..Effort::default() };
         let mut runs = SmallVec::<[u64; 8]>::new();
         for cycle in &self.cycles {
             let turns = cycle.counters.iter().filter_map(|counter| counter.turns(results)).min();
@@ -74,6 +77,9 @@ impl Estimator {
             runs.push(own);
             effort.instructions = effort.instructions.saturating_add(own.saturating_mul(cycle.instructions));
             effort.open_ended |= turns.is_none();
+            if cycle.is_innermost {
+                effort.turns = effort.turns.max(turns.unwrap_or(GUESSED_TURNS));
+            }
         }
         effort
     }

@@ -1,10 +1,11 @@
 //! Chooses a [`Schedule`], from the loop's accesses, the size of the launch and what the device has room for.
 
+mod inner;
 mod tile;
 
-use zonda_kernel::{Capabilities, CompileError, Form, Reduction, Schedule, Spread};
+use zonda_kernel::{Capabilities, CompileError, Form, Inner, Reduction, Schedule, Spread};
 
-use crate::lower::tiles::LazyTiling;
+use crate::lower::Ways;
 use crate::pipeline::Launch;
 
 const GPU_GROUP: u32 = 256;
@@ -18,7 +19,8 @@ fn has_many_registers(device: &Capabilities) -> bool {
     device.registers >= MANY_REGISTERS
 }
 
-pub fn choose(tiling: &LazyTiling, can_gather: bool, launch: &Launch) -> Schedule {
+pub fn choose(ways: &Ways, launch: &Launch) -> Schedule {
+    let can_gather = ways.gathering.is_some();
     let (device, form, iterations) = (&launch.target.capabilities, launch.target.form, launch.facts.scale.iterations);
     let mut schedule = match form {
         Form::Reduce(_) => for_reduction(device),
@@ -31,19 +33,23 @@ pub fn choose(tiling: &LazyTiling, can_gather: bool, launch: &Launch) -> Schedul
         _ if device.cpu => Schedule { group: CPU_GROUP, row: CPU_GROUP, ..Schedule::PLAIN },
         _ => Schedule { group: GPU_GROUP, ..Schedule::PLAIN },
     };
-    if iterations > 1
-        && !can_gather
-        && let Some(tiling) = &**tiling
-    {
-        tile::choose(&mut schedule, tiling, launch);
-    }
     // A CPU's engine unrolls and widens for itself.
     if !device.cpu && iterations > 0 {
         schedule.unroll = UNROLLED[usize::from(!has_many_registers(device))];
     }
     // A kernel that is written for groups has usually been written for wide accesses too.
-    schedule.wide = schedule.is_tiled() || !device.cpu && (iterations > 0 || matches!(form, Form::Groups(_)));
-    schedule
+    schedule.wide = !device.cpu && (iterations > 0 || matches!(form, Form::Groups(_)));
+    if let Some(work) = launch.facts.scale.work.filter(|_| !can_gather) {
+        schedule = inner::choose(schedule, ways, launch, work);
+    }
+    if iterations > 1
+        && !can_gather
+        && schedule.inner == Inner::Alone
+        && let Some(tiling) = ways.tiling()
+    {
+        tile::choose(&mut schedule, tiling, launch);
+    }
+    Schedule { wide: schedule.wide || schedule.is_tiled(), ..schedule }
 }
 
 fn for_reduction(device: &Capabilities) -> Schedule {
@@ -59,23 +65,29 @@ fn for_reduction(device: &Capabilities) -> Schedule {
 }
 
 /// The chosen schedule, with those of these words that are legal for the loop.
-pub fn force(chosen: Schedule, words: &str, tiling: &LazyTiling, launch: &Launch) -> Result<Schedule, CompileError> {
+pub fn force(chosen: Schedule, words: &str, ways: &Ways, launch: &Launch) -> Result<Schedule, CompileError> {
     let forced = chosen.with(words).map_err(CompileError::bug)?;
     Ok(match launch.target.form {
-        Form::Groups(_) => Schedule { unroll: forced.unroll, wide: forced.wide, ..chosen },
+        Form::Groups(_) => Schedule { unroll: forced.unroll, wide: forced.wide, turns: forced.turns, ..chosen },
         Form::Reduce(_) => {
             let group = forced.group.clamp(*Reduction::GROUPS.start(), *Reduction::GROUPS.end());
-            Schedule { tile: chosen.tile, group, row: group, gather: None, ..forced }
+            Schedule { tile: chosen.tile, group, row: group, gather: None, inner: Inner::Alone, ..forced }
         }
-        _ if chosen.gather.and(forced.gather).is_some() => Schedule { tile: [1, 1], reduction: None, ..forced },
+        _ if chosen.gather.and(forced.gather).is_some() => {
+            Schedule { tile: [1, 1], reduction: None, inner: Inner::Alone, ..forced }
+        }
         form => {
-            let tile = [forced.tile[0], if form.axes() > 1 { forced.tile[1] } else { 1 }];
-            Schedule {
-                tile: if tile == [1, 1] || tiling.is_some() { tile } else { [1, 1] },
-                gather: None,
-                reduction: None,
-                ..forced
-            }
+            let forced = Schedule { gather: None, reduction: None, ..forced };
+            // A tile that is asked for is not lost to a way of running inner loops that has none.
+            let wants_tile = forced.tile != chosen.tile && forced.inner == chosen.inner && !chosen.is_tiled();
+            let legal = |inner| inner::made_legal(Schedule { inner, ..forced }, ways, launch).filter(|_| !wants_tile);
+            legal(forced.inner).or_else(|| legal(chosen.inner).filter(|_| forced.inner != Inner::Alone)).unwrap_or_else(
+                || {
+                    let tile = [forced.tile[0], if form.axes() > 1 { forced.tile[1] } else { 1 }];
+                    let tile = if tile == [1, 1] || ways.tiling().is_some() { tile } else { [1, 1] };
+                    Schedule { tile, inner: Inner::Alone, ..forced }
+                },
+            )
         }
     })
 }

@@ -7,21 +7,15 @@ mod flow;
 mod interior;
 mod jam;
 
-use std::cell::LazyCell;
-
-use zonda_ir::analysis::Cfg;
-use zonda_ir::{
-    BinaryOp, Block, Builder, Builtin, Copier, Edge, Kernel, Op, Predicate, Space, Terminator, Type, Value,
-};
+use zonda_ir::analysis::Analyses;
+use zonda_ir::{BinaryOp, Block, Builder, Builtin, Copier, Edge, Kernel, Op, Predicate, Terminator, Type, Value};
 use zonda_kernel::{Form, Function};
 
 use self::flow::Flow;
 use self::interior::Guard;
 use super::grid;
+use super::memory::has_private_arrays;
 use crate::pipeline::Launch;
-
-/// Most launches need no tiling, and finding one takes time.
-pub type LazyTiling<'a> = LazyCell<Option<Tiling>, Box<dyn FnOnce() -> Option<Tiling> + 'a>>;
 
 /// A body that is ready to be run in tiles of any size.
 pub struct Tiling {
@@ -36,13 +30,12 @@ pub struct Tiling {
 impl Tiling {
     /// `None` if the iterations cannot run in step.
     pub fn of(plain: &Function, launch: &Launch) -> Option<Tiling> {
-        let (kernel, cfg) = (&plain.kernel, Cfg::new(&plain.kernel));
-        // Each iteration would need variables of its own.
-        if kernel.used_leaves(&cfg).iter().any(|&leaf| kernel.ty(leaf) == Type::Ptr(Space::Private)) {
+        let analyses = Analyses::new(&plain.kernel);
+        if has_private_arrays(&analyses) {
             return None;
         }
         let mut body = plain.clone();
-        let general = Copier::default().copy(&mut body.kernel, cfg.order());
+        let general = Copier::default().copy(&mut body.kernel, analyses.cfg.order());
         let guards = interior::specialize(&mut body, launch);
         Some(Tiling { flow: Flow::new(&mut body.kernel)?, body, guards, general })
     }

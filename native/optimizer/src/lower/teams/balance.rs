@@ -1,0 +1,53 @@
+//! Evens out a loop whose length differs from one iteration to the next. Each work-item has an iteration of its own,
+//! but the whole sub-group is the team for one long loop after another.
+
+use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Edge, Predicate, Type, Value};
+use zonda_kernel::{Form, Function, Schedule};
+
+use super::members::Team;
+use super::rounds::Rounds;
+use super::{Entered, Teaming, enter};
+
+impl Teaming {
+    /// Whether every iteration comes to the first loop once, having done nothing yet.
+    pub fn can_balance(&self) -> bool {
+        self.starts_quietly && !self.needs_order
+    }
+
+    pub fn balanced(&self, schedule: &Schedule, form: Form) -> Function {
+        let (mut entry, shared, size) = (self.body.clone(), &self.loops[0], self.sub_group);
+        let counting = &shared.turn.counting;
+        let (before, initial) = counting.intercept(&mut entry.kernel, &shared.blocks);
+        let Entered { team, is_live, indices } = enter(&mut entry, form, [1, 1], (size, schedule.group), true);
+        let mut ir = Builder::new(&mut entry.kernel, before);
+        let team = Team { size, member: ir.builtin(Builtin::SubGroupLane, 0, Type::I32), ..team };
+
+        let count = counting.count(&mut ir, &Copier::default(), &initial);
+        let (enough, nobody) = (ir.int(ir.ty(count), (size / 2).into()), ir.int(Type::I32, size.into()));
+        let is_long = ir.compare(Predicate::ULt, enough, count);
+        let is_long = ir.binary(BinaryOp::And, is_long, is_live);
+        let waiting = ir.select(is_long, team.member, nobody);
+        let first_of = |ir: &mut Builder, waiting| {
+            team.gather(ir, vec![waiting], |ir, [a, b]| vec![ir.binary(BinaryOp::UMin, a[0], b[0])])[0]
+        };
+        let state = [&[first_of(&mut ir, waiting), waiting], &initial[..]].concat();
+        let is_someone = |ir: &mut Builder, state: &[Value]| ir.compare(Predicate::Ne, state[0], nobody);
+        let state = ir.loop_while(&state, is_someone, |ir, state| {
+            let (owner, mut outer) = (state[0], Copier::default());
+            outer.values.extend(self.inputs.iter().copied().zip(team.of_member(ir, &self.inputs, owner)));
+            let its = team.of_member(ir, &initial, owner);
+            let rounds = Rounds { shared, team: &team, outer: &outer, initial: &its };
+            let (carried, has_failed) = rounds.write(ir, self.pace(0, schedule));
+            // After a failed check, the owner runs its loop from the start, and throws there.
+            let (ended, is_own) = (counting.ended(ir, &outer, &its, &carried), team.is_member(ir, owner));
+            let never = ir.bool(false);
+            let (is_done, waiting) = (ir.select(has_failed, never, is_own), ir.select(is_own, nobody, state[1]));
+            let mut next = vec![first_of(ir, waiting), waiting];
+            next.extend(ended.into_iter().zip(&state[2..]).map(|(new, &old)| ir.select(is_done, new, old)));
+            next
+        });
+        let spare = ir.kernel.add_block();
+        ir.branch(is_live, Edge::new(counting.header, &state[2..]), spare);
+        self.finish(entry, &indices, schedule.group, "balanced")
+    }
+}

@@ -1,0 +1,199 @@
+//! Writes a loop whose turns the members of a team share.
+//!
+//! In each *round*, a member takes one or more runs of neighbouring turns, and the next member takes the turns after
+//! each run. So the team's loads lie side by side.
+
+use zonda_ir::{BinaryOp, Builder, Copier, Predicate, Type, UnaryOp, Value};
+
+use super::members::Team;
+use super::shared::Shared;
+use crate::lower::straight::{Run, Step};
+use crate::lower::turn::repeat;
+
+/// A relay through more members than this is a loop.
+const MAX_UNROLLED_MEMBERS: u32 = 8;
+
+/// What one member takes in a round.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub runs: u32,
+    /// The turns in each.
+    pub run: u32,
+    /// How many single turns, where too few are left for that.
+    pub last: u32,
+}
+
+pub struct Rounds<'a> {
+    pub shared: &'a Shared,
+    pub team: &'a Team,
+    /// What stands for the values from before the loop, and for its first arguments.
+    pub outer: &'a Copier,
+    pub initial: &'a [Value],
+}
+
+/// One of a member's turns.
+struct Taken {
+    run: Run,
+    number: Value,
+    exists: Value,
+}
+
+impl Rounds<'_> {
+    /// Gives the carried values after the last turn, and whether some check has failed. If so, nothing has been written.
+    pub fn write(&self, ir: &mut Builder, pace: Pace) -> (Vec<Value>, Value) {
+        let (Shared { turn, folds, .. }, team) = (self.shared, self.team);
+        let count = turn.counting.count(ir, self.outer, self.initial);
+        let (zero, is_sound) = (ir.int(ir.ty(count), 0), self.check_ends(ir, count));
+        let (count, is_first) = (ir.select(is_sound, count, zero), team.is_first(ir));
+        let mut state = turn.state(self.initial);
+        if let Some(folds) = folds {
+            state = folds.start(ir, state, is_first, zero);
+        }
+        // Besides what is carried, a member keeps whether a check has failed, and how many turns the team has taken.
+        state.extend([ir.int(Type::I32, 0), zero]);
+
+        let shorter = (pace.runs > 1 && pace.run > 1).then_some((1, pace.run, true));
+        for (runs, run, is_whole) in
+            [(pace.runs, pace.run, true)].into_iter().chain(shorter).chain([(pace.last, 1, false)])
+        {
+            let length = ir.int(ir.ty(count), (team.size * runs * run).into());
+            let has_more = |ir: &mut Builder, state: &[Value]| {
+                let left = ir.binary(BinaryOp::Sub, count, state[state.len() - 1]);
+                if is_whole { ir.compare(Predicate::ULe, length, left) } else { ir.compare(Predicate::Ne, left, zero) }
+            };
+            state = ir.loop_while(&state, has_more, |ir, state| {
+                let (done, state) = (state[state.len() - 1], &state[..state.len() - 1]);
+                let left = (!is_whole).then(|| ir.binary(BinaryOp::Sub, count, done));
+                let mut next = self.round(ir, [runs, run], (done, left), state);
+                let taken = left.map_or(length, |left| ir.binary(BinaryOp::UMin, left, length));
+                next.push(ir.binary(BinaryOp::Add, done, taken));
+                next
+            });
+        }
+        let (failures, mut state) = (state[state.len() - 2], state[..state.len() - 2].to_vec());
+        if let Some(folds) = folds {
+            state = team.gather(ir, state, |ir, pair| folds.combine(ir, turn, pair));
+        }
+        let mut has_failed = ir.unary(UnaryOp::Not, is_sound);
+        if self.shared.has_checks() {
+            let any = team.gather(ir, vec![failures], |ir, [a, b]| vec![ir.binary(BinaryOp::Or, a[0], b[0])]);
+            let any = ir.compare_imm(Predicate::Ne, any[0], 0);
+            has_failed = ir.binary(BinaryOp::Or, has_failed, any);
+        }
+        state.truncate(turn.carried.len());
+        (state, has_failed)
+    }
+
+    fn at(&self, ir: &mut Builder, number: Value, alive: Value) -> Run {
+        Run { copier: self.shared.turn.counting.at(ir, self.outer, self.initial, number), alive }
+    }
+
+    fn check_ends(&self, ir: &mut Builder, count: Value) -> Value {
+        if self.shared.ends.is_empty() {
+            return ir.bool(true);
+        }
+        let (runs, last) = (ir.compare_imm(Predicate::Ne, count, 0), ir.binary_imm(BinaryOp::Sub, count, 1));
+        let (zero, mut alive) = (ir.int(ir.ty(count), 0), runs);
+        let [first, last] = [zero, last].map(|number| {
+            let mut run = self.at(ir, number, alive);
+            self.shared.ends.iter().for_each(|&step| run.write(ir, step));
+            alive = run.alive;
+            run
+        });
+        for &(value, is_signed) in &self.shared.rising {
+            let predicate = if is_signed { Predicate::SLe } else { Predicate::ULe };
+            let rises = ir.compare(predicate, first.value(value), last.value(value));
+            alive = ir.binary(BinaryOp::And, alive, rises);
+        }
+        ir.compare(Predicate::Eq, alive, runs)
+    }
+
+    /// `done` turns come before it. `left` says how many there still are, unless there are enough.
+    fn round(
+        &self,
+        ir: &mut Builder,
+        [runs, run]: [u32; 2],
+        (done, left): (Value, Option<Value>),
+        state: &[Value],
+    ) -> Vec<Value> {
+        let (Shared { turn, steps, folds, .. }, member) =
+            (self.shared, ir.resize(self.team.member, ir.ty(done), false));
+        let first = ir.binary_imm(BinaryOp::Mul, member, run.into());
+        let take = |place: u32| {
+            let offset = ir.binary_imm(BinaryOp::Add, first, (place / run * run * self.team.size + place % run).into());
+            let exists = match left {
+                Some(left) => ir.compare(Predicate::ULt, offset, left),
+                None => ir.bool(true),
+            };
+            let number = ir.binary(BinaryOp::Add, done, offset);
+            Taken { run: self.at(ir, number, exists), number, exists }
+        };
+        let mut all = Vec::from_iter((0..runs * run).map(take));
+        for &step in steps.iter().filter(|&&step| !turn.is_serial(step)) {
+            all.iter_mut().for_each(|taken| taken.run.write(ir, step));
+        }
+
+        let (mut failures, mut state) = (state[state.len() - 1], state[..state.len() - 1].to_vec());
+        for taken in all.iter().filter(|_| self.shared.has_checks()) {
+            let (has_passed, one) = (ir.compare(Predicate::Eq, taken.run.alive, taken.exists), ir.int(Type::I32, 1));
+            failures = ir.select(has_passed, failures, one);
+        }
+        for run in all.chunks(run as usize) {
+            state = if folds.is_some() { self.advance(ir, run, state, false) } else { self.relay(ir, run, state) };
+        }
+        state.push(failures);
+        state
+    }
+
+    /// Takes a state through the serial steps of some of this member's turns.
+    fn advance(&self, ir: &mut Builder, turns: &[Taken], mut state: Vec<Value>, stores: bool) -> Vec<Value> {
+        let Shared { turn, steps, folds, .. } = self.shared;
+        for taken in turns {
+            let mut run = taken.run.clone();
+            turn.carried.iter().zip(&state).for_each(|(pair, &value)| run.set(pair[0], value));
+            for &step in steps.iter().filter(|&&step| turn.is_serial(step)) {
+                if stores || !step.is_store(ir.kernel) {
+                    run.write(ir, step);
+                }
+            }
+            let mut next = Vec::from_iter(turn.carried.iter().map(|pair| run.value(pair[1])));
+            next.extend(folds.iter().flat_map(|it| it.whens(ir, &run, taken.number, &state[turn.carried.len()..])));
+            state = next.into_iter().zip(state).map(|(next, old)| ir.select(taken.exists, next, old)).collect();
+        }
+        state
+    }
+
+    /// Takes the team's state through each member's run in order. All members run the steps each time, and the result
+    /// of the one whose run it is goes to the others. Each keeps the state that its own run starts from, for its stores.
+    fn relay(&self, ir: &mut Builder, run: &[Taken], state: Vec<Value>) -> Vec<Value> {
+        let (team, length) = (self.team, state.len());
+        let pass = |ir: &mut Builder, member: Value, both: &[Value]| {
+            let ((state, kept), is_own) = (both.split_at(length), team.is_member(ir, member));
+            let next = self.advance(ir, run, state.to_vec(), false);
+            let mut next = team.of_member(ir, &next, member);
+            next.extend(state.iter().zip(kept).map(|(&now, &kept)| ir.select(is_own, now, kept)));
+            next
+        };
+        let mut both = [&state[..], &state[..]].concat();
+        let unrolled = team.size.min(MAX_UNROLLED_MEMBERS);
+        let [zero, parts] = [0, team.size / unrolled].map(|number| ir.int(Type::I32, number.into()));
+        let pass_part = |ir: &mut Builder, part: Value, both: &[Value]| {
+            let first = ir.binary_imm(BinaryOp::Mul, part, unrolled.into());
+            (0..unrolled).fold(both.to_vec(), |both, number| {
+                let member = ir.binary_imm(BinaryOp::Add, first, number.into());
+                pass(ir, member, &both)
+            })
+        };
+        both = if unrolled == team.size {
+            pass_part(ir, zero, &both)
+        } else {
+            repeat(ir, [zero, parts], &both, pass_part)
+        };
+        let kept = both.split_off(length);
+        let is_stored = |step: &Step| step.is_store(ir.kernel) && self.shared.turn.is_serial(*step);
+        if self.shared.steps.iter().any(is_stored) {
+            self.advance(ir, run, kept, true);
+        }
+        both
+    }
+}

@@ -1,0 +1,117 @@
+//! Chooses how the loops inside an iteration are run.
+
+use zonda_kernel::{Capabilities, Inner, Schedule};
+
+use super::has_many_registers;
+use crate::facts::Work;
+use crate::lower::Ways;
+use crate::lower::teams::{Teaming, Traits};
+use crate::pipeline::Launch;
+
+/// A shorter loop is over before work-items could gain from sharing it.
+const LEAST_TURNS: u32 = 16;
+/// The work-items that one compute unit of a GPU can hold.
+const ITEMS_PER_UNIT: u32 = 2048;
+/// The most instructions for all the iterations of a staged tile: in one round of the loop, and outside it.
+const MAX_STAGED: usize = 6000;
+
+/// The schedule as it must be for its way of running inner loops; or `None`, if the body cannot run so, or runs them alone.
+pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Schedule> {
+    let (device, untiled) = (&launch.target.capabilities, Schedule { tile: [1, 1], ..schedule });
+    let legal = match schedule.inner {
+        _ if launch.facts.shares.watched => return None,
+        Inner::Alone => return None,
+        Inner::Team { size, across } => {
+            let teaming = ways.teaming().filter(|it| size > 1 && it.allows(size, across))?;
+            Schedule { group: teaming.group(size, across, schedule.group), ..untiled }
+        }
+        Inner::Balance => {
+            Schedule { group: ways.teaming().filter(|it| it.can_balance())?.group(1, 1, schedule.group), ..untiled }
+        }
+        Inner::Jam(_) => ways.nest().and(Some(untiled))?,
+        Inner::Stage(depth) => {
+            ways.staging().filter(|it| it.local_bytes(schedule.tile, depth) <= device.local_memory_bytes)?;
+            Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
+        }
+    };
+    (legal.group <= device.max_group_size || !legal.inner.is_cooperative()).then_some(legal)
+}
+
+/// The first of several schedules, from the best on, that is legal.
+pub fn choose(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Schedule {
+    let device = &launch.target.capabilities;
+    let legal = |wanted: Option<Schedule>| made_legal(wanted?, ways, launch);
+    let teams = || {
+        let teaming = ways.teaming().filter(|_| work.turns >= LEAST_TURNS)?;
+        let wanted = if device.cpu { for_cpu(plain, teaming, work) } else { for_gpu(plain, teaming, device, work) };
+        wanted.into_iter().find_map(|schedule| legal(Some(schedule)))
+    };
+    legal(staged(plain, ways, launch, work))
+        .or_else(|| legal(jammed(plain, ways, device, work)))
+        .or_else(teams)
+        .unwrap_or_else(|| {
+            // Few work-items must each have many loads under way, in groups small enough for every unit to get some.
+            let is_few = !device.cpu && work.iterations < device.compute_units * ITEMS_PER_UNIT / 4;
+            let turns = if has_many_registers(device) { 32 } else { 8 };
+            if is_few && work.turns >= 2 * turns { Schedule { group: 64, turns, ..plain } } else { plain }
+        })
+}
+
+fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
+    let (device, scale) = (&launch.target.capabilities, &launch.facts.scale);
+    let is_large = !device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS;
+    let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
+    let depth = 8;
+    let fits = |&[x, y]: &[u32; 2]| {
+        let size = (staging.consuming.len() * depth as usize).max(staging.size_outside());
+        x * y * staging.registers() <= device.registers / 3
+            && (x * y) as usize * size <= MAX_STAGED
+            && x * y <= 4 * u32::from(scale.iterations)
+    };
+    let tile = [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().find(fits)?;
+    Some(Schedule { tile, inner: Inner::Stage(depth), ..plain })
+}
+
+fn jammed(plain: Schedule, ways: &Ways, device: &Capabilities, work: Work) -> Option<Schedule> {
+    let is_many = device.cpu || work.iterations >= device.compute_units * ITEMS_PER_UNIT / 16;
+    let nest = is_many.then(|| ways.nest()).flatten().filter(|nest| nest.shares)?;
+    let room = if device.cpu { 8 } else { device.registers / 16 + 1 } / nest.inner.carried.len().max(1) as u32;
+    let turns = 1 << room.min(200 / nest.inner.steps.len().max(1) as u32).checked_ilog2()?;
+    (turns > 1).then_some(Schedule { inner: Inner::Jam(turns), ..plain })
+}
+
+fn any(teaming: &Teaming, test: impl Fn(&Traits) -> bool) -> bool {
+    teaming.traits.iter().any(test)
+}
+
+/// A team is one vector. A relay would be slower than the engine's own way of turning rows into columns.
+fn for_cpu(plain: Schedule, teaming: &Teaming, work: Work) -> Vec<Schedule> {
+    let size = teaming.sub_group();
+    let suits = any(teaming, |it| it.walks) && !any(teaming, |it| it.relays || it.ragged) && work.turns >= 2 * size;
+    Vec::from_iter(suits.then_some(Schedule { group: size, inner: Inner::Team { size, across: 1 }, turns: 4, ..plain }))
+}
+
+fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work) -> Vec<Schedule> {
+    let (lanes, full) = (teaming.sub_group(), device.compute_units * ITEMS_PER_UNIT);
+    let (largest, turns) = if has_many_registers(device) { (device.max_group_size, 8) } else { (256, 4) };
+    let team = |size, across, turns| Schedule { group: 128, inner: Inner::Team { size, across }, turns, ..plain };
+    // How many members each iteration needs, for the device to be full.
+    let filling = (full / work.iterations).next_power_of_two();
+    if teaming.traits[0].ragged {
+        vec![Schedule { group: 128, inner: Inner::Balance, turns, ..plain }, team(lanes, 1, turns)]
+    } else if !any(teaming, |it| it.walks) {
+        // Neighbouring iterations read neighbouring elements, and should stay side by side.
+        let across = if work.iterations >= lanes * device.compute_units { lanes } else { 8.min(lanes) };
+        let size = filling.min(largest / across).min(work.turns / LEAST_TURNS);
+        Vec::from_iter((size >= 4 && !any(teaming, |it| it.relays)).then(|| team(size, across, turns)))
+    } else if any(teaming, |it| it.relays) {
+        let size = (work.turns / LEAST_TURNS).clamp(4, 8);
+        let turns = if filling >= 4 * size { (4 * turns).min(work.turns / size) } else { turns };
+        vec![team(size, 1, turns), team(lanes, 1, turns)]
+    } else {
+        // The fewer rows are under way at once, the likelier is a later pass to find its row in the cache.
+        let wanted = if teaming.traits.len() > 1 { largest } else { filling.max(lanes) };
+        let size = wanted.min(largest).min(work.turns / LEAST_TURNS).max(4);
+        vec![team(size, 1, turns), team(size.max(lanes), 1, turns)]
+    }
+}
