@@ -68,6 +68,7 @@ exports! {
             local_memory_bytes: profile.local_memory_bytes,
             memory_bytes: profile.memory_bytes,
             lanes: profile.lanes,
+            sub_group_size: device.capabilities().sub_group_size.unwrap_or(1),
             registers: device.capabilities().registers,
         };
         send(env, &facts)

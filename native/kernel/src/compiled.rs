@@ -20,8 +20,6 @@ pub struct Compiled {
     pub arena: Option<Arena>,
     /// Whether it has doubles, and computes them with integers.
     pub software_doubles: bool,
-    /// Whether it looks for races, and so counts on one table lasting for the whole launch.
-    pub is_watched: bool,
     /// As in [`ParallelLoop`](crate::ParallelLoop), without those that the code does not use.
     pub changeable_scalars: Vec<u32>,
 }

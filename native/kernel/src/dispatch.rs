@@ -70,8 +70,15 @@ impl Compiled {
             _ => {
                 let group = self.schedule.group;
                 match self.schedule.inner {
-                    Inner::Team { size, .. } => cover.add(0, &slice, [(group / size).into(), 1, 1], [group, 1, 1]),
+                    Inner::Team { size, .. } => {
+                        let shape = self.module.kernels[0].group_size.unwrap_or([group, 1, 1]);
+                        cover.add(0, &slice, [(group / size).into(), 1, 1], shape);
+                    }
                     Inner::Balance => cover.add(0, &slice, [group.into(), 1, 1], [group, 1, 1]),
+                    Inner::Transpose => {
+                        let [x, y] = Schedule::TRANSPOSED_BLOCK.map(u64::from);
+                        cover.add(0, &slice, [x, y, 1], [group, 1, 1]);
+                    }
                     Inner::Stage(_) => self.stage(&mut cover, slice, limit),
                     Inner::Alone | Inner::Jam(_) => self.for_each(&mut cover, slice, limit),
                 }

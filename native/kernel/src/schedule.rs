@@ -43,6 +43,8 @@ pub enum Inner {
     Jam(u32),
     /// By a group, for a block of tiles. What those share is staged in local memory, this many turns at a time.
     Stage(u32),
+    /// It has none, and stores across the rows. A group runs a block, and turns its values round in local memory.
+    Transpose,
 }
 
 impl Inner {
@@ -93,6 +95,8 @@ impl Schedule {
     };
     /// The work-items along each side of a group that stages.
     pub const STAGED_SIDE: u32 = 16;
+    /// The iterations along x and y of a group that transposes, which is as large.
+    pub const TRANSPOSED_BLOCK: [u32; 2] = [64, 64];
 
     /// What the first indices of the tuned entry point's dispatches are multiples of, along x and y.
     pub fn start_multiples(&self) -> [u32; 2] {
@@ -112,16 +116,15 @@ impl Schedule {
             let power = |text: &str, most: u32| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= most);
             let size = || power(value, 1024).ok_or_else(|| bad("a power of two up to 1024"));
             let reduction = self.reduction.unwrap_or(Reduction { spread: Spread::Strides, levels: 3 });
+            let truth = || value.parse::<bool>().map_err(|_| bad("true or false"));
             let up_to = |most: u32| power(value, most).ok_or_else(|| bad(&format!("a power of two up to {most}")));
             let (members, across) = if let Inner::Team { size, across } = self.inner { (size, across) } else { (1, 1) };
             let unless_one = |number: u32, inner: Inner| if number == 1 { Inner::Alone } else { inner };
             match name {
                 "team" => self.inner = size().map(|size| unless_one(size, Inner::Team { size, across }))?,
                 "across" => self.inner = up_to(32).map(|across| Inner::Team { size: members, across })?,
-                "balance" => {
-                    let balances: bool = value.parse().map_err(|_| bad("true or false"))?;
-                    self.inner = if balances { Inner::Balance } else { Inner::Alone };
-                }
+                "balance" => self.inner = if truth()? { Inner::Balance } else { Inner::Alone },
+                "transpose" => self.inner = if truth()? { Inner::Transpose } else { Inner::Alone },
                 "jam" => self.inner = up_to(16).map(|turns| unless_one(turns, Inner::Jam(turns)))?,
                 "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
                 "turns" => self.turns = up_to(64)?,
@@ -132,7 +135,7 @@ impl Schedule {
                 "group" => self.group = size()?,
                 "row" => self.row = size()?,
                 "unroll" => self.unroll = value.parse().map_err(|_| bad("a number of instructions"))?,
-                "wide" => self.wide = value.parse().map_err(|_| bad("true or false"))?,
+                "wide" => self.wide = truth()?,
                 "gather" if value == "none" => self.gather = None,
                 "gather" => self.gather = Some(value.parse().map_err(|_| bad("chunks, strides or none"))?),
                 "reduce" => {
@@ -144,8 +147,7 @@ impl Schedule {
                     self.reduction = Some(Reduction { levels: levels.ok_or_else(|| bad("3 to 8"))?, ..reduction });
                 }
                 _ => {
-                    let known =
-                        "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage";
+                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, transpose";
                     return Err(format!("{name} is none of {known} and turns"));
                 }
             }
@@ -171,6 +173,7 @@ impl fmt::Display for Schedule {
             Inner::Alone => Ok(()),
             Inner::Team { size, across } => write!(f, " team={size} across={across}"),
             Inner::Balance => write!(f, " balance=true"),
+            Inner::Transpose => write!(f, " transpose=true"),
             Inner::Jam(turns) => write!(f, " jam={turns}"),
             Inner::Stage(depth) => write!(f, " stage={depth}"),
         }?;
@@ -194,7 +197,9 @@ mod tests {
         for schedule in [Schedule::PLAIN, full, Schedule { gather: Some(Spread::Strides), ..full }] {
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }
-        for inner in [Inner::Team { size: 8, across: 4 }, Inner::Balance, Inner::Jam(4), Inner::Stage(16)] {
+        for inner in
+            [Inner::Team { size: 8, across: 4 }, Inner::Balance, Inner::Jam(4), Inner::Stage(16), Inner::Transpose]
+        {
             let schedule = Schedule { inner, turns: 8, ..full };
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }

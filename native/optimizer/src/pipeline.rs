@@ -23,8 +23,7 @@ pub fn compile(program: &Program, launch: &Launch) -> Result<Compiled, CompileEr
     let ways = Ways::new(body, launch, !program.software_doubles);
     let schedule = schedule::force(schedule::choose(&ways, launch), &program.tuning.forced, &ways, launch)?;
 
-    let build =
-        |schedule| finish(program, launch, schedule, lower::entry_points(&ways, combiner.as_ref(), &schedule, launch));
+    let build = |schedule| finish(program, schedule, lower::entry_points(&ways, combiner.as_ref(), &schedule, launch));
     let plain = Schedule { tile: [1, 1], unroll: 0, inner: Inner::Alone, ..schedule };
     match build(schedule) {
         // Tiles and unrolling make code larger, and must not be why a kernel is refused.
@@ -46,6 +45,8 @@ fn specialize(program: &Program, launch: &Launch) -> Result<ParallelLoop, Compil
         let mut changed = proofs::apply(kernel, program.prover.proved(index, &facts.proved));
         changed |= index == 0 && sharing::atomize(function, program, facts)?;
         let kernel = &mut function.kernel;
+        // The ways of running a loop are found from its indices, which must be seen as the sums that they are.
+        changed |= narrow::run(kernel);
         if changed | narrow::skip_headers(kernel) | passes::expand_sub_group_reductions(kernel) {
             passes::optimize(kernel);
         }
@@ -57,12 +58,7 @@ fn specialize(program: &Program, launch: &Launch) -> Result<ParallelLoop, Compil
 }
 
 /// Puts the entry points in terms that SPIR-V and the device have, and writes them.
-fn finish(
-    program: &Program,
-    launch: &Launch,
-    schedule: Schedule,
-    entry_points: Vec<Function>,
-) -> Result<Compiled, CompileError> {
+fn finish(program: &Program, schedule: Schedule, entry_points: Vec<Function>) -> Result<Compiled, CompileError> {
     let (device, name) = (&program.target.capabilities, program.parallel.name());
     let (mut module, mut all_parameters, mut part_bytes) = (Module::default(), Vec::new(), None);
     for mut entry in entry_points {
@@ -99,7 +95,6 @@ fn finish(
         parameters: all_parameters,
         arena: part_bytes.map(|bytes| arena::with_parts_of(bytes, device)),
         software_doubles: program.software_doubles,
-        is_watched: launch.facts.shares.watched,
         changeable_scalars: program.parallel.changeable_scalars.clone(),
     })
 }

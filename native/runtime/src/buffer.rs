@@ -28,7 +28,7 @@ pub enum Memory<'a> {
     Table {
         bytes: &'a [u8],
         addresses: &'a [(usize, u32)],
-        /// How many more bytes follow, which are 0.
+        /// How many more bytes follow, which are 0 at first. A table that has any lasts for all slices of its launch.
         zeros: u64,
     },
 }
@@ -181,11 +181,14 @@ impl<'a> Submission<'a> {
             placed.push(match &buffer.memory {
                 Memory::Host(array) => place(self, index, *array)?,
                 Memory::Storage(lease) => self.hold(lease)?,
+                Memory::Table { bytes, .. } if let Some(&(_, base)) = self.kept_table(bytes) => base,
                 Memory::Table { .. } => self.scratch(buffer.allocation_bytes())?,
             } as u64);
         }
         for (buffer, &base) in buffers.iter().zip(&placed) {
-            if let Memory::Table { bytes, addresses, zeros } = buffer.memory {
+            if let Memory::Table { bytes, addresses, zeros } = buffer.memory
+                && self.kept_table(bytes).is_none()
+            {
                 let mut table = std::borrow::Cow::from(bytes);
                 for &(offset, target) in addresses {
                     table.to_mut()[offset..offset + 8].copy_from_slice(&placed[target as usize].to_le_bytes());
@@ -196,10 +199,15 @@ impl<'a> Submission<'a> {
                     let rest = (base + bytes.len() as u64) as *mut u8;
                     // SAFETY: as above.
                     unsafe { self.list().fill(rest, &[0], zeros as usize, Order::NONE) }?;
+                    self.kept_tables.push((bytes.as_ptr(), base as *mut u8));
                 }
             }
         }
         Ok(placed)
+    }
+
+    fn kept_table(&self, bytes: &[u8]) -> Option<&(*const u8, *mut u8)> {
+        self.kept_tables.iter().find(|kept| kept.0 == bytes.as_ptr())
     }
 
     /// # Safety

@@ -176,8 +176,7 @@ impl Launch<'_> {
             true => SMALL_COPY,
             false => device.profile().memory_bytes / PRECAUTION_SHARE,
         };
-        self.compiled.is_watched
-            || !arrays.iter().all(|array| array.is_pinnable())
+        !arrays.iter().all(|array| array.is_pinnable())
             || self.effort.open_ended && arrays.iter().map(|array| array.bytes()).sum::<u64>() <= affordable
     }
 

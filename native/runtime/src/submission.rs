@@ -31,6 +31,8 @@ pub(crate) struct Submission<'a> {
     pub unmerged: bool,
     /// Whether the host can itself reach the memory that this work copies to and from.
     pub direct: bool,
+    /// The bytes of each table that kernels write to, and where it is.
+    pub kept_tables: Vec<(*const u8, *mut u8)>,
     scratch: Vec<Block>,
     /// Blocks past this many are left from an earlier run of the same plan.
     scratch_used: usize,
@@ -81,6 +83,7 @@ impl<'a> Submission<'a> {
             turn,
             unmerged,
             direct,
+            kept_tables: Vec::new(),
             scratch,
             scratch_used,
             renewed_scratch,

@@ -78,6 +78,7 @@ schema! {
         local_memory_bytes: u32,
         memory_bytes: u64,
         lanes: u32,
+        sub_group_size: u32,
         registers: u32
     }
 

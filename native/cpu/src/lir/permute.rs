@@ -37,7 +37,7 @@ pub(crate) fn stays(picks: &[Pick], register: usize) -> bool {
 
 impl Builder {
     /// Each lane is the lane of `a`, or past the width of `b`, that `source` names, or else anything.
-    fn permute(&mut self, a: Var, b: Var, source: impl Fn(u32) -> Option<u32>) -> Var {
+    pub fn permute(&mut self, a: Var, b: Var, source: impl Fn(u32) -> Option<u32>) -> Var {
         let pattern: Vec<_> = (0..self.width()).map(|lane| source(lane).map(|lane| lane as u8)).collect();
         let patterns = &mut self.function.patterns;
         let number = patterns.iter().position(|known| *known == pattern).unwrap_or_else(|| {

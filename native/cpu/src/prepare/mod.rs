@@ -3,7 +3,9 @@
 mod ids;
 mod loops;
 mod narrow;
+mod shuffles;
 
+use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
 use zonda_ir::{ArgumentKind, Builtin, Kernel, Op, Scope, Space, Value, passes};
 
@@ -20,6 +22,8 @@ pub(crate) struct Prepared {
     /// Whether work-items can tell which group they are in.
     pub sees_groups: bool,
     pub has_loops: bool,
+    /// From [`shuffles::fixed`].
+    pub fixed_shuffles: FxHashMap<Value, Vec<u32>>,
 }
 
 impl Prepared {
@@ -52,7 +56,8 @@ impl Prepared {
             || has(&|op| matches!(op, Op::Builtin(Builtin::LocalId | Builtin::GroupId, _)))
             || values.iter().any(|&value| kernel.ty(value).space() == Some(Space::Local));
         let has_loops = !loops.all.is_empty();
-        Ok(Prepared { kernel, has_barriers, has_sub_groups, sees_groups, has_loops })
+        let fixed_shuffles = if has_sub_groups { shuffles::fixed(&kernel) } else { FxHashMap::default() };
+        Ok(Prepared { kernel, has_barriers, has_sub_groups, sees_groups, has_loops, fixed_shuffles })
     }
 
     /// The kernel for one way of filling vectors. Its only built-in is `LocalId`, which is the position in the box; its

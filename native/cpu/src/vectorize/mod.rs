@@ -69,6 +69,7 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
         mask: b.var(Ty::MASK),
         b,
         kernel,
+        fixed_shuffles: &prepared.fixed_shuffles,
         layout,
         order: &order,
         shapes: &shapes,
@@ -91,6 +92,7 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
 struct Emitter<'a> {
     b: Builder,
     kernel: &'a Kernel,
+    fixed_shuffles: &'a FxHashMap<Value, Vec<u32>>,
     layout: &'a Layout,
     order: &'a Order,
     shapes: &'a Shapes<'a>,

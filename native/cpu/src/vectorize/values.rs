@@ -152,7 +152,7 @@ impl Emitter<'_> {
             // One thread runs a whole group, and a sub-group's lanes run together.
             Op::Fence(_) | Op::Barrier(Scope::SubGroup) => return,
             Op::Barrier(_) => return self.barrier(),
-            Op::Shuffle { value, lane } => self.shuffle(value, lane),
+            Op::Shuffle { value: shuffled, lane } => self.shuffle(value, shuffled, lane),
             _ => match self.shapes.of(value) {
                 Shape::Varying => self.compute(value, Self::operand),
                 Shape::Guarded { .. } if let Some(usual) = self.usual_operand(value) => self.scalar(usual),
@@ -162,13 +162,17 @@ impl Emitter<'_> {
         self.b.assign(self.variable(value), result);
     }
 
-    fn shuffle(&mut self, value: Value, lane: Value) -> Var {
-        let (value, lane) = (self.operand(value), self.operand(lane));
+    fn shuffle(&mut self, inst: Value, value: Value, lane: Value) -> Var {
+        let value = self.operand(value);
         let ty = self.b.ty(value);
         if !ty.vector {
             return value;
         }
-        let size = i64::from(self.layout.sub_group_size);
+        if let Some(asked) = self.fixed_shuffles.get(&inst) {
+            let size = self.layout.sub_group_size;
+            return self.b.permute(value, value, |own| Some(own - own % size + asked[(own % size) as usize] % size));
+        }
+        let (size, lane) = (i64::from(self.layout.sub_group_size), self.operand(lane));
         let lanes = self.b.steps(Type::I32, 1);
         let (first, within) =
             (self.b.binary_imm(BinaryOp::And, lanes, -size), self.b.binary_imm(BinaryOp::And, lane, size - 1));

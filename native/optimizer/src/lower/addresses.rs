@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::{Analyses, Factors, Polynomial, Polynomials};
 use zonda_ir::{BinaryOp, Builder, Kernel, Op, Type, Value, passes};
 
+use super::tiles::predicates::guarded_pointer;
+
 /// An index that is used is not far below zero, so one this much smaller has not wrapped round.
 const MAX_DISTANCE: i64 = 1 << 20;
 
@@ -18,7 +20,7 @@ pub fn share(kernel: &mut Kernel) {
     let (mut polynomials, mut families) =
         (Polynomials::default(), FxHashMap::<Family, Vec<(Value, Rc<Polynomial>)>>::default());
     for (_, inst) in analyses.instructions() {
-        if let Some(pointer) = kernel[inst].op.pointer()
+        if let Some((pointer, _)) = addressed(kernel, inst)
             && let Op::Offset { base, index, stride } = kernel[pointer].op
         {
             let index = polynomials.of(kernel, index);
@@ -41,7 +43,7 @@ pub fn share(kernel: &mut Kernel) {
     let mut built = FxHashMap::default();
     passes::rewrite(kernel, |ir, inst| {
         // The pointer itself stays, since it may have other uses, where its index could be anything.
-        let pointer = ir.kernel[inst].op.pointer()?;
+        let (pointer, place) = addressed(ir.kernel, inst)?;
         let ((polynomial, least), &Op::Offset { base, index, stride }) =
             (anchors.get(&pointer)?, &ir.kernel[pointer].op)
         else {
@@ -52,9 +54,16 @@ pub fn share(kernel: &mut Kernel) {
             ir.offset(base, index, stride)
         });
         let near = ir.offset_bytes(anchor, (polynomial.constant - least) * i64::from(stride));
-        *ir.kernel[inst].op.operands_mut()[0] = near;
+        *ir.kernel[inst].op.operands_mut()[place] = near;
         None
     });
+}
+
+/// The pointer that an instruction uses, and its place among the operands.
+fn addressed(kernel: &Kernel, inst: Value) -> Option<(Value, usize)> {
+    guarded_pointer(kernel, inst)
+        .map(|[_, pointer]| (pointer, 1))
+        .or(kernel[inst].op.pointer().map(|pointer| (pointer, 0)))
 }
 
 fn loop_depths(analyses: &Analyses) -> Vec<u8> {

@@ -30,6 +30,25 @@ pub fn is_inside(ir: &mut Builder, indices: &[Value], bounds: &[[Value; 2]]) -> 
     })
 }
 
+/// The first indices of the block of iterations that this group has, where each has so many along x and y.
+pub fn corner(ir: &mut Builder, bounds: &[[Value; 2]], block: [u32; 2]) -> Vec<Value> {
+    let first = |(bounds, axis): (&[Value; 2], u8)| {
+        let group = ir.builtin(Builtin::GroupId, axis, Type::I32);
+        let skipped = ir.binary_imm(BinaryOp::Mul, group, block.get(usize::from(axis)).map_or(1, |&it| it.into()));
+        ir.binary(BinaryOp::Add, bounds[0], skipped)
+    };
+    bounds.iter().zip(0..).map(first).collect()
+}
+
+/// Past the end of the range along x or y, the last iteration stands in, whose loads are as safe as any.
+pub fn nearest(ir: &mut Builder, mut indices: Vec<Value>, bounds: &[[Value; 2]]) -> Vec<Value> {
+    for (index, bounds) in indices.iter_mut().zip(bounds).take(2) {
+        let last = ir.binary_imm(BinaryOp::Sub, bounds[1], 1);
+        *index = ir.binary(BinaryOp::UMin, *index, last);
+    }
+    indices
+}
+
 /// One work-item runs one iteration.
 pub fn for_each(mut entry: Function, form: Form) -> Function {
     let (bounds, body) = (bounds(&mut entry, form), entry.kernel.vacate_entry());

@@ -14,6 +14,7 @@ pub mod staging;
 mod straight;
 pub mod teams;
 pub mod tiles;
+pub mod transposition;
 mod turn;
 pub mod unroll;
 mod ways;
@@ -42,6 +43,7 @@ pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedul
         }
         (_, Inner::Balance) if let Some(teaming) = ways.teaming() => vec![tuned(teaming.balanced(schedule, form))],
         (_, Inner::Jam(turns)) if let Some(nest) = ways.nest() => vec![tuned(grid::for_each(nest.jammed(turns), form))],
+        (_, Inner::Transpose) if let Some(it) = ways.transposition() => vec![tuned(it.entry_point(form))],
         // Single iterations then run only at the edges of the range.
         (_, Inner::Stage(depth)) if let Some(staging) = ways.staging() => {
             vec![single(), tuned(staging.entry_point(schedule.tile, depth, form))]
@@ -72,6 +74,9 @@ fn tune(mut entry: Function, schedule: &Schedule, launch: &Launch) -> Function {
         addresses::share(kernel);
     }
     if schedule.wide || schedule.unroll > 0 {
+        passes::optimize(kernel);
+    }
+    if schedule.is_tiled() && tiles::predicates::resolve(kernel) {
         passes::optimize(kernel);
     }
     if schedule.wide && launch.target.capabilities.aligned_buffers {

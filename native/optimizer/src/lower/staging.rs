@@ -147,12 +147,7 @@ impl Staging {
         let buffers = self.staged.iter().map(variable).collect();
         let start = kernel.add_block();
         let mut ir = Builder::new(kernel, start);
-        let corner = |(axis, bounds): (usize, &[Value; 2])| {
-            let group = ir.builtin(Builtin::GroupId, axis as u8, Type::I32);
-            let skipped = ir.binary_imm(BinaryOp::Mul, group, tile.get(axis).map_or(1, |&it| SIDE * it).into());
-            ir.binary(BinaryOp::Add, bounds[0], skipped)
-        };
-        let corner = bounds.iter().enumerate().map(corner).collect();
+        let corner = grid::corner(&mut ir, &bounds, tile.map(|size| SIDE * size));
         let places = places(&mut ir);
         Group { staging: self, tile, depth, bounds, corner, places, buffers }.write(&mut ir);
         kernel[Kernel::ENTRY] = std::mem::take(&mut kernel[start]);
@@ -288,14 +283,10 @@ impl Group<'_> {
         Entered { initial: before.results.iter().map(|&value| run.value(value)).collect(), run }
     }
 
-    /// Past the end of the range, the last iteration stands in, whose loads are as safe as any.
     fn enter_nearest(&self, ir: &mut Builder, offset: [Value; 2]) -> Entered {
-        let mut indices = self.indices(ir, offset);
-        for (index, bounds) in indices.iter_mut().zip(&self.bounds).take(2) {
-            let last = ir.binary_imm(BinaryOp::Sub, bounds[1], 1);
-            *index = ir.binary(BinaryOp::UMin, *index, last);
-        }
-        self.enter(ir, &indices, false)
+        let indices = self.indices(ir, offset);
+        let nearest = grid::nearest(ir, indices, &self.bounds);
+        self.enter(ir, &nearest, false)
     }
 
     fn at(&self, ir: &mut Builder, entered: &Entered, number: Value) -> Run {
@@ -311,14 +302,17 @@ impl Group<'_> {
             let each = (width * self.depth).div_ceil(SIDE * SIDE);
             let run = if staged.along_turns { each.min(RUN).min(self.depth) } else { 1 };
             // The work-items are dealt out over the faster direction first, and those that are too many repeat others.
-            let [fast, slow] = if staged.along_turns { [self.depth / run, width] } else { [width, self.depth] };
+            // With more than two along the turns, their stores would meet in a bank.
+            let passes = if staged.along_turns { (self.depth / run / 2).clamp(1, each / run) } else { 1 };
+            let [fast, slow] =
+                if staged.along_turns { [self.depth / run / passes, width] } else { [width, self.depth] };
             let (low, high) =
                 (ir.binary_imm(BinaryOp::URem, own, fast.into()), ir.binary_imm(BinaryOp::UDiv, own, fast.into()));
             let (low, high) =
                 (ir.binary_imm(BinaryOp::Mul, low, run.into()), ir.binary_imm(BinaryOp::URem, high, slow.into()));
             for number in 0..each {
-                let low = ir.binary_imm(BinaryOp::Add, low, (number % run).into());
-                let high = ir.binary_imm(BinaryOp::Add, high, (number / run * (SIDE * SIDE / fast)).into());
+                let low = ir.binary_imm(BinaryOp::Add, low, (number / run % passes * fast * run + number % run).into());
+                let high = ir.binary_imm(BinaryOp::Add, high, (number / run / passes * (SIDE * SIDE / fast)).into());
                 let [turn, offset] = if staged.along_turns { [low, high] } else { [high, low] };
                 let entered = self.enter_nearest(ir, if staged.axis == 0 { [offset, zero] } else { [zero, offset] });
                 let row = ir.binary_imm(BinaryOp::Mul, turn, pitch(self.tile[staged.axis]).into());

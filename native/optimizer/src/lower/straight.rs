@@ -90,9 +90,16 @@ impl Straight {
 
 /// The arguments of whichever way is taken.
 fn join(ir: &mut Builder, ways: Vec<(Value, Vec<Value>)>) -> Vec<Value> {
-    let mut ways = ways.into_iter().rev();
-    let last = ways.next().map(|way| way.1).unwrap_or_default();
-    ways.fold(last, |others, (taken, own)| own.into_iter().zip(others).map(|(a, b)| ir.select(taken, a, b)).collect())
+    let argument = |place: usize| {
+        // The value that most ways bring needs no condition.
+        let values = || ways.iter().map(|way| way.1[place]);
+        let usual =
+            values().max_by_key(|&value| values().filter(|&other| other == value).count()).unwrap_or(ways[0].1[place]);
+        ways.iter()
+            .filter(|way| way.1[place] != usual)
+            .fold(usual, |others, way| ir.select(way.0, way.1[place], others))
+    };
+    (0..ways[0].1.len()).map(argument).collect()
 }
 
 impl Step {

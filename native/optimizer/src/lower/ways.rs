@@ -10,6 +10,7 @@ use super::nests::Nest;
 use super::staging::Staging;
 use super::teams::Teaming;
 use super::tiles::Tiling;
+use super::transposition::Transposition;
 use crate::pipeline::Launch;
 
 pub struct Ways<'a> {
@@ -25,6 +26,7 @@ pub struct Ways<'a> {
     teaming: OnceCell<Option<Teaming>>,
     staging: OnceCell<Option<Staging>>,
     nest: OnceCell<Option<Nest>>,
+    transposition: OnceCell<Option<Transposition>>,
 }
 
 impl<'a> Ways<'a> {
@@ -34,8 +36,9 @@ impl<'a> Ways<'a> {
             passes::optimize(&mut body.kernel);
             original
         });
-        let (gathering, (tiling, teaming, staging, nest)) = (Gathering::of(&body, launch), Default::default());
-        Ways { body, with_extremes, launch, may_grow, gathering, tiling, teaming, staging, nest }
+        let (gathering, (tiling, teaming, staging, nest, transposition)) =
+            (Gathering::of(&body, launch), Default::default());
+        Ways { body, with_extremes, launch, may_grow, gathering, tiling, teaming, staging, nest, transposition }
     }
 
     fn find<'w, T>(
@@ -57,6 +60,10 @@ impl<'a> Ways<'a> {
 
     pub fn staging(&self) -> Option<&Staging> {
         self.find(&self.staging, &self.body, Staging::of)
+    }
+
+    pub fn transposition(&self) -> Option<&Transposition> {
+        self.find(&self.transposition, &self.body, Transposition::of)
     }
 
     pub fn nest(&self) -> Option<&Nest> {

@@ -29,6 +29,9 @@ pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Sc
             Schedule { group: ways.teaming().filter(|it| it.can_balance())?.group(1, 1, schedule.group), ..untiled }
         }
         Inner::Jam(_) => ways.nest().and(Some(untiled))?,
+        Inner::Transpose => {
+            ways.transposition().and(Some(Schedule { group: Schedule::STAGED_SIDE.pow(2), ..untiled }))?
+        }
         Inner::Stage(depth) => {
             ways.staging().filter(|it| it.local_bytes(schedule.tile, depth) <= device.local_memory_bytes)?;
             Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
@@ -42,7 +45,9 @@ pub fn choose(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Sche
     let device = &launch.target.capabilities;
     let legal = |wanted: Option<Schedule>| made_legal(wanted?, ways, launch);
     let teams = || {
-        let teaming = ways.teaming().filter(|_| work.turns >= LEAST_TURNS)?;
+        // A CPU's tiles share more between neighbouring rows than a team could gain.
+        let is_product = || device.cpu && ways.staging().is_some_and(|it| it.stages_both_axes());
+        let teaming = ways.teaming().filter(|_| work.turns >= LEAST_TURNS && !is_product())?;
         let wanted = if device.cpu { for_cpu(plain, teaming, work) } else { for_gpu(plain, teaming, device, work) };
         wanted.into_iter().find_map(|schedule| legal(Some(schedule)))
     };
@@ -57,18 +62,28 @@ pub fn choose(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Sche
         })
 }
 
+/// For a body with no loops.
+pub fn transposed(plain: Schedule, ways: &Ways, launch: &Launch) -> Option<Schedule> {
+    let is_large = !launch.target.capabilities.cpu && launch.facts.scale.long_axes == [true; 2];
+    is_large.then(|| ways.transposition()).flatten().filter(|it| it.reads_rows)?;
+    made_legal(Schedule { inner: Inner::Transpose, ..plain }, ways, launch)
+}
+
 fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
     let (device, scale) = (&launch.target.capabilities, &launch.facts.scale);
     let is_large = !device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
-    let depth = 8;
+    // Without fused multiplications, a round of 16 turns would outgrow the cache of instructions.
+    let depth = if launch.target.options.fast_math && has_many_registers(device) { 16 } else { 8 };
     let fits = |&[x, y]: &[u32; 2]| {
-        let size = (staging.consuming.len() * depth as usize).max(staging.size_outside());
+        let size = (staging.consuming.len() * 8).max(staging.size_outside());
         x * y * staging.registers() <= device.registers / 3
             && (x * y) as usize * size <= MAX_STAGED
             && x * y <= 4 * u32::from(scale.iterations)
     };
     let tile = [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().find(fits)?;
+    let depth =
+        [depth, 8, 4].into_iter().find(|&depth| staging.local_bytes(tile, depth) <= device.local_memory_bytes)?;
     Some(Schedule { tile, inner: Inner::Stage(depth), ..plain })
 }
 
@@ -87,8 +102,14 @@ fn any(teaming: &Teaming, test: impl Fn(&Traits) -> bool) -> bool {
 /// A team is one vector. A relay would be slower than the engine's own way of turning rows into columns.
 fn for_cpu(plain: Schedule, teaming: &Teaming, work: Work) -> Vec<Schedule> {
     let size = teaming.sub_group();
-    let suits = any(teaming, |it| it.walks) && !any(teaming, |it| it.relays || it.ragged) && work.turns >= 2 * size;
-    Vec::from_iter(suits.then_some(Schedule { group: size, inner: Inner::Team { size, across: 1 }, turns: 4, ..plain }))
+    let suits =
+        any(teaming, |it| it.walks) && !any(teaming, |it| it.relays || it.ragged || it.leaps) && work.turns >= size;
+    Vec::from_iter(suits.then_some(Schedule {
+        group: 16 * size,
+        inner: Inner::Team { size, across: 1 },
+        turns: 4,
+        ..plain
+    }))
 }
 
 fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work) -> Vec<Schedule> {
@@ -98,20 +119,27 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
     // How many members each iteration needs, for the device to be full.
     let filling = (full / work.iterations).next_power_of_two();
     if teaming.traits[0].ragged {
-        vec![Schedule { group: 128, inner: Inner::Balance, turns, ..plain }, team(lanes, 1, turns)]
+        vec![Schedule { group: 128, inner: Inner::Balance, turns: 2 * turns, ..plain }, team(lanes, 1, turns)]
     } else if !any(teaming, |it| it.walks) {
         // Neighbouring iterations read neighbouring elements, and should stay side by side.
+        if any(teaming, |it| it.relays) {
+            let size = if filling >= 256 { 8 } else { 4 };
+            let is_few = filling >= 16 && work.turns >= 8 * size * turns;
+            return Vec::from_iter(is_few.then(|| Schedule { group: 64, ..team(size, lanes / size, 4 * turns) }));
+        }
         let across = if work.iterations >= lanes * device.compute_units { lanes } else { 8.min(lanes) };
         let size = filling.min(largest / across).min(work.turns / LEAST_TURNS);
-        Vec::from_iter((size >= 4 && !any(teaming, |it| it.relays)).then(|| team(size, across, turns)))
+        Vec::from_iter((size >= 4).then(|| team(size, across, turns)))
     } else if any(teaming, |it| it.relays) {
-        let size = (work.turns / LEAST_TURNS).clamp(4, 8);
-        let turns = if filling >= 4 * size { (4 * turns).min(work.turns / size) } else { turns };
+        // Every member runs the serial steps of all, so a team is large only where the device would be idle.
+        let size = (filling / 8).clamp(8, lanes).min(work.turns / LEAST_TURNS).max(4);
+        let turns = if filling >= 2 * size { (4 * turns).min(work.turns / size) } else { turns };
         vec![team(size, 1, turns), team(lanes, 1, turns)]
     } else {
         // The fewer rows are under way at once, the likelier is a later pass to find its row in the cache.
         let wanted = if teaming.traits.len() > 1 { largest } else { filling.max(lanes) };
-        let size = wanted.min(largest).min(work.turns / LEAST_TURNS).max(4);
+        let each = if teaming.traits.len() > 1 { 4 * turns } else { LEAST_TURNS };
+        let size = wanted.min(largest).min(work.turns / each).max((work.turns / LEAST_TURNS).min(lanes)).max(4);
         vec![team(size, 1, turns), team(size.max(lanes), 1, turns)]
     }
 }

@@ -41,6 +41,8 @@ pub fn choose(ways: &Ways, launch: &Launch) -> Schedule {
     schedule.wide = !device.cpu && (iterations > 0 || matches!(form, Form::Groups(_)));
     if let Some(work) = launch.facts.scale.work.filter(|_| !can_gather) {
         schedule = inner::choose(schedule, ways, launch, work);
+    } else if !can_gather {
+        schedule = inner::transposed(schedule, ways, launch).unwrap_or(schedule);
     }
     if iterations > 1
         && !can_gather

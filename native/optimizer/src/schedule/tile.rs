@@ -34,7 +34,12 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
     let hot = hot_uses(&analyses, tiling, launch);
     let across = hot.iter().any(|it| it.strides == [Stride::Other, Stride::Unit]);
 
-    let mut size = if looped { for_loops(kernel, &hot, device) } else { for_streams(&hot, across, device) };
+    let mut size = match looped {
+        // Such a loop's addresses are hidden, and they seldom line up for wide loads.
+        _ if tiling.is_predicated => [1, if has_many_registers(device) { 8 } else { 4 }],
+        true => for_loops(kernel, &hot, device),
+        false => for_streams(&hot, across, device),
+    };
     for axis in (0..2).filter(|&axis| !scale.long_axes[axis]) {
         size[axis] = 1;
     }
@@ -45,7 +50,9 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
         _ => 1,
     };
     let code: usize = analyses.instructions().map(|(_, inst)| weight(inst)).sum();
-    let most = (MAX_SIZE[usize::from(looped)] / code.max(1)).min(scale.iterations.into()) as u32;
+    // Most of the tests in a predicated loop turn out to be shared.
+    let most =
+        (MAX_SIZE[usize::from(looped && !tiling.is_predicated)] / code.max(1)).min(scale.iterations.into()) as u32;
     while size[0] * size[1] > most.max(1) {
         size[usize::from(size[1] > 1 && !(across && size[1] < size[0]))] /= 2;
     }
@@ -101,7 +108,10 @@ fn for_loops(kernel: &Kernel, hot: &[Use], device: &Capabilities) -> [u32; 2] {
     let width = if !device.cpu && shares(0) && suits_rows(hot) { 4 } else { 1 };
     let height = if !shares(1) {
         1
-    } else if has_many_registers(device) {
+    } else if has_many_registers(device)
+        || device.cpu && hot.iter().any(|it| it.strides == [Stride::Other, Stride::None])
+    {
+        // A CPU must turn such an operand's rows into columns, and does so once for the whole tile.
         8
     } else {
         4

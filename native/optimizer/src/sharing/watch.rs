@@ -152,6 +152,17 @@ impl Watcher {
         ir.push(Op::Load { pointer, align: ty.bytes(), volatile: self.volatile }, ty)
     }
 
+    /// Leaves a writer's mark, and gives those that it may have met. A CPU's lock would cost many times the access, so
+    /// there it looks before and after. Only another thread that does the same within nanoseconds goes unseen.
+    fn replace(&self, ir: &mut Builder, pointer: Value, mark: Value) -> Vec<Value> {
+        if self.volatile {
+            return vec![ir.atomic(AtomicOp::Exchange, pointer, mark)];
+        }
+        let before = ir.load(Type::I64, pointer);
+        ir.store(pointer, mark);
+        vec![before, ir.push(Op::Load { pointer, align: 8, volatile: true }, Type::I64)]
+    }
+
     fn run(&self, kernel: &mut Kernel, shadows: &Shadows, watched: &FxHashMap<Value, Watched>) {
         // Each instruction stays where it is, with the new code before it.
         passes::rewrite(kernel, |ir, inst| {
@@ -230,19 +241,21 @@ impl Watcher {
             go_on_unless(ir, is_kept, done.into());
             ir.push(Op::Store { pointer: reader, value: mark, align: 8, volatile: self.volatile }, Type::Void);
         } else if !access.is_flag {
-            let written = ir.atomic(AtomicOp::Exchange, writer, mark);
+            let earlier = self.replace(ir, writer, mark);
             if access.is_read {
                 let read = self.load(ir, Type::I64, reader);
                 let conflicts = self.is_concurrent(ir, [read, mark], is_local);
                 throw_if(ir, conflicts, read);
             }
             // Iterations that run in step do not see each other's value, and may yet both write the same.
-            let differences = ir.binary(BinaryOp::Xor, written, mark);
-            let differences = ir.binary_imm(BinaryOp::And, differences, ((1 << EFFECT_BITS) - 1) << ACCESS_BITS);
-            let (differs, is_concurrent) =
-                (ir.compare_imm(Predicate::Ne, differences, 0), self.is_concurrent(ir, [written, mark], is_local));
-            let conflicts = ir.binary(BinaryOp::And, differs, is_concurrent);
-            throw_if(ir, conflicts, written);
+            for written in earlier {
+                let differences = ir.binary(BinaryOp::Xor, written, mark);
+                let differences = ir.binary_imm(BinaryOp::And, differences, ((1 << EFFECT_BITS) - 1) << ACCESS_BITS);
+                let (differs, is_concurrent) =
+                    (ir.compare_imm(Predicate::Ne, differences, 0), self.is_concurrent(ir, [written, mark], is_local));
+                let conflicts = ir.binary(BinaryOp::And, differs, is_concurrent);
+                throw_if(ir, conflicts, written);
+            }
         }
         ir.jump(done, &[]);
         ir.block = done;

@@ -18,7 +18,7 @@ impl Teaming {
         let (mut entry, shared, size) = (self.body.clone(), &self.loops[0], self.sub_group);
         let counting = &shared.turn.counting;
         let (before, initial) = counting.intercept(&mut entry.kernel, &shared.blocks);
-        let Entered { team, is_live, indices } = enter(&mut entry, form, [1, 1], (size, schedule.group), true);
+        let Entered { team, is_live, indices } = enter(&mut entry, form, [1, 1], (size, [schedule.group, 1]), true);
         let mut ir = Builder::new(&mut entry.kernel, before);
         let team = Team { size, member: ir.builtin(Builtin::SubGroupLane, 0, Type::I32), ..team };
 
@@ -48,6 +48,6 @@ impl Teaming {
         });
         let spare = ir.kernel.add_block();
         ir.branch(is_live, Edge::new(counting.header, &state[2..]), spare);
-        self.finish(entry, &indices, schedule.group, "balanced")
+        self.finish(entry, &indices, [schedule.group, 1], "balanced")
     }
 }

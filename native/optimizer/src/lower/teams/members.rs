@@ -13,11 +13,11 @@ pub struct Team {
 
 impl Team {
     /// Also gives the number of the team in a group of this size.
-    pub fn new(ir: &mut Builder, [size, across]: [u32; 2], sub_group: u32, group: u32) -> (Team, Value) {
+    pub fn new(ir: &mut Builder, [size, across]: [u32; 2], sub_group: u32, group: [u32; 2]) -> (Team, Value) {
         let own = ir.builtin(Builtin::LocalId, 0, Type::I32);
         let rest = ir.binary_imm(BinaryOp::UDiv, own, across.into());
-        // A CPU's engine sees that an iteration is the same in all lanes only if nothing is divided.
-        let (member, earlier) = match size * across == group {
+        let (member, earlier) = match size * across == group[0] {
+            true if group[1] > 1 => (rest, ir.builtin(Builtin::LocalId, 1, Type::I32)),
             true => (rest, ir.int(Type::I32, 0)),
             false => {
                 (ir.binary_imm(BinaryOp::URem, rest, size.into()), ir.binary_imm(BinaryOp::UDiv, rest, size.into()))

@@ -10,7 +10,7 @@ mod shared;
 mod survey;
 
 use rustc_hash::FxHashMap;
-use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Edge, Kernel, Op, Predicate, Type, Value, passes};
+use zonda_ir::{BinaryOp, Builder, Copier, Edge, Kernel, Op, Predicate, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
 use self::members::Team;
@@ -50,6 +50,8 @@ pub struct Traits {
     pub relays: bool,
     /// Whether it walks along memory that neighbouring iterations are far from.
     pub walks: bool,
+    /// Whether some other access of it leaps from turn to turn.
+    pub leaps: bool,
     /// Whether each of its walks starts at a multiple of four elements.
     pub aligned: bool,
     /// Whether all iterations take the same number of turns.
@@ -84,6 +86,8 @@ impl Teaming {
     fn pace(&self, index: usize, schedule: &Schedule) -> Pace {
         let (traits, turns) = (self.traits[index], schedule.turns.max(1));
         let run = match traits {
+            Traits { relays: true, walks: false, .. } => turns,
+            Traits { relays: true, .. } if self.loops[index].has_stores(&self.body.kernel) => turns.min(WIDE),
             Traits { relays: true, .. } => (turns / 2).clamp(turns.min(WIDE), MAX_RELAYED_RUN),
             Traits { aligned: true, walks: true, .. } if schedule.wide => turns.min(WIDE),
             _ => 1,
@@ -95,8 +99,10 @@ impl Teaming {
         let mut entry = self.body.clone();
         let starts = self.loops.iter().map(|it| it.turn.counting.intercept(&mut entry.kernel, &it.blocks));
         let (starts, pads) = (Vec::from_iter(starts), across > 1 && size * across > self.sub_group);
-        let Entered { team, is_live, indices } =
-            enter(&mut entry, form, [size, across], (self.sub_group, schedule.group), pads);
+        // A CPU's engine sees that an iteration is the same in all lanes only if each team is a row of the group.
+        let row = if self.cpu && size * across == self.sub_group { self.sub_group } else { schedule.group };
+        let group = [row, schedule.group / row];
+        let Entered { team, is_live, indices } = enter(&mut entry, form, [size, across], (self.sub_group, group), pads);
         let wait_if = |ir: &mut Builder, is_needed: bool| {
             if is_needed {
                 team.wait(ir);
@@ -126,16 +132,15 @@ impl Teaming {
             wait_if(ir, self.needs_order);
             Some(unused)
         });
-        self.finish(entry, &indices, schedule.group, "teams")
+        self.finish(entry, &indices, group, "teams")
     }
 
-    fn finish(&self, mut entry: Function, indices: &[Value], group: u32, name: &str) -> Function {
+    fn finish(&self, mut entry: Function, indices: &[Value], [x, y]: [u32; 2], name: &str) -> Function {
         let kernel = &mut entry.kernel;
         let indices =
             FxHashMap::from_iter((0..).zip(indices).map(|(axis, &it)| (kernel.leaf(Op::Index(axis), Type::I32), it)));
         kernel.map_operands(|value| indices.get(&value).copied().unwrap_or(value));
-        (kernel.name, kernel.group_size, kernel.sub_group_size) =
-            (name.into(), Some([group, 1, 1]), Some(self.sub_group));
+        (kernel.name, kernel.group_size, kernel.sub_group_size) = (name.into(), Some([x, y, 1]), Some(self.sub_group));
         passes::expand_extremes(kernel);
         passes::optimize(kernel);
         entry
@@ -151,26 +156,25 @@ struct Entered {
 
 /// Finds the work-item's team and its iteration. One that is past the range leaves at once, unless it `pads`: then it
 /// repeats the last iteration.
-fn enter(entry: &mut Function, form: Form, shape: [u32; 2], (sub_group, group): (u32, u32), pads: bool) -> Entered {
+fn enter(
+    entry: &mut Function,
+    form: Form,
+    shape: [u32; 2],
+    (sub_group, group): (u32, [u32; 2]),
+    pads: bool,
+) -> Entered {
     let (bounds, body) = (grid::bounds(entry, form), entry.kernel.vacate_entry());
     let mut ir = Builder::new(&mut entry.kernel, Kernel::ENTRY);
     let (team, number) = Team::new(&mut ir, shape, sub_group, group);
-    let index = |(bounds, axis): (&[Value; 2], u8)| {
-        let mut offset = ir.builtin(Builtin::GroupId, axis, Type::I32);
-        if axis == 0 {
-            let earlier = ir.binary_imm(BinaryOp::Mul, offset, (group / shape[0]).into());
-            offset = ir.binary(BinaryOp::Add, earlier, number);
-        }
-        ir.binary(BinaryOp::Add, bounds[0], offset)
-    };
-    let mut indices = Vec::from_iter(bounds.iter().zip(0..).map(index));
+    let teams = group[0] * group[1] / shape[0];
+    let mut indices = grid::corner(&mut ir, &bounds, [teams, 1]);
+    indices[0] = ir.binary(BinaryOp::Add, indices[0], number);
     let (is_inside, always) = (ir.compare(Predicate::ULt, indices[0], bounds[0][1]), ir.bool(true));
     if pads {
-        let last = ir.binary_imm(BinaryOp::Sub, bounds[0][1], 1);
-        indices[0] = ir.binary(BinaryOp::UMin, indices[0], last);
+        indices = grid::nearest(&mut ir, indices, &bounds[..1]);
     }
     let spare = ir.kernel.add_block();
-    ir.branch(if pads || group == shape[0] { always } else { is_inside }, body, spare);
+    ir.branch(if pads || teams == 1 { always } else { is_inside }, body, spare);
     Entered { team, is_live: if pads { is_inside } else { always }, indices }
 }
 

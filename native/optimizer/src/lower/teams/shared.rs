@@ -26,6 +26,8 @@ pub struct Shared {
     pub rising: Vec<(Value, bool)>,
     /// The pointers that move to the next element in each turn.
     pub walking: Vec<Value>,
+    /// Whether others move too.
+    pub leaps: bool,
 }
 
 /// How much each value of a turn grows until the next.
@@ -145,7 +147,8 @@ impl Shared {
             return None;
         }
         let walking = accesses.iter().filter(|it| growth.of(it.0) == Some(it.1)).map(|it| it.0).collect();
-        Some(Shared { blocks: with_throws(analyses, index)?, turn, folds, steps, ends, rising, walking })
+        let leaps = accesses.iter().any(|it| growth.of(it.0).is_none_or(|by| by != 0 && by != it.1));
+        Some(Shared { leaps, blocks: with_throws(analyses, index)?, turn, folds, steps, ends, rising, walking })
     }
 
     pub fn has_stores(&self, kernel: &Kernel) -> bool {

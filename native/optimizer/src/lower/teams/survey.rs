@@ -107,6 +107,7 @@ impl Teaming {
             Traits {
                 relays: shared.folds.is_none(),
                 walks: is_far && shared.walking.iter().any(|pointer| own.contains(pointer)),
+                leaps: shared.leaps,
                 aligned: device.aligned_buffers && starts_aligned(&analyses, (kernel, shared), &mut zeros),
                 even: axes & INDEX == 0,
                 ragged: axes & (INDEX | LOADED) == INDEX | LOADED,

@@ -6,6 +6,7 @@
 mod flow;
 mod interior;
 mod jam;
+pub mod predicates;
 
 use zonda_ir::analysis::Analyses;
 use zonda_ir::{BinaryOp, Block, Builder, Builtin, Copier, Edge, Kernel, Op, Predicate, Terminator, Type, Value};
@@ -22,6 +23,8 @@ pub struct Tiling {
     /// As it is in the interior of the range, where the guards hold.
     pub body: Function,
     pub flow: Flow,
+    /// Whether its loops have been [straightened](predicates).
+    pub is_predicated: bool,
     guards: Vec<Guard>,
     /// A copy of the body as it was, which nothing reaches yet.
     general: Vec<Block>,
@@ -30,14 +33,17 @@ pub struct Tiling {
 impl Tiling {
     /// `None` if the iterations cannot run in step.
     pub fn of(plain: &Function, launch: &Launch) -> Option<Tiling> {
-        let analyses = Analyses::new(&plain.kernel);
+        let straightened = predicates::straighten(plain);
+        let plain = straightened.as_ref().unwrap_or(plain);
+        let (analyses, is_predicated) = (Analyses::new(&plain.kernel), straightened.is_some());
         if has_private_arrays(&analyses) {
             return None;
         }
         let mut body = plain.clone();
         let general = Copier::default().copy(&mut body.kernel, analyses.cfg.order());
-        let guards = interior::specialize(&mut body, launch);
-        Some(Tiling { flow: Flow::new(&mut body.kernel)?, body, guards, general })
+        // Nearly every sub-group has a tile at an edge, whose loops would be far slower than the others'.
+        let guards = if is_predicated { Vec::new() } else { interior::specialize(&mut body, launch) };
+        Some(Tiling { flow: Flow::new(&mut body.kernel)?, body, is_predicated, guards, general })
     }
 
     /// A dispatch of it has only whole tiles, so each is in the range or outside it as one.

@@ -24,6 +24,11 @@ final class ApiAccess extends Access {
     }
 
     @Override
+    public int subGroupSize(Device device) {
+        return device.subGroupSize();
+    }
+
+    @Override
     public boolean hasWideRegisterFile(Device device) {
         return device.hasWideRegisterFile();
     }

@@ -339,6 +339,10 @@ public final class Device {
         return facts.lanes() * (isCpu() ? 64 : 1);
     }
 
+    int subGroupSize() {
+        return facts.subGroupSize();
+    }
+
     /** Whether a work-item can keep a hundred values in registers. */
     boolean hasWideRegisterFile() {
         return facts.registers() >= 128;

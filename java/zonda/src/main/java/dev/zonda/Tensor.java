@@ -3,6 +3,7 @@ package dev.zonda;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Specialized;
 import dev.zonda.internal.Storage;
+import dev.zonda.internal.algorithms.Extremes;
 import dev.zonda.internal.algorithms.Monoid;
 import dev.zonda.internal.algorithms.Reductions;
 import dev.zonda.internal.algorithms.Sorting;
@@ -199,22 +200,22 @@ public abstract sealed class Tensor implements AutoCloseable
 
     /** The flat index of the first smallest element, or of the first NaN. The tensor must not be empty. */
     public final long argmin() {
-        return Reductions.indexOfWhole(this, extreme(false), isSame());
+        return Extremes.indexOfWhole(this, false);
     }
 
     /** As {@link #argmin()}, along an axis, which the result lacks. */
     public final LongTensor argmin(int axis) {
-        return Reductions.indexAlong(this, axis, extreme(false), isSame());
+        return Extremes.indexAlong(this, axis, false);
     }
 
     /** The flat index of the first largest element, or of the first NaN. The tensor must not be empty. */
     public final long argmax() {
-        return Reductions.indexOfWhole(this, extreme(true), isSame());
+        return Extremes.indexOfWhole(this, true);
     }
 
     /** As {@link #argmax()}, along an axis, which the result lacks. */
     public final LongTensor argmax(int axis) {
-        return Reductions.indexAlong(this, axis, extreme(true), isSame());
+        return Extremes.indexAlong(this, axis, true);
     }
 
     /** As {@link #argsort(int)}, along the last axis. */
@@ -242,12 +243,6 @@ public abstract sealed class Tensor implements AutoCloseable
     public final String toString() {
         return TensorText.of(this);
     }
-
-    /** What finds the largest element, or the smallest. */
-    abstract Monoid extreme(boolean largest);
-
-    /** Whether two elements are equal as numbers, or both NaN. */
-    abstract Term.Binary isSame();
 
     final ElementType type() {
         return storage.type();

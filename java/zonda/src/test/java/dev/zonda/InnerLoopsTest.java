@@ -43,6 +43,12 @@ class InnerLoopsTest {
         forcing(device, "stage=4 tile=2x1", 5);
     }
 
+    @EachDevice
+    void inTiles(Device device) throws Exception {
+        forcing(device, "transpose=true", 1);
+        forcing(device, "tile=2x4 team=1", 4);
+    }
+
     /** The first word must be taken by at least so many of the kernels. */
     private static void forcing(Device device, String words, int least) throws Exception {
         ChildJvm.run(
@@ -89,6 +95,7 @@ class InnerLoopsTest {
             unevenRows();
             nests();
             products();
+            pictures();
             faults();
         }
 
@@ -102,7 +109,7 @@ class InnerLoopsTest {
         }
 
         private void note(Inspection seen) {
-            taken += seen.schedule().contains(" " + word) ? 1 : 0;
+            taken += seen.schedule().contains(word) ? 1 : 0;
         }
 
         private void rows(Device on, Rows loop) {
@@ -331,6 +338,23 @@ class InnerLoopsTest {
                 long sum = r - c;
                 for (int k = 0; k < h - 2; k++) {
                     sum += (long) in[r + k] * (int) in[c + k];
+                }
+                out[r * w + c] = sum;
+            });
+        }
+
+        private void pictures() {
+            cells((h, w, in, out) -> (r, c) -> out[c * h + r] = in[r * w + c] * 2 + in[r]);
+            cells((h, w, in, out) -> (r, c) -> {
+                float sum = 0;
+                for (int plane = 0; plane < h % 7; plane++) {
+                    for (int dy = -1; dy <= 1; dy++) {
+                        for (int dx = -1; dx <= 1; dx++) {
+                            if (r + dy >= 0 && r + dy < h && c + dx >= 0 && c + dx < w) {
+                                sum += in[(plane * h + r + dy) * w + c + dx] * in[plane * 9 + 3 * dy + dx + 4];
+                            }
+                        }
+                    }
                 }
                 out[r * w + c] = sum;
             });

@@ -18,14 +18,8 @@ record GroupScan(long before, long total) {
         int width = item.subGroupSize();
         int lane = item.subGroupLane();
         LocalWords totals = LocalWords.of(GROUP / width, wide);
-        long through = value;
-        for (int distance = 1; distance < width; distance *= 2) {
-            long earlier = shuffle(item, through, lane - distance, wide);
-            if (lane >= distance) {
-                through = op.apply(earlier, through);
-            }
-        }
-        long previous = shuffle(item, through, lane - 1, wide);
+        long through = SubGroups.scan(item, value, op, wide);
+        long previous = SubGroups.shuffle(item, through, lane - 1, wide);
         int own = item.localX() / width;
         if (lane == width - 1) {
             totals.set(own, through);
@@ -39,9 +33,5 @@ record GroupScan(long before, long total) {
             cascade.add(totals.get(other));
         }
         return new GroupScan(lane == 0 ? before : op.apply(before, previous), cascade.total());
-    }
-
-    private static long shuffle(WorkItem item, long bits, int lane, boolean wide) {
-        return wide ? item.subGroupShuffle(bits, lane) : item.subGroupShuffle((int) bits, lane);
     }
 }

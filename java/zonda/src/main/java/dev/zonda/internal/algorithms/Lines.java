@@ -1,6 +1,9 @@
 package dev.zonda.internal.algorithms;
 
+import dev.zonda.internal.tensor.Expression;
+import dev.zonda.internal.tensor.Formula;
 import dev.zonda.internal.tensor.Layout;
+import dev.zonda.internal.tensor.Term;
 import dev.zonda.internal.tensor.Views;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -11,6 +14,7 @@ import java.util.stream.IntStream;
  * @param across where each line starts
  * @param along how far from there each of its elements is
  */
+@SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public record Lines(long[] remainingShape, Layout across, Layout along) {
     public static Lines of(long[] shape, int... axes) {
         Layout flat = Layout.rowMajor(shape);
@@ -41,6 +45,20 @@ public record Lines(long[] remainingShape, Layout across, Layout along) {
     /** Whether neighbours in memory are in one line. */
     boolean runAlongMemory() {
         return along.rank > 0 && along.strides[along.rank - 1] == 1;
+    }
+
+    /** The elements by their line and their step along it. */
+    Term.Binary elements(Expression input) {
+        Formula formula = input.formula();
+        boolean isPlain = input.columns() > 0 && across.rank == 1 && along.rank == 1;
+        if (isPlain && along.contiguous && length() == input.columns()) {
+            return (line, step) -> formula.at(index(line, step), (int) line, (int) step);
+        }
+        if (isPlain && across.contiguous && count() == input.columns()) {
+            return (line, step) -> formula.at(index(line, step), (int) step, (int) line);
+        }
+        Term term = input.term();
+        return (line, step) -> term.at(index(line, step));
     }
 
     long index(long line, long step) {

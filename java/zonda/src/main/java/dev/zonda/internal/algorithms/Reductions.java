@@ -3,15 +3,14 @@ package dev.zonda.internal.algorithms;
 import static dev.zonda.internal.tensor.Tensors.layout;
 
 import dev.zonda.Device;
-import dev.zonda.LongTensor;
 import dev.zonda.Tensor;
 import dev.zonda.internal.Access;
-import dev.zonda.internal.ElementType;
 import dev.zonda.internal.tensor.Elements;
 import dev.zonda.internal.tensor.Expression;
 import dev.zonda.internal.tensor.Fusion;
 import dev.zonda.internal.tensor.Tensors;
 import dev.zonda.internal.tensor.Term;
+import java.util.Arrays;
 
 /** Reductions of tensors, whole or along axes. {@code prepare} turns each element into the monoid's type. */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
@@ -22,7 +21,10 @@ public final class Reductions {
     private static final int SIDE_BY_SIDE = 32;
 
     private static final int LEAST_SHARE = 8;
-    private static final Monoid FIRST = new Monoid(ElementType.LONG, Long.MAX_VALUE, Math::min, false);
+    /** Up to this many elements, a second launch would cost more than it could save. */
+    private static final int FEW = 1 << 16;
+    /** A reduction counts its elements in an int. */
+    private static final int PART = 1 << 30;
 
     private Reductions() {}
 
@@ -35,7 +37,13 @@ public final class Reductions {
     public static Tensor along(Tensor tensor, int[] axes, Term.Unary prepare, Monoid monoid) {
         Lines lines = Lines.of(layout(tensor).shape, axes);
         try (Expression input = Expression.reading(tensor)) {
-            return along(tensor.device(), lines, input.term().then(prepare), monoid, Cascade.RUN);
+            Term.Binary element = lines.elements(input);
+            return fold(
+                    tensor.device(),
+                    lines,
+                    (line, step) -> prepare.apply(element.apply(line, step)),
+                    monoid,
+                    Cascade.RUN);
         }
     }
 
@@ -49,29 +57,7 @@ public final class Reductions {
         return along(tensor, axes, bits -> bits, extreme);
     }
 
-    /** {@code same} tells whether an element is the extreme one. */
-    public static long indexOfWhole(Tensor tensor, Monoid extreme, Term.Binary same) {
-        long best = extremeOfWhole(tensor, extreme);
-        try (Expression input = Expression.reading(tensor)) {
-            Term values = input.term();
-            Term matches = index -> same.apply(values.at(index), best) != 0 ? index : Long.MAX_VALUE;
-            return whole(tensor.device(), tensor.size(), matches, FIRST);
-        }
-    }
-
-    public static LongTensor indexAlong(Tensor tensor, int axis, Monoid extreme, Term.Binary same) {
-        Lines lines = Lines.of(layout(tensor).shape, axis);
-        try (Tensor extremes = extremeAlong(tensor, new int[] {axis}, extreme);
-                Expression input = Expression.reading(tensor)) {
-            Term values = input.term();
-            Elements best = Elements.of(extremes);
-            Term.Binary matches = (line, step) ->
-                    same.apply(values.at(lines.index(line, step)), best.get(line)) != 0 ? step : Long.MAX_VALUE;
-            return (LongTensor) fold(tensor.device(), lines, matches, FIRST, Cascade.RUN);
-        }
-    }
-
-    private static void requireElements(Tensor tensor, long count) {
+    static void requireElements(Tensor tensor, long count) {
         Tensors.requireOpen(tensor);
         if (count == 0) {
             throw new IllegalArgumentException("A " + Tensors.describe(tensor) + " has no elements to choose from");
@@ -81,19 +67,18 @@ public final class Reductions {
     private static long whole(Device device, long size, Term term, Monoid monoid) {
         Term.Binary op = monoid.op();
         if (size > Integer.MAX_VALUE) {
-            try (Tensor result = along(device, Lines.whole(size), term, monoid, Cascade.RUN)) {
-                return Elements.of(result).get(0);
-            }
+            long[] parts = new long[(int) ((size - 1) / PART + 1)];
+            Arrays.setAll(parts, part -> {
+                long first = (long) part * PART;
+                return whole(device, Math.min(PART, size - first), index -> term.at(first + index), monoid);
+            });
+            return whole(device, parts.length, part -> parts[(int) part], monoid);
         }
         if (monoid.isWide()) {
             return device.reduceLong((int) size, monoid.identity(), term::at, op::apply);
         }
         return device.reduceInt(
                 (int) size, (int) monoid.identity(), i -> (int) term.at(i), (a, b) -> (int) op.apply(a, b));
-    }
-
-    private static Tensor along(Device device, Lines lines, Term term, Monoid monoid, int run) {
-        return fold(device, lines, (line, step) -> term.at(lines.index(line, step)), monoid, run);
     }
 
     /**
@@ -105,13 +90,31 @@ public final class Reductions {
         long length = lines.length();
         boolean sideBySide = lines.runAlongMemory();
         Shares each = new Shares(element, monoid, length, run);
-        long wanted = Math.max(2L * Access.get().lanes(device) / Math.max(1, count), sideBySide ? SIDE_BY_SIDE : 1);
+        int lanes = Access.get().lanes(device);
+        int subGroup = Access.get().subGroupSize(device);
+        boolean isFew = count * length <= FEW;
+        boolean fits = count > 0 && count <= Integer.MAX_VALUE;
+        boolean suitsSubGroups = sideBySide && length >= (device.isCpu() ? subGroup : SHORT_LINE);
+        if (fits && suitsSubGroups && each.fewest() <= subGroup && (isFew || count * subGroup >= lanes / 4)) {
+            return Tensors.create(device, monoid.type(), lines.remainingShape(), result -> {
+                Elements out = Elements.of(result);
+                SubGroups.forEachLine(device, (int) count, (item, line) -> {
+                    long total = each.together(item, line);
+                    if (item.localX() == 0) {
+                        out.set(line, total);
+                    }
+                });
+            });
+        }
+        long wanted = Math.max(2L * lanes / Math.max(1, count), sideBySide ? SIDE_BY_SIDE : 1);
         long needed = Math.max(each.fewest(), Math.min(wanted, length / LEAST_SHARE));
         int shares = (int) Long.highestOneBit(Math.min(needed, Integer.MAX_VALUE));
-        if (length <= SHORT_LINE || shares <= 1 || count == 0 || count > Integer.MAX_VALUE) {
-            return Fusion.generate(device, monoid.type(), lines.remainingShape(), line -> each.total(line, 0, 1));
+        if (length <= (isFew ? 4 * SHORT_LINE : SHORT_LINE) && each.fewest() == 1 || shares <= 1 || !fits) {
+            return Fusion.generate(
+                    device, monoid.type(), lines.remainingShape(), line -> each.stretch(line, 0, 1, (int) length));
         }
         int rows = (int) count;
+        int turns = (int) (length / shares);
         long[] shape = sideBySide ? new long[] {rows, shares} : new long[] {shares, rows};
         try (Tensor partials = Tensors.allocate(device, monoid.type(), shape)) {
             Elements out = Elements.of(partials);
@@ -119,17 +122,24 @@ public final class Reductions {
                 device.forEach(
                         rows,
                         shares,
-                        (line, first) -> out.set((long) line * shares + first, each.total(line, first, shares)));
+                        (line, share) ->
+                                out.set((long) line * shares + share, each.interleaved(line, share, shares, turns)));
+            } else if (rows < SIDE_BY_SIDE) {
+                device.forEach(
+                        shares,
+                        rows,
+                        (share, line) ->
+                                out.set((long) share * rows + line, each.interleaved(line, share, shares, turns)));
             } else {
                 device.forEach(
                         shares,
                         rows,
-                        (first, line) -> out.set((long) first * rows + line, each.total(line, first, shares)));
+                        (share, line) -> out.set((long) share * rows + line, each.stretch(line, share, shares, turns)));
             }
             Lines rest = Lines.of(shape, sideBySide ? 1 : 0);
             Lines ofPartials = new Lines(lines.remainingShape(), rest.across(), rest.along());
             // The partial results are few, so short runs cost nothing here.
-            return along(device, ofPartials, out.term(), monoid, Cascade.FAN_IN);
+            return fold(device, ofPartials, (line, step) -> out.get(rest.index(line, step)), monoid, Cascade.FAN_IN);
         }
     }
 }

@@ -89,8 +89,13 @@ public final class Scan {
         }
         Scan scan = new Scan(lines, input, output, monoid);
         boolean tooLong = scan.rounds && lines.length() > Cascade.RUN * Cascade.capacity(LINE_LEVELS + 1);
-        boolean enoughLines =
-                lines.count() >= Access.get().lanes(device) / 8 && (device.isCpu() || !lines.runAlongMemory());
+        // A CPU's thread takes a line faster than a group's barriers would let it.
+        boolean suitsSubGroups = device.isCpu() && lines.runAlongMemory() && lines.length() > SHORT_LINE;
+        if (suitsSubGroups && !tooLong && lines.count() > 1 && lines.count() <= Integer.MAX_VALUE) {
+            SubGroups.forEachLine(device, (int) lines.count(), scan::together);
+            return;
+        }
+        boolean enoughLines = lines.count() >= Access.get().lanes(device) / 8 && !lines.runAlongMemory();
         if (lines.length() <= SHORT_LINE || enoughLines && !tooLong || lines.count() > Integer.MAX_VALUE) {
             Term.forEach(device, lines.count(), scan::wholeLine);
             return;
@@ -117,6 +122,28 @@ public final class Scan {
         Cascade runs = new Cascade(identity, op, wide, LINE_LEVELS);
         for (long first = 0; first < lines.length(); first += Cascade.RUN) {
             runs.add(scanRun(line, first, Math.min(lines.length(), first + Cascade.RUN), runs.total()));
+        }
+    }
+
+    /** A sub-group scans as many elements at a time as it has work-items. */
+    private void together(WorkItem item, int line) {
+        int lanes = item.subGroupSize();
+        Cascade runs = new Cascade(identity, op, wide, rounds ? LINE_LEVELS + 1 : 1);
+        for (long first = 0; first < lines.length(); first += Cascade.FAN_IN * lanes) {
+            long earlier = runs.total();
+            long inRun = identity;
+            for (int part = 0; part < Cascade.FAN_IN; part++) {
+                int offset = part * lanes + item.localX();
+                boolean exists = offset < (int) Math.min(lines.length() - first, Integer.MAX_VALUE);
+                long index = lines.index(line, first + offset);
+                long through = SubGroups.scan(item, exists ? input.at(index) : identity, op, wide);
+                through = op.apply(inRun, through);
+                if (exists) {
+                    output.set(index, op.apply(earlier, through));
+                }
+                inRun = SubGroups.shuffle(item, through, lanes - 1, wide);
+            }
+            runs.add(inRun);
         }
     }
 

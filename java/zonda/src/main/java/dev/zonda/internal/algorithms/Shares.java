@@ -1,9 +1,11 @@
 package dev.zonda.internal.algorithms;
 
+import dev.zonda.WorkItem;
 import dev.zonda.internal.Specialized;
 import dev.zonda.internal.tensor.Term;
 
-/** Combines one work-item's share of a line: its elements {@code first}, {@code first + stride} and so on. */
+/** Combines one work-item's share of a line. */
+@SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 final class Shares {
     private static final int LEVELS = 3;
 
@@ -29,29 +31,54 @@ final class Shares {
         this.run = monoid.rounds() && length > run ? run : 0;
     }
 
-    /** How many shares a line needs, so that none is too long to stay accurate. It is a power of two. */
+    /** How many shares a line needs, so that none is too long to stay accurate, or to count in an int. It is a power of two. */
     long fewest() {
-        return run == 0 ? 1 : Math.max(1, 2 * Long.highestOneBit((length - 1) / run / Cascade.capacity(LEVELS)));
+        long longest = run == 0 ? 1 << 30 : (long) run * Cascade.capacity(LEVELS);
+        return Math.max(1, 2 * Long.highestOneBit((length - 1) / longest));
     }
 
-    long total(long line, int first, int stride) {
-        if (run == 0) {
-            return fold(line, first, stride, length);
-        }
-        Cascade cascade = new Cascade(identity, op, wide, LEVELS);
-        long span = (long) run * stride;
-        // All shares take the same turns of this loop, which lets a CPU keep them in one vector.
-        for (long start = 0; start < length; start += span) {
-            cascade.add(fold(line, start + first, stride, Math.min(length, start + span)));
-        }
-        return cascade.total();
+    /** Of the elements {@code first}, {@code first + shares} and so on. There are {@code each} for every share. */
+    long interleaved(long line, int first, int shares, int each) {
+        return total(line, first, shares, each, first + (long) each * shares);
     }
 
-    private long fold(long line, long first, int stride, long end) {
+    /** Of {@code each} neighbours. The elements after all the shares' are dealt out one by one. */
+    long stretch(long line, int share, int shares, int each) {
+        return total(line, (long) share * each, 1, each, share + (long) each * shares);
+    }
+
+    /** Of a whole line, for all work-items of a sub-group. */
+    long together(WorkItem item, int line) {
+        int lanes = item.subGroupSize();
+        long own = interleaved(line, item.localX(), lanes, (int) (length / lanes));
+        return wide
+                ? item.subGroupReduceLong(own, op::apply)
+                : item.subGroupReduceInt((int) own, (a, b) -> (int) op.apply(a, b));
+    }
+
+    /** All shares take the same turns of these loops, which lets a CPU keep them in one vector. */
+    private long total(long line, long first, int stride, int count, long extra) {
+        int done = 0;
+        Cascade cascade = new Cascade(identity, op, wide, run == 0 ? 1 : LEVELS);
+        for (; run > 0 && done <= count - run; done += run) {
+            cascade.add(fold(line, first + (long) done * stride, stride, run));
+        }
+        long rest = fold(line, first + (long) done * stride, stride, count - done);
+        return op.apply(cascade.total(), extra < length ? op.apply(rest, element.apply(line, extra)) : rest);
+    }
+
+    private long fold(long line, long first, int stride, int count) {
+        // An int takes half the registers.
+        int narrow = (int) identity;
         long total = identity;
-        for (long step = first; step < end; step += stride) {
-            total = op.apply(total, element.apply(line, step));
+        for (int turn = 0; turn < count; turn++) {
+            long value = element.apply(line, first + (long) turn * stride);
+            if (wide) {
+                total = op.apply(total, value);
+            } else {
+                narrow = (int) op.apply(narrow, value);
+            }
         }
-        return total;
+        return wide ? total : narrow;
     }
 }

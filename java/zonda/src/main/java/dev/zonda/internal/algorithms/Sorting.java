@@ -40,6 +40,8 @@ public final class Sorting {
                 tensor.device(), indices ? ElementType.LONG : Tensors.type(tensor), layout(tensor).shape, result -> {
                     if (length <= SHORT_ROW) {
                         byCounting(tensor, (int) length, Elements.of(result), indices);
+                    } else if (LocalSort.suits(tensor, length, indices)) {
+                        new LocalSort(tensor, (int) length, result, indices).run(tensor);
                     } else if (tensor.size() > 0) {
                         RadixSort.sort(tensor, length, result, indices);
                     }

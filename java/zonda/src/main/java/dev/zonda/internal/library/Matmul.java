@@ -19,6 +19,7 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /** NumPy's {@code matmul}: a vector is a row on the left and a column on the right, and leading axes are broadcast. */
+@SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Matmul {
     private Matmul() {}
 
@@ -84,7 +85,20 @@ public final class Matmul {
         long rows = layout(c).shape[1];
         long columns = layout(c).shape[2];
         long depth = layout(a).shape[2];
-        Elements.of(c).fill(c.device(), index -> {
+        Elements out = Elements.of(c);
+        Layout first = layout(a);
+        Layout second = layout(b);
+        if (first.narrow && second.narrow && layout(c).narrow) {
+            int[] counts = {(int) layout(c).shape[0], (int) rows, (int) columns, (int) depth};
+            multiply(
+                    c.device(),
+                    new Operand(left, first),
+                    new Operand(right, second),
+                    new Operand(out, layout(c)),
+                    counts);
+            return;
+        }
+        out.fill(c.device(), index -> {
             long row = index / columns;
             long column = row / rows * depth * columns + index % columns;
             long sum = 0;
@@ -92,6 +106,27 @@ public final class Matmul {
                 sum += left.get(row * depth + k) * right.get(column + k * columns);
             }
             return sum;
+        });
+    }
+
+    private record Operand(Elements elements, Layout layout) {
+        long get(int batch, int row, int column) {
+            return elements.load(layout.position(batch, row, column));
+        }
+    }
+
+    /** The compiler finds the tiles for this loop. The counts are of batches, rows, columns and terms. */
+    private static void multiply(Device device, Operand a, Operand b, Operand c, int[] counts) {
+        int depth = counts[3];
+        device.forEach(counts[0], counts[1], counts[2], (batch, row, column) -> {
+            // An int takes half the registers, and a narrower type needs only its low bits.
+            int narrow = 0;
+            long sum = 0;
+            for (int k = 0; k < depth; k++) {
+                narrow += (int) a.get(batch, row, k) * (int) b.get(batch, k, column);
+                sum += a.get(batch, row, k) * b.get(batch, k, column);
+            }
+            c.elements.store(c.layout.position(batch, row, column), c.elements.isWide() ? sum : narrow);
         });
     }
 

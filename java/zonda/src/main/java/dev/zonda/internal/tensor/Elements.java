@@ -31,7 +31,11 @@ public final class Elements {
     }
 
     public long get(long index) {
-        long position = layout.position(index);
+        return load(layout.position(index));
+    }
+
+    /** The element at a position in the storage. */
+    public long load(long position) {
         return switch (bytes) {
             case 1 -> storage.getByte(position);
             case 2 -> half ? Float.floatToRawIntBits(storage.getHalf(position)) : storage.getShort(position);
@@ -41,7 +45,10 @@ public final class Elements {
     }
 
     public void set(long index, long bits) {
-        long position = layout.position(index);
+        store(layout.position(index), bits);
+    }
+
+    public void store(long position, long bits) {
         if (half) {
             storage.setHalf(position, Float.intBitsToFloat((int) bits));
         } else if (bytes == 1) {
@@ -53,6 +60,10 @@ public final class Elements {
         } else {
             storage.setLong(position, bits);
         }
+    }
+
+    public boolean isWide() {
+        return bytes == Long.BYTES;
     }
 
     public Term term() {

@@ -2,6 +2,7 @@ package dev.zonda.internal.tensor;
 
 import static dev.zonda.internal.tensor.Tensors.layout;
 
+import dev.zonda.Device;
 import dev.zonda.Tensor;
 import dev.zonda.internal.Access;
 import dev.zonda.internal.Storage;
@@ -9,20 +10,23 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * A tensor's elements as a term, with the snapshots that it reads. It holds those until it is closed.
+ * A tensor's elements as a formula, with the snapshots that it reads. It holds those until it is closed.
  *
- * @param weight how many operations and inputs the term has
+ * @param columns the length of the rows that the formula must be told of; 0 if it looks only at the index
+ * @param weight how many operations and inputs the formula has
  */
-public record Expression(Term term, int weight, List<Storage> snapshots) implements AutoCloseable {
+@SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
+public record Expression(Formula formula, int columns, int weight, List<Storage> snapshots) implements AutoCloseable {
+    /** Shorter rows would not fill a vector. */
+    private static final int LEAST_COLUMNS = 16;
+
     /** A view this many times smaller than its storage is copied, so that a later write need not copy the whole. */
     private static final int SMALL_VIEW = 8;
 
     /** For a kernel that runs at once, and writes nothing that the term reads. */
     public static Expression reading(Tensor tensor, long[] shape) {
         Expression fused = fused(tensor, shape);
-        return fused != null
-                ? fused
-                : new Expression(read(Tensors.storage(tensor), layout(tensor), shape), 1, List.of());
+        return fused != null ? fused : read(Tensors.storage(tensor), layout(tensor), shape, List.of());
     }
 
     public static Expression reading(Tensor tensor) {
@@ -44,19 +48,67 @@ public record Expression(Term term, int weight, List<Storage> snapshots) impleme
         // A shape that does not fit is refused before anything is held.
         Views.broadcast(layout(tensor), shape);
         boolean small = tensor.size() < Access.get().capacity(tensor) / SMALL_VIEW;
-        Storage held = small
-                ? Fusion.evaluate(
-                        tensor.device(),
-                        Tensors.type(tensor),
-                        tensor.size(),
-                        Elements.of(tensor).term())
-                : Tensors.storage(tensor).snapshot();
-        return new Expression(
-                read(held, small ? Layout.rowMajor(layout(tensor).shape) : layout(tensor), shape), 1, List.of(held));
+        if (!small) {
+            Storage snapshot = Tensors.storage(tensor).snapshot();
+            return read(snapshot, layout(tensor), shape, List.of(snapshot));
+        }
+        Expression view = read(Tensors.storage(tensor), layout(tensor), layout(tensor).shape, List.of());
+        Storage copy = Fusion.evaluate(tensor.device(), Tensors.type(tensor), tensor.size(), view);
+        return read(copy, Layout.rowMajor(layout(tensor).shape), shape, List.of(copy));
     }
 
-    private static Term read(Storage storage, Layout layout, long[] shape) {
-        return new Elements(storage, Views.broadcast(layout, shape)).term();
+    private static Expression read(Storage storage, Layout layout, long[] shape, List<Storage> snapshots) {
+        Layout spread = Views.broadcast(layout, shape);
+        Elements elements = new Elements(storage, spread);
+        int columns = Rows.lengthIfNeeded(spread);
+        if (columns == 0) {
+            return new Expression((index, row, column) -> elements.get(index), 0, 1, snapshots);
+        }
+        Rows rows = new Rows(spread);
+        return new Expression((index, row, column) -> elements.load(rows.position(row, column)), columns, 1, snapshots);
+    }
+
+    /** The elements by their flat index alone. */
+    public Term term() {
+        Formula own = formula;
+        int length = columns;
+        if (length == 0) {
+            return index -> own.at(index, 0, 0);
+        }
+        return index -> {
+            int row = (int) index / length;
+            return own.at(index, row, (int) index - row * length);
+        };
+    }
+
+    /** The formula for rows of this length, which a reshape may have changed. */
+    public Formula inRowsOf(long length) {
+        if (columns == 0 || columns == length) {
+            return formula;
+        }
+        Term flat = term();
+        return (index, row, column) -> flat.at(index);
+    }
+
+    /** Gives each element of a layout its value, which reads none of the others. */
+    void writeTo(Device device, Storage storage, Layout layout) {
+        Elements out = new Elements(storage, layout);
+        int needed = Rows.lengthIfNeeded(layout);
+        int length = needed > 0 ? needed : columns;
+        if (length < LEAST_COLUMNS) {
+            out.fill(device, term());
+            return;
+        }
+        Formula values = inRowsOf(length);
+        Rows rows = needed > 0 ? new Rows(layout) : null;
+        device.forEach((int) (layout.size / length), length, (row, column) -> {
+            int index = row * length + column;
+            if (rows == null) {
+                out.set(index, values.at(index, row, column));
+            } else {
+                out.store(rows.position(row, column), values.at(index, row, column));
+            }
+        });
     }
 
     /** The expression that the tensor still is, if that can be used as it stands. */

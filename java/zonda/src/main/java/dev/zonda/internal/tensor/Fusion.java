@@ -36,10 +36,11 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
                 Tensors.type(then),
                 1,
                 terms -> {
-                    Term test = terms[0];
-                    Term a = terms[1];
-                    Term b = terms[2];
-                    return index -> choose(test.at(index), a.at(index), b.at(index));
+                    Formula test = terms[0];
+                    Formula a = terms[1];
+                    Formula b = terms[2];
+                    return (index, row, column) ->
+                            choose(test.at(index, row, column), a.at(index, row, column), b.at(index, row, column));
                 },
                 mask,
                 then,
@@ -68,7 +69,7 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
     public static void assign(Tensor destination, Tensor source) {
         try (Expression values = Expression.readingInto(source, layout(destination).shape, destination)) {
             Tensors.open(destination).detach();
-            Elements.of(destination).fill(destination.device(), values.term());
+            values.writeTo(destination.device(), Tensors.open(destination), layout(destination));
         }
     }
 
@@ -84,10 +85,10 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
     }
 
     /** Storage that belongs to no scope. */
-    static Storage evaluate(Device device, ElementType type, long size, Term term) {
+    static Storage evaluate(Device device, ElementType type, long size, Expression values) {
         Storage storage = new Storage(Access.get().handle(device), type, size);
         try {
-            new Elements(storage, Layout.rowMajor(new long[] {size})).fill(device, term);
+            values.writeTo(device, storage, Layout.rowMajor(new long[] {size}));
             return storage;
         } catch (RuntimeException | Error failure) {
             storage.close();
@@ -97,7 +98,7 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
 
     @Override
     public Storage evaluate() {
-        return evaluate(device, type, size, expression.term());
+        return evaluate(device, type, size, expression);
     }
 
     @Override
@@ -122,15 +123,16 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
                 type,
                 weight,
                 terms -> {
-                    Term a = terms[0];
-                    Term b = terms[1];
-                    return index -> op.apply(a.at(index), b.at(index));
+                    Formula a = terms[0];
+                    Formula b = terms[1];
+                    return (index, row, column) -> op.apply(a.at(index, row, column), b.at(index, row, column));
                 },
                 left,
                 right);
     }
 
-    private static Tensor combine(ElementType type, int ownWeight, Function<Term[], Term> build, Tensor... inputs) {
+    private static Tensor combine(
+            ElementType type, int ownWeight, Function<Formula[], Formula> build, Tensor... inputs) {
         Device device = inputs[0].device();
         long[] shape = {};
         for (Tensor input : inputs) {
@@ -138,7 +140,9 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
             shape = Views.commonShape(shape, layout(input).shape);
         }
         Layout layout = Layout.rowMajor(shape);
-        Term[] terms = new Term[inputs.length];
+        Formula[] terms = new Formula[inputs.length];
+        long length = shape.length == 0 ? 1 : shape[shape.length - 1];
+        int columns = 0;
         List<Storage> snapshots = new ArrayList<>();
         int weight = ownWeight;
         for (int index = 0; index < inputs.length; index++) {
@@ -146,11 +150,13 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
                 Tensors.open(inputs[index]).evaluate();
             }
             Expression operand = Expression.lasting(inputs[index], shape);
-            terms[index] = operand.term();
+            terms[index] = operand.inRowsOf(length);
+            columns = operand.columns() == length ? operand.columns() : columns;
             snapshots.addAll(operand.snapshots());
             weight += operand.weight();
         }
-        Fusion fusion = new Fusion(device, type, layout.size, new Expression(build.apply(terms), weight, snapshots));
+        Fusion fusion =
+                new Fusion(device, type, layout.size, new Expression(build.apply(terms), columns, weight, snapshots));
         return Access.get().over(device, new Storage(type, fusion), layout, null);
     }
 

@@ -30,7 +30,7 @@ public final class Layout {
 
     /** Whether every index and position fits an int. */
     @Specialized
-    private final boolean narrow;
+    public final boolean narrow;
 
     // Counted from the last axis.
     private final long extent0;
@@ -174,7 +174,8 @@ public final class Layout {
         }
     }
 
-    private long position(int plane, int row, int column) {
+    /** Of an element of a layout with three axes. It checks nothing. */
+    public long position(int plane, int row, int column) {
         if (narrow) {
             return (int) start() + plane * (int) stride2 + row * (int) stride1 + column * (int) columnStride();
         }

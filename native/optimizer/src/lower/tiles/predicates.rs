@@ -1,0 +1,100 @@
+//! Straightens a loop whose turns test the indices, as a convolution's do at the edges of a picture. The iterations of a
+//! tile then stay in step, and share the loads that they have in common.
+//!
+//! A load that is wanted only under a condition takes a pointer that is null otherwise. Such loads can be found equal as
+//! any others are. [`resolve`] then gives each its branch.
+
+use rustc_hash::FxHashMap;
+use zonda_ir::analysis::Analyses;
+use zonda_ir::{BinaryOp, Builder, Copier, Kernel, Op, Type, Value, passes};
+use zonda_kernel::Function;
+
+use crate::lower::straight::{Step, Straight, only_if};
+use crate::lower::turn::{Counting, dependents, innermost};
+
+/// `None` if no loop is of that kind.
+pub fn straighten(plain: &Function) -> Option<Function> {
+    let (analyses, mut body) = (Analyses::new(&plain.kernel), None::<Function>);
+    for index in innermost(&analyses).filter(|&index| analyses.loops().all[index].blocks.len() > 2) {
+        let mut tried = body.clone().unwrap_or_else(|| plain.clone());
+        body = straighten_loop(&analyses, index, &mut tried.kernel).map(|()| tried).or(body);
+    }
+    let mut body = body?;
+    passes::optimize(&mut body.kernel);
+    Some(body)
+}
+
+fn straighten_loop(analyses: &Analyses, index: usize, kernel: &mut Kernel) -> Option<()> {
+    let (cycle, counting) = (&analyses.loops().all[index], Counting::of(analyses, index, &Copier::default())?);
+    let ends = (Some(counting.counted.inside), cycle.header);
+    let Straight { steps, results, .. } = Straight::of((analyses, kernel), &cycle.blocks, ends, Copier::default())?;
+    let loaded = dependents(kernel, &steps, steps.iter().filter(|step| step.is_load(kernel)).map(|step| step.value()));
+    let is_global = |step: Step| kernel[step.value()].op.pointer().is_some_and(|it| kernel.ty(it) == Type::GLOBAL_PTR);
+    let guards = steps.iter().filter_map(|&step| match step {
+        Step::Inst { inst, .. } if kernel[inst].op.is_cheap() => None,
+        Step::Inst { guard, .. } if kernel.as_const(guard).is_some() && !kernel[step.value()].op.has_effect() => None,
+        Step::Inst { guard, .. } if step.is_load(kernel) && is_global(step) && !loaded.contains(&guard) => {
+            Some(Some(guard))
+        }
+        _ => Some(None),
+    });
+    guards.collect::<Option<Vec<_>>>().filter(|guards| !guards.is_empty())?;
+
+    let (block, mut copier) = (kernel.add_block(), Copier::default());
+    let mut ir = Builder::new(kernel, block);
+    for step in steps {
+        let Step::Inst { inst, guard } = step else { continue };
+        if let Op::Load { pointer, align, .. } = ir.kernel[inst].op {
+            let null = ir.kernel.constant(ir.ty(pointer), 0);
+            let pointer = ir.select(copier.value(guard), copier.value(pointer), null);
+            copier.values.insert(inst, ir.push(Op::Load { pointer, align, volatile: false }, ir.ty(inst)));
+        } else {
+            copier.inst(&mut ir, inst);
+        }
+    }
+    ir.jump(cycle.header, &Vec::from_iter(results.iter().map(|&value| copier.value(value))));
+    kernel[cycle.header].terminator.edges_mut()[counting.counted.inside] = block.into();
+    Some(())
+}
+
+/// The condition and the pointer, if a value is a pointer that is null unless that holds.
+pub fn guarded_pointer(kernel: &Kernel, value: Value) -> Option<[Value; 2]> {
+    match kernel[value].op {
+        Op::Select(guard, pointer, null)
+            if kernel.ty(value) == Type::GLOBAL_PTR && kernel.as_const(null) == Some(0) =>
+        {
+            Some([guard, pointer])
+        }
+        _ => None,
+    }
+}
+
+/// Loads of one element under several conditions become one, which is made if any of them holds.
+pub fn resolve(kernel: &mut Kernel) -> bool {
+    let (mut guards, mut homes) = (FxHashMap::<_, Vec<Value>>::default(), FxHashMap::default());
+    for block in kernel.block_ids() {
+        let insts = &kernel[block].insts;
+        let is_quiet = insts.iter().all(|&inst| !kernel[inst].op.has_effect());
+        for &inst in insts.iter().filter(|&&inst| is_quiet && matches!(kernel[inst].op, Op::Load { .. })) {
+            let Some([guard, pointer]) = kernel[inst].op.pointer().and_then(|it| guarded_pointer(kernel, it)) else {
+                continue;
+            };
+            if !insts.contains(&guard) {
+                guards.entry((block, pointer, kernel.ty(inst))).or_default().push(guard);
+                homes.insert(inst, block);
+            }
+        }
+    }
+    let mut made = FxHashMap::default();
+    passes::rewrite(kernel, |ir, inst| {
+        let (&Op::Load { pointer, align, volatile }, ty) = (&ir.kernel[inst].op, ir.ty(inst)) else { return None };
+        let [guard, pointer] = guarded_pointer(ir.kernel, pointer)?;
+        let load =
+            |ir: &mut Builder, wanted| only_if(ir, wanted, ty, |ir| ir.push(Op::Load { pointer, align, volatile }, ty));
+        let Some(key) = homes.get(&inst).map(|&block| (block, pointer, ty)) else { return Some(load(ir, guard)) };
+        Some(*made.entry(key).or_insert_with(|| {
+            let wanted = guards[&key].iter().fold(guard, |any, &other| ir.binary(BinaryOp::Or, any, other));
+            load(ir, wanted)
+        }))
+    })
+}

@@ -1,0 +1,110 @@
+//! Lets a group run a block of iterations that read along x and write along y. The values to be stored pass through
+//! local memory, so that neighbouring work-items both read and write neighbouring elements.
+
+use zonda_ir::analysis::{Analyses, Stride, Uniformity};
+use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Scope, Space, Type, Value, VariableData, passes};
+use zonda_kernel::{Form, Function, Schedule};
+
+use super::grid;
+use super::memory::has_private_arrays;
+use super::straight::{Step, only_if};
+use super::turn::leading_to;
+use crate::pipeline::Launch;
+
+const BLOCK: [u32; 2] = Schedule::TRANSPOSED_BLOCK;
+const GROUP: u32 = Schedule::STAGED_SIDE.pow(2);
+/// Each instruction is written once for each of a work-item's iterations.
+const MAX_SIZE: usize = 200;
+
+/// A body with no branch, whose one effect is such a store.
+pub struct Transposition {
+    body: Function,
+    store: Value,
+    /// What leads to the store's pointer, and to its value.
+    steps: [Vec<Step>; 2],
+    /// Whether some load runs along x.
+    pub reads_rows: bool,
+}
+
+impl Transposition {
+    pub fn of(plain: &Function, launch: &Launch) -> Option<Transposition> {
+        let (analyses, mut body) = (Analyses::new(&plain.kernel), plain.clone());
+        let (kernel, insts) = (&plain.kernel, &plain.kernel[Kernel::ENTRY].insts);
+        let is_simple =
+            analyses.cfg.order().len() == 1 && !analyses.must_throw(Kernel::ENTRY) && insts.len() <= MAX_SIZE;
+        let [store] = Vec::from_iter(analyses.accesses().iter().filter(|it| kernel[it.inst].op.has_effect()))[..]
+        else {
+            return None;
+        };
+        let Op::Store { pointer, value, volatile: false, .. } = kernel[store.inst].op else { return None };
+        if !is_simple || !matches!(launch.target.form, Form::ForEach(2..)) || has_private_arrays(&analyses) {
+            return None;
+        }
+        let source = |value: Value| if let Op::Index(axis @ 0..2) = kernel[value].op { 1 << axis } else { 0 };
+        let uniformity = Uniformity::new(kernel, (&analyses.cfg, analyses.joins()), source, |_, _| 0);
+        let guard = body.kernel.constant(Type::Bool, 1);
+        let all = Vec::from_iter(insts.iter().map(|&inst| Step::Inst { inst, guard }));
+        let steps = [pointer, value].map(|wanted| leading_to(kernel, &all, &[wanted], |_| false));
+        let is_across = [0, 1].map(|axis| store.stride(kernel, &uniformity, axis)) == [Stride::Other, Stride::Unit];
+        let reads_rows = analyses.accesses().iter().any(|it| it.stride(kernel, &uniformity, 0) == Stride::Unit);
+        (is_across && steps[0].iter().all(|step| step.is_pure(kernel))).then_some(Transposition {
+            body,
+            store: store.inst,
+            steps,
+            reads_rows,
+        })
+    }
+
+    pub fn entry_point(&self, form: Form) -> Function {
+        let mut entry = self.body.clone();
+        let (bounds, kernel) = (grid::bounds(&mut entry, form), &mut entry.kernel);
+        let (operands, start) = (kernel[self.store].op.operands(), kernel.add_block());
+        // A spare element in each row puts a column in all the banks.
+        let (ty, pitch) = (kernel.ty(operands[1]), BLOCK[0] + 1);
+        let (name, size) = ("turned".into(), pitch * BLOCK[1] * ty.bytes());
+        let block = kernel.add_variable(VariableData { name, space: Space::Local, size, align: 8, contents: vec![] });
+        let mut ir = Builder::new(kernel, start);
+        let (corner, own) = (grid::corner(&mut ir, &bounds, BLOCK), ir.builtin(Builtin::LocalId, 0, Type::I32));
+
+        // The work-items lie along `axis` first. Gives the indices of one of this one's iterations, and its element.
+        let place = |ir: &mut Builder, axis: usize, number: u32| {
+            let (mut offsets, mut indices) = ([own; 2], corner.clone());
+            let higher = ir.binary_imm(BinaryOp::UDiv, own, BLOCK[axis].into());
+            offsets[axis] = ir.binary_imm(BinaryOp::URem, own, BLOCK[axis].into());
+            offsets[1 - axis] = ir.binary_imm(BinaryOp::Add, higher, (number * GROUP / BLOCK[axis]).into());
+            (0..2).for_each(|axis| indices[axis] = ir.binary(BinaryOp::Add, indices[axis], offsets[axis]));
+            let row = ir.binary_imm(BinaryOp::Mul, offsets[1], pitch.into());
+            let element = ir.binary(BinaryOp::Add, row, offsets[0]);
+            (indices, ir.offset(block, element, ty.bytes()))
+        };
+        let compute = |ir: &mut Builder, indices: &[Value], operand: usize| {
+            let mut copier = Copier::default();
+            copier
+                .values
+                .extend((0..).zip(indices).map(|(axis, &it)| (ir.kernel.leaf(Op::Index(axis), Type::I32), it)));
+            self.steps[operand].iter().for_each(|step| _ = copier.inst(ir, step.value()));
+            copier
+        };
+        let numbers = 0..BLOCK[0] * BLOCK[1] / GROUP;
+        let read = |number| {
+            let (indices, element) = place(&mut ir, 0, number);
+            let nearest = grid::nearest(&mut ir, indices, &bounds);
+            (element, compute(&mut ir, &nearest, 1).value(operands[1]))
+        };
+        Vec::from_iter(numbers.clone().map(read)).into_iter().for_each(|(element, value)| ir.store(element, value));
+        ir.push(Op::Barrier(Scope::Group), Type::Void);
+        for number in numbers {
+            let (indices, element) = place(&mut ir, 1, number);
+            let (is_inside, copier) = (grid::is_inside(&mut ir, &indices, &bounds), compute(&mut ir, &indices, 0));
+            let (pointer, value) = (copier.value(operands[0]), ir.load(ty, element));
+            let Op::Store { align, .. } = ir.kernel[self.store].op else { continue };
+            only_if(&mut ir, is_inside, Type::Void, |ir| {
+                ir.push(Op::Store { pointer, value, align, volatile: false }, Type::Void)
+            });
+        }
+        kernel[Kernel::ENTRY] = std::mem::take(&mut kernel[start]);
+        (kernel.name, kernel.group_size) = ("transposed".into(), Some([GROUP, 1, 1]));
+        passes::optimize(kernel);
+        entry
+    }
+}
