@@ -108,7 +108,7 @@ impl Scale {
             return Scale { work, ..Scale::default() };
         }
         let room = if eager { u64::MAX } else { total / (u64::from(device.compute_units.max(1)) * ITEMS_PER_UNIT) };
-        let steps: &[u8] = if device.cpu { &[8, 4] } else { &[32, 16, 4] };
+        let steps: &[u8] = if device.cpu { &[4] } else { &[32, 16, 4] };
         let iterations = steps.iter().copied().find(|&step| axes > 0 && room >= step.into()).unwrap_or(1);
         let long_axes =
             [0, 1].map(|axis| axis < usize::from(axes) && (eager || extent[axis] >= LEAST_TILED_EXTENT[axis]));

@@ -1,6 +1,8 @@
 //! Does long arithmetic in ints where only its low half is used. That is half the work on a GPU, and lets an index
 //! that went through a long be seen as the sum that it is.
 
+use rustc_hash::FxHashSet;
+use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Builder, Conversion, Kernel, Op, Type, Value, passes};
 
 const MAX_DEPTH: u32 = 5;
@@ -8,10 +10,67 @@ const MAX_DEPTH: u32 = 5;
 const MAX_SKIPPED: u64 = 1 << 20;
 
 pub fn run(kernel: &mut Kernel) -> bool {
+    narrow_choices(kernel)
+        | passes::rewrite(kernel, |ir, inst| match ir.kernel[inst].op {
+            Op::Convert(Conversion::Trunc, long) if ir.ty(inst) == Type::I32 => in_ints(ir, long, MAX_DEPTH),
+            _ => None,
+        })
+}
+
+/// The parameters and selections of longs whose high halves nothing looks at.
+fn half_used(kernel: &Kernel, cfg: &Cfg) -> FxHashSet<Value> {
+    let values =
+        || cfg.order().iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts)).copied();
+    let is_choice =
+        |value: &Value| kernel.ty(*value) == Type::I64 && matches!(kernel[*value].op, Op::Param | Op::Select(..));
+    let (mut found, mut count) = (FxHashSet::from_iter(values().filter(is_choice)), 0);
+    while std::mem::replace(&mut count, found.len()) != found.len() {
+        for user in values() {
+            if !found.contains(&user) && !matches!(kernel[user].op, Op::Convert(Conversion::Trunc, _)) {
+                kernel[user].op.operands().iter().for_each(|operand| _ = found.remove(operand));
+            }
+        }
+        for terminator in cfg.order().iter().map(|&block| &kernel[block].terminator) {
+            terminator.own_operands().iter().for_each(|operand| _ = found.remove(operand));
+            for (arg, param) in
+                terminator.edges().iter().flat_map(|edge| edge.args.iter().zip(&kernel[edge.target].params))
+            {
+                if !found.contains(param) {
+                    found.remove(arg);
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Makes ints of those.
+fn narrow_choices(kernel: &mut Kernel) -> bool {
+    let cfg = Cfg::new(kernel);
+    let found = half_used(kernel, &cfg);
+    if found.is_empty() {
+        return false;
+    }
+    found.iter().for_each(|&value| kernel[value].ty = Type::I32);
+    for &block in cfg.order() {
+        let (mut terminator, mut ir) = (kernel[block].terminator.clone(), Builder::new(kernel, block));
+        for edge in terminator.edges_mut() {
+            let params = ir.kernel[edge.target].params.clone();
+            for (arg, _) in edge.args.iter_mut().zip(params).filter(|it| found.contains(&it.1)) {
+                *arg = ir.resize(*arg, Type::I32, true);
+            }
+        }
+        kernel[block].terminator = terminator;
+    }
     passes::rewrite(kernel, |ir, inst| match ir.kernel[inst].op {
-        Op::Convert(Conversion::Trunc, long) if ir.ty(inst) == Type::I32 => in_ints(ir, long, MAX_DEPTH),
+        Op::Select(test, a, b) if found.contains(&inst) => {
+            let [a, b] = [a, b].map(|arm| ir.resize(arm, Type::I32, true));
+            Some(ir.select(test, a, b))
+        }
+        Op::Convert(Conversion::Trunc, a) if found.contains(&a) && ir.ty(inst) == Type::I32 => Some(a),
         _ => None,
-    })
+    });
+    true
 }
 
 /// Moves the constant of an index such as `4L + i`, which skips a header, into the base. The int is then the index.

@@ -99,17 +99,14 @@ fn any(teaming: &Teaming, test: impl Fn(&Traits) -> bool) -> bool {
     teaming.traits.iter().any(test)
 }
 
-/// A team is one vector. A relay would be slower than the engine's own way of turning rows into columns.
+/// A team is one vector. A relay is slower than the engine's own way of turning rows into columns, unless the rows differ
+/// in length, and so would leave most lanes idle.
 fn for_cpu(plain: Schedule, teaming: &Teaming, work: Work) -> Vec<Schedule> {
-    let size = teaming.sub_group();
+    let (size, is_ragged) = (teaming.sub_group(), any(teaming, |it| it.ragged));
     let suits =
-        any(teaming, |it| it.walks) && !any(teaming, |it| it.relays || it.ragged || it.leaps) && work.turns >= size;
-    Vec::from_iter(suits.then_some(Schedule {
-        group: 16 * size,
-        inner: Inner::Team { size, across: 1 },
-        turns: 4,
-        ..plain
-    }))
+        any(teaming, |it| it.walks) && (is_ragged || !any(teaming, |it| it.relays || it.leaps) && work.turns >= size);
+    let (inner, turns) = (Inner::Team { size, across: 1 }, if is_ragged { 1 } else { 4 });
+    Vec::from_iter(suits.then_some(Schedule { group: 16 * size, inner, turns, ..plain }))
 }
 
 fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work) -> Vec<Schedule> {
@@ -137,9 +134,9 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
         vec![team(size, 1, turns), team(lanes, 1, turns)]
     } else {
         // The fewer rows are under way at once, the likelier is a later pass to find its row in the cache.
-        let wanted = if teaming.traits.len() > 1 { largest } else { filling.max(lanes) };
-        let each = if teaming.traits.len() > 1 { 4 * turns } else { LEAST_TURNS };
-        let size = wanted.min(largest).min(work.turns / each).max((work.turns / LEAST_TURNS).min(lanes)).max(4);
+        let (wanted, each, turns) =
+            if teaming.traits.len() > 1 { (largest, 8, 4) } else { (filling.max(lanes), LEAST_TURNS, turns) };
+        let size = wanted.min(largest).min(work.turns / each).max(4);
         vec![team(size, 1, turns), team(size.max(lanes), 1, turns)]
     }
 }

@@ -36,7 +36,7 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
 
     let mut size = match looped {
         // Such a loop's addresses are hidden, and they seldom line up for wide loads.
-        _ if tiling.is_predicated => [1, if has_many_registers(device) { 8 } else { 4 }],
+        _ if tiling.is_predicated => [if has_many_registers(device) { 2 } else { 1 }, 4],
         true => for_loops(kernel, &hot, device),
         false => for_streams(&hot, across, device),
     };
@@ -108,10 +108,7 @@ fn for_loops(kernel: &Kernel, hot: &[Use], device: &Capabilities) -> [u32; 2] {
     let width = if !device.cpu && shares(0) && suits_rows(hot) { 4 } else { 1 };
     let height = if !shares(1) {
         1
-    } else if has_many_registers(device)
-        || device.cpu && hot.iter().any(|it| it.strides == [Stride::Other, Stride::None])
-    {
-        // A CPU must turn such an operand's rows into columns, and does so once for the whole tile.
+    } else if has_many_registers(device) {
         8
     } else {
         4

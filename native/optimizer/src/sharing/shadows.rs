@@ -87,6 +87,7 @@ pub fn race_table(
     let layout = layout_of(program);
     let written = layout.accesses.iter().filter(|it| it.0).fold(shared.clone(), |all, it| all.union(&it.1));
     let meeting = layout.accesses.iter().filter(|it| it.1.intersection(&written).count() > 0);
+    let has_readers = shared.count() > 0 || layout.locals.last() != Some(&0) || meeting.clone().any(|it| !it.0);
     let watched = meeting.fold(Bits::default(), |all, it| all.union(&it.1));
     let watched = Vec::from_iter(bindings.iter().enumerate().filter(|it| watched.contains(it.0)));
 
@@ -113,7 +114,7 @@ pub fn race_table(
 
     let mut bytes = vec![0; 8 * words.iter().map(|word| word.0 + 1).max().unwrap_or(0)];
     words.into_iter().for_each(|(at, word)| bytes[8 * at..][..8].copy_from_slice(&word.to_le_bytes()));
-    let zeros = 2 * half - bytes.len() as u64;
+    let zeros = (if has_readers { 2 * half } else { half }).saturating_sub(bytes.len() as u64).max(8);
     (bytes, zeros)
 }
 

@@ -11,7 +11,7 @@ use super::{Entered, Teaming, enter};
 impl Teaming {
     /// Whether every iteration comes to the first loop once, having done nothing yet.
     pub fn can_balance(&self) -> bool {
-        self.starts_quietly && !self.needs_order
+        self.starts_quietly && !(self.needs_order && self.loops[0].has_stores(&self.body.kernel))
     }
 
     pub fn balanced(&self, schedule: &Schedule, form: Form) -> Function {

@@ -18,8 +18,8 @@ pub enum Fold {
         places: Vec<usize>,
         /// The comparison, and the turn's candidate in it.
         test: [Value; 2],
-        /// The condition that replaces them.
-        taken: Value,
+        /// The condition that decides, and its outcome that replaces them.
+        taken: (Value, bool),
     },
 }
 
@@ -47,7 +47,7 @@ impl Folds {
         (folds.iter().map(size).sum::<usize>() == turn.carried.len()).then_some(Folds(folds))
     }
 
-    fn bests(&self) -> impl Iterator<Item = (&[usize], [Value; 2], Value)> {
+    fn bests(&self) -> impl Iterator<Item = (&[usize], [Value; 2], (Value, bool))> {
         self.0.iter().filter_map(|fold| match *fold {
             Fold::Best { ref places, test, taken } => Some((&places[..], test, taken)),
             Fold::By(..) => None,
@@ -69,7 +69,10 @@ impl Folds {
     /// Each best's `when` after the turn that has this number: one more than the last to replace it.
     pub fn whens(&self, ir: &mut Builder, run: &Run, number: Value, earlier: &[Value]) -> Vec<Value> {
         let now = ir.binary_imm(BinaryOp::Add, number, 1);
-        self.bests().zip(earlier).map(|((.., taken), &earlier)| ir.select(run.value(taken), now, earlier)).collect()
+        let whens = self.bests().zip(earlier).map(|((.., (test, outcome)), &earlier)| {
+            if outcome { ir.select(run.value(test), now, earlier) } else { ir.select(run.value(test), earlier, now) }
+        });
+        whens.collect()
     }
 
     /// Gives the same for two states in either order.
@@ -80,13 +83,13 @@ impl Folds {
                 state[place] = ir.binary(op, own[place], other[place]);
             }
         }
-        for ((places, [test, candidate], _), when) in self.bests().zip(turn.carried.len()..) {
+        for ((places, [test, candidate], (_, outcome)), when) in self.bests().zip(turn.carried.len()..) {
             let (is_later, best) = (ir.compare(Predicate::ULt, own[when], other[when]), places[0]);
             let mut copier = Copier::default();
             copier.values.insert(turn.carried[best][0], ir.select(is_later, own[best], other[best]));
             copier.values.insert(candidate, ir.select(is_later, other[best], own[best]));
-            let later_wins = copier.inst(ir, test);
-            let other_wins = ir.compare(Predicate::Eq, is_later, later_wins);
+            let holds = copier.inst(ir, test);
+            let other_wins = ir.compare(if outcome { Predicate::Eq } else { Predicate::Ne }, is_later, holds);
             places
                 .iter()
                 .chain([&when])
@@ -117,24 +120,30 @@ fn total(kernel: &Kernel, turn: &Turn, param: Value, value: Value, depth: usize)
     (earlier.is_none() || own.is_none() || earlier == own).then_some(own.or(earlier))
 }
 
-/// For a value that a turn keeps or replaces: the condition that replaces it, and its replacement.
-fn replacement(kernel: &Kernel, turn: &Turn, [param, next]: [Value; 2]) -> Option<(Value, Value)> {
-    match kernel[next].op {
-        Op::Select(taken, new, kept) if kept == param && !turn.serial.contains(&new) => Some((taken, new)),
-        _ => None,
-    }
+/// For a value that a turn keeps or replaces: the condition and its outcome that replace it, and its replacement.
+fn replacement(kernel: &Kernel, turn: &Turn, [param, next]: [Value; 2]) -> Option<((Value, bool), Value)> {
+    let Op::Select(test, a, b) = kernel[next].op else { return None };
+    let (outcome, new) = [(true, a, b), (false, b, a)].into_iter().find(|it| it.2 == param).map(|it| (it.0, it.1))?;
+    (!turn.serial.contains(&new)).then_some(((test, outcome), new))
 }
 
-/// The comparison of the best so far with a candidate, which `taken` is, or is the one serial part of. None of these
-/// holds of a NaN, so they order all that they take.
-fn comparison(kernel: &Kernel, turn: &Turn, taken: Value, pair @ [best, candidate]: [Value; 2]) -> Option<Value> {
+/// The comparison of the best so far with a candidate, which the condition is, or is the one serial part of. It must
+/// not take a NaN, which has no place in the order.
+fn comparison(
+    kernel: &Kernel,
+    turn: &Turn,
+    (test, outcome): (Value, bool),
+    pair @ [best, candidate]: [Value; 2],
+) -> Option<Value> {
     use Predicate::*;
-    match kernel[taken].op {
-        Op::Compare(SLt | SLe | ULt | ULe | FLt | FLe, a, b) if [a, b] == pair || [a, b] == [candidate, best] => {
-            Some(taken)
+    match kernel[test].op {
+        Op::Compare(predicate @ (SLt | SLe | ULt | ULe | FLt | FLe), a, b)
+            if [a, b] == pair || [a, b] == [candidate, best] =>
+        {
+            Some(test).filter(|_| outcome || !predicate.is_float())
         }
-        Op::Binary(BinaryOp::And, a, b) if turn.serial.contains(&a) != turn.serial.contains(&b) => {
-            comparison(kernel, turn, if turn.serial.contains(&a) { a } else { b }, pair)
+        Op::Binary(BinaryOp::And, a, b) if outcome && turn.serial.contains(&a) != turn.serial.contains(&b) => {
+            comparison(kernel, turn, (if turn.serial.contains(&a) { a } else { b }, true), pair)
         }
         _ => None,
     }

@@ -11,7 +11,7 @@ use crate::lower::straight::{Run, Step};
 use crate::lower::turn::repeat;
 
 /// A relay through more members than this is a loop.
-const MAX_UNROLLED_MEMBERS: u32 = 8;
+const MAX_UNROLLED_MEMBERS: u32 = 16;
 
 /// What one member takes in a round.
 #[derive(Clone, Copy)]

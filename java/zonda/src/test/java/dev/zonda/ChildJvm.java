@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Runs a main class of the tests in a JVM of its own, with this one's settings. It must end well. */
-final class ChildJvm {
+public final class ChildJvm {
     private ChildJvm() {}
 
     /** {@code launcher} is a command that starts the JVM, or nothing. {@code words} come after the class path. */
-    static void run(List<String> launcher, String... words) throws IOException, InterruptedException {
+    public static void run(List<String> launcher, String... words) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(launcher);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of("-cp", System.getProperty("java.class.path")));

@@ -20,6 +20,9 @@ final class Comparison {
     final Map<Long, String> refusals = new ConcurrentSkipListMap<>();
     final AtomicInteger equal = new AtomicInteger();
     final AtomicInteger faulting = new AtomicInteger();
+    /** How many launches ran their inner loops in each way. */
+    private final Map<String, Integer> ways = new ConcurrentSkipListMap<>();
+
     private final Device device;
 
     Comparison(Device device) {
@@ -33,9 +36,13 @@ final class Comparison {
             boolean faulted = false;
             for (int launch = 0; launch < LAUNCHES; launch++) {
                 long data = seed * LAUNCHES + launch;
-                faulted |= subject instanceof Ledger.Subject sharing
-                        ? SharingComparison.compare(sharing, data, device)
-                        : compare((Subject) subject, data);
+                if (subject instanceof Ledger.Subject sharing) {
+                    faulted |= SharingComparison.compare(sharing, data, device);
+                } else if (subject instanceof LoopSubject loops) {
+                    faulted |= loops.compare(data, device, way -> ways.merge(way, 1, Integer::sum));
+                } else {
+                    faulted |= compare((Subject) subject, data);
+                }
             }
             equal.incrementAndGet();
             faulting.addAndGet(faulted ? 1 : 0);
@@ -119,6 +126,7 @@ final class Comparison {
                 .forEach(message -> reasons.merge(message.lines().findFirst().orElse(""), 1, Integer::sum));
         StringBuilder text = new StringBuilder("%s: %d equal (%d of them with exceptions), %d different, %d refused"
                 .formatted(device.id(), equal.get(), faulting.get(), differences.size(), refusals.size()));
+        text.append(ways.isEmpty() ? "" : "; launches " + ways);
         reasons.forEach((reason, count) -> text.append("\n  refused %d: %s".formatted(count, reason)));
         if (!refusals.isEmpty()) {
             text.append("\n  refused seeds: ")

@@ -8,6 +8,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.jar.JarEntry;
@@ -21,26 +22,26 @@ public final class RandomKernels {
             RandomKernels generate COUNT FIRST_SEED JAR  generates and compiles
             RandomKernels compare JAR DEVICE             compares what has been generated
             RandomKernels show SEED                      prints one kernel's source
-            With -Dsharing=true, the kernels' iterations share elements.""";
+            -Dfamily=sharing gives kernels whose iterations share elements, and -Dfamily=loops those with inner loops.""";
     private static final int BATCH = 100;
 
     private RandomKernels() {}
 
     public static void main(String[] arguments) throws IOException {
         Comparison comparison = null;
-        boolean sharing = Boolean.getBoolean("sharing");
+        Family family = Family.valueOf(System.getProperty("family", "plain").toUpperCase(Locale.ROOT));
         switch (arguments.length == 0 ? "" : arguments[0] + "/" + (arguments.length - 1)) {
             case "run/3" ->
                 comparison = run(
-                        sharing,
+                        family,
                         Integer.parseInt(arguments[1]),
                         Long.parseLong(arguments[2]),
                         Device.byId(arguments[3]));
             case "generate/3" ->
-                generate(sharing, Integer.parseInt(arguments[1]), Long.parseLong(arguments[2]), Path.of(arguments[3]));
+                generate(family, Integer.parseInt(arguments[1]), Long.parseLong(arguments[2]), Path.of(arguments[3]));
             case "compare/2" -> comparison = compare(Path.of(arguments[1]), Device.byId(arguments[2]));
             case "show/1" ->
-                System.out.print(source(sharing, Long.parseLong(arguments[1])).getValue());
+                System.out.print(family.source(Long.parseLong(arguments[1])).getValue());
             default -> {
                 System.err.println(USAGE);
                 System.exit(2);
@@ -52,29 +53,22 @@ public final class RandomKernels {
         }
     }
 
-    static Comparison run(boolean sharing, int count, long firstSeed, Device device) throws IOException {
+    static Comparison run(Family family, int count, long firstSeed, Device device) throws IOException {
         Path jar = Files.createTempFile("random-kernels", ".jar");
         try {
-            generate(sharing, count, firstSeed, jar);
+            generate(family, count, firstSeed, jar);
             return compare(jar, device);
         } finally {
             Files.delete(jar);
         }
     }
 
-    /** With its class's name. */
-    private static Map.Entry<String, String> source(boolean sharing, long seed) {
-        return sharing
-                ? Map.entry(SharingGenerator.className(seed), SharingGenerator.source(seed))
-                : Map.entry(Generator.className(seed), Generator.source(seed));
-    }
-
-    private static void generate(boolean sharing, int count, long firstSeed, Path jar) throws IOException {
+    static void generate(Family family, int count, long firstSeed, Path jar) throws IOException {
         try (JarOutputStream entries = new JarOutputStream(Files.newOutputStream(jar))) {
             for (int first = 0; first < count; first += BATCH) {
                 Map<String, String> sources = new TreeMap<>();
                 for (long seed = firstSeed + first; seed < firstSeed + Math.min(count, first + BATCH); seed++) {
-                    Map.Entry<String, String> source = source(sharing, seed);
+                    Map.Entry<String, String> source = family.source(seed);
                     sources.put(source.getKey(), source.getValue());
                 }
                 for (Map.Entry<String, byte[]> file :

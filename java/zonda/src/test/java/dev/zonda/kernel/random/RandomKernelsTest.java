@@ -3,11 +3,15 @@ package dev.zonda.kernel.random;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.zonda.ChildJvm;
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag("heavy")
 @Tag("jdk")
@@ -16,17 +20,33 @@ class RandomKernelsTest {
 
     @EachDevice
     void randomKernelsGiveTheResultsOfTheJvm(Device device) throws IOException {
-        Comparison comparison = RandomKernels.run(false, COUNT, 0, device);
+        Comparison comparison = RandomKernels.run(Family.PLAIN, COUNT, 0, device);
         assertEquals(Map.of(), comparison.differences);
         assertTrue(comparison.equal.get() >= COUNT * 0.97 && comparison.faulting.get() > 0, comparison::toString);
     }
 
     @EachDevice
     void kernelsThatShareGiveThemOrThrow(Device device) throws IOException {
-        Comparison comparison = RandomKernels.run(true, COUNT, 0, device);
+        Comparison comparison = RandomKernels.run(Family.SHARING, COUNT, 0, device);
         assertEquals(Map.of(), comparison.differences);
         assertEquals(COUNT, comparison.equal.get());
         assertTrue(
                 comparison.faulting.get() > COUNT / 10 && comparison.faulting.get() < COUNT / 2, comparison::toString);
+    }
+
+    @EachDevice
+    void loopsGiveThemUnderEachSchedule(Device device, @TempDir Path folder) throws Exception {
+        Path jar = folder.resolve("loops.jar");
+        RandomKernels.generate(Family.LOOPS, COUNT / 2, 0, jar);
+        for (String words : List.of("", "team=8 across=2 turns=4", "balance=true", "jam=2", "stage=4 tile=2x4")) {
+            ChildJvm.run(
+                    List.of(),
+                    "-Dzonda.schedule=" + words,
+                    "-Dzonda.tune.eagerly=true",
+                    RandomKernels.class.getName(),
+                    "compare",
+                    jar.toString(),
+                    device.id());
+        }
     }
 }

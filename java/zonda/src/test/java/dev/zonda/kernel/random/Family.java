@@ -1,0 +1,22 @@
+package dev.zonda.kernel.random;
+
+import java.util.Map;
+
+/** The kinds of random kernel. */
+enum Family {
+    /** Any Java that a kernel may use. */
+    PLAIN,
+    /** Iterations that share elements. */
+    SHARING,
+    /** Loops inside an iteration, of the kinds that schedules rearrange. */
+    LOOPS;
+
+    /** With its class's name. */
+    Map.Entry<String, String> source(long seed) {
+        return switch (this) {
+            case PLAIN -> Map.entry(Generator.className(seed), Generator.source(seed));
+            case SHARING -> Map.entry(SharingGenerator.className(seed), SharingGenerator.source(seed));
+            case LOOPS -> Map.entry(LoopGenerator.className(seed), LoopGenerator.source(seed));
+        };
+    }
+}
