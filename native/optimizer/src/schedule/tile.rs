@@ -40,7 +40,7 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
         true => for_loops(kernel, &hot, device),
         false => for_streams(&hot, across, device),
     };
-    for axis in (0..2).filter(|&axis| !scale.long_axes[axis]) {
+    for axis in (0..2).filter(|&axis| !(scale.long_axes[axis] || axis == 0 && tiling.is_predicated)) {
         size[axis] = 1;
     }
     let weight = |inst: Value| match kernel[inst].op {

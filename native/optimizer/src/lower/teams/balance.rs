@@ -23,7 +23,9 @@ impl Teaming {
         let team = Team { size, member: ir.builtin(Builtin::SubGroupLane, 0, Type::I32), ..team };
 
         let count = counting.count(&mut ir, &Copier::default(), &initial);
-        let (enough, nobody) = (ir.int(ir.ty(count), (size / 2).into()), ir.int(Type::I32, size.into()));
+        // A relay is no faster at the serial steps than one work-item, and so gains only on longer loops.
+        let enough = if shared.folds.is_some() { size / 2 } else { 2 * size };
+        let (enough, nobody) = (ir.int(ir.ty(count), enough.into()), ir.int(Type::I32, size.into()));
         let is_long = ir.compare(Predicate::ULt, enough, count);
         let is_long = ir.binary(BinaryOp::And, is_long, is_live);
         let waiting = ir.select(is_long, team.member, nobody);

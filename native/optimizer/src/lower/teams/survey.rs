@@ -89,13 +89,23 @@ impl Teaming {
         let meetings = cycles.iter().map(|it| it.header).chain(effects.iter().filter(|_| needs_order).map(|it| it.0));
         let keeps_step = meetings.into_iter().all(|block| !divided.contains(&block));
         let throws = |block: &Block| matches!(kernel[*block].terminator, Terminator::Throw { .. });
-        let earlier = &analyses.cfg.order()[..analyses.cfg.position(cycles[0].header)?];
+        let (mut earlier, mut pending) = (FxHashSet::default(), vec![cycles[0].header]);
+        while let Some(block) = pending.pop() {
+            pending.extend(
+                analyses
+                    .cfg
+                    .predecessors(block)
+                    .iter()
+                    .filter(|&&it| !cycles[0].blocks.contains(&it) && earlier.insert(it)),
+            );
+        }
         let is_quiet = |block: &Block| {
             analyses.failing_side(*block).is_none()
                 && kernel[*block].insts.iter().all(|&it| !kernel[it].op.has_effect())
         };
+        let mut certain = std::iter::successors(Some(Kernel::ENTRY), |&block| analyses.joins().of(block));
         let starts_quietly =
-            cycles[0].parent.is_none() && !divided.contains(&cycles[0].header) && earlier.iter().all(is_quiet);
+            cycles[0].parent.is_none() && certain.any(|it| it == cycles[0].header) && earlier.iter().all(is_quiet);
 
         let argument = |index: u32| zeros_of_argument(body.parameters[index as usize], launch, [1, 1]);
         let mut zeros = Zeros::new(kernel, &analyses.cfg, &argument);
