@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use zonda_bytecode::{Aspect, Binding, Datum, LOG_WORDS, Memory, NodeId, Primitive, Table};
 use zonda_kernel::{Access, Extent};
-use zonda_optimizer::{Facts, Shadowed, race_table};
+use zonda_optimizer::{Bits, Shadowed, race_table};
 
 use crate::host::Host;
 use crate::identity::Identities;
 use crate::jvm::{Ref, Result};
+use crate::latest::Latest;
 use crate::native::Sessions;
 use crate::prepared::{Buffer, Prepared, Source};
 use crate::variants::Variant;
@@ -78,12 +79,13 @@ pub fn gather<'local>(
         });
     }
 
-    let summary = program.summarize(&scalars, extent);
-    let mut facts =
-        Facts { proved: summary.proved, scale: program.scale((&scalars, extent), summary.effort), ..Facts::default() };
+    // A thread that finds it taken works all out for itself.
+    let (mut kept, mut own) = (variant.latest.try_lock(), None);
+    let (latest, mut shared) = (kept.as_deref_mut().unwrap_or_else(|| own.insert(Latest::default())), Bits::default());
+    latest.take_numbers(program, &scalars, extent);
     let Gathering { buffers, indirect, borrows, .. } = &mut all;
     let mut ways: SmallVec<[u32; 8]> = smallvec![0; buffers.len()];
-    let direct = bindings.iter().copied().zip(&summary.accesses).filter(|(buffer, _)| *buffer != UNUSED);
+    let direct = bindings.iter().copied().zip(&latest.accesses).filter(|(buffer, _)| *buffer != UNUSED);
     for (buffer, access) in
         direct.chain(indirect.iter().map(|&(table, buffer)| (buffer, program.indirect_access(table))))
     {
@@ -94,30 +96,29 @@ pub fn gather<'local>(
     let direct = bindings.iter().copied().enumerate().filter(|(_, buffer)| *buffer != UNUSED);
     for (binding, buffer) in direct.chain(indirect.iter().copied()) {
         if ways[buffer as usize] > 1 && buffers[buffer as usize].access.writes() || overlapping.contains(&buffer) {
-            facts.shared.insert(binding);
+            shared.insert(binding);
         }
     }
     let bytes = |binding: usize| buffers.get(bindings[binding] as usize)?.source.bytes();
-    let (shares, may_race) = program.shares((&scalars, extent), &facts.shared, bytes);
+    let (shares, may_race) = program.shares((&scalars, extent), &shared, bytes);
     if shares.watched {
         let shadowed = buffers.iter().map(|Buffer { source, access }| match source {
             Source::Table { bytes, addresses, .. } => Shadowed { bytes: bytes.len() as u64, rows: addresses },
             _ => Shadowed { bytes: source.bytes().unwrap_or(0).min(access.used().end), rows: &[] },
         });
-        let (bytes, zeros) = race_table(program, (&facts.shared, extent), &bindings, &Vec::from_iter(shadowed));
+        let (bytes, zeros) = race_table(program, (&shared, extent), &bindings, &Vec::from_iter(shadowed));
         bindings.push(all.add(Source::Table { bytes, addresses: Vec::new(), zeros }));
     }
-    facts.shares = shares;
-    let compiled = variant.compiled(jvm, &facts, &scalars, extent)?;
+    let compiled = latest.compiled(jvm, variant, shared, shares)?;
     Ok(Prepared {
         compiled,
         scalars,
         bindings,
         buffers: all.buffers,
-        effort: summary.effort,
+        effort: latest.effort,
         extent,
         // TornadoVM runs a task whatever its iterations do to each other, and so must its replacement.
-        suspect: (may_race && variant.mirrored.is_none()).then(|| Box::new(facts)),
+        suspect: (may_race && variant.mirrored.is_none()).then(|| Box::new(latest.facts.clone())),
         offsets,
         log,
         variant: variant.clone(),

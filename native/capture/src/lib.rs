@@ -15,6 +15,7 @@ mod identity;
 mod jvm;
 mod jvmti;
 pub mod kernels;
+mod latest;
 mod lookup;
 mod memory;
 pub mod mirrors;

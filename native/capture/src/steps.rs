@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::time::Instant;
 
 use jni::objects::{JObject, JObjectArray};
 use jni::sys::jlong;
@@ -32,8 +31,6 @@ pub struct Resolved<'m, 'local> {
     kind: Kind<'m, 'local>,
     /// Beside those of a Java kernel.
     buffers: Vec<Buffer<'local>>,
-    /// How long it took to find or compile its code.
-    pub nanos: u64,
 }
 
 #[expect(clippy::large_enum_variant, reason = "most steps are kernels, and each run resolves them")]
@@ -75,18 +72,22 @@ fn array<'local>(env: &mut Env<'local>, objects: &JObjectArray<'local>, it: &Arr
     Ok(Buffer { source: Source::Array { array, element_bytes, length }, access: whole_access(it.writes) })
 }
 
-/// `objects` are those that the steps name.
+/// `objects` are those that the steps name. `after_each` is called as each is done.
 pub fn resolve<'m, 'local>(
     env: &mut Env<'local>,
     device: &Device,
     steps: &'m [schema::Step],
     objects: &JObjectArray<'local>,
+    mut after_each: impl FnMut(),
 ) -> Result<Vec<Resolved<'m, 'local>>> {
     let mut resolved = Vec::with_capacity(steps.len());
-    for step in steps {
+    for (place, step) in steps.iter().enumerate() {
         // Only a hint, which keeps -Xcheck:jni from taking a long plan for a leak.
-        env.ensure_local_capacity((64 * (resolved.len() + 1)).min(1 << 16))?;
+        if place % 16 == 0 {
+            env.ensure_local_capacity((64 * (place + steps.len().min(16))).min(1 << 16))?;
+        }
         resolved.push(Resolved::new(env, device, step, objects)?);
+        after_each();
     }
     Ok(resolved)
 }
@@ -98,10 +99,10 @@ impl<'m, 'local> Resolved<'m, 'local> {
         step: &'m schema::Step,
         objects: &JObjectArray<'local>,
     ) -> Result<Self> {
-        let (mut buffers, mut nanos) = (Vec::new(), 0);
+        let mut buffers = Vec::new();
         let kind = match *step {
             schema::Step::Kernel { ref range, ref options, kernel, combiner, ref result } => {
-                let ((target, extent), began) = (kernels::target(device, range, options)?, Instant::now());
+                let (target, extent) = kernels::target(device, range, options)?;
                 let kernel = objects.get_element(env, kernel.0)?;
                 let prepared = match result {
                     Some(result) => {
@@ -112,7 +113,6 @@ impl<'m, 'local> Resolved<'m, 'local> {
                     None => lookup::prepare(env, &target, &[&kernel], extent)?,
                 };
                 prepared.require_no_race()?;
-                nanos = began.elapsed().as_nanos() as u64;
                 Kind::Kernel { prepared, identity: range.identity, result_offset: result.as_ref().map(|it| it.offset) }
             }
             schema::Step::Foreign { module, kernel, ref grid, ref arguments } => {
@@ -145,7 +145,7 @@ impl<'m, 'local> Resolved<'m, 'local> {
                 Kind::Mark { once, kept }
             }
         };
-        Ok(Resolved { kind, buffers, nanos })
+        Ok(Resolved { kind, buffers })
     }
 
     fn buffers(&self) -> impl Iterator<Item = &Buffer<'local>> {

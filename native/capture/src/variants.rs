@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use zonda_bytecode::{Aspect, Binding, Captures, Datum, FaultSite, Memory, NodeId, Translation};
@@ -17,6 +17,7 @@ use crate::classes::Known;
 use crate::heap::JavaHeap;
 use crate::host::Host;
 use crate::jvm::{Field, Jvm, Ref, Result, Thrown};
+use crate::latest::Latest;
 use crate::mirrors::Mirrored;
 use crate::native::NativeKind;
 use crate::walk::{Route, Row, Step, Walk};
@@ -56,6 +57,7 @@ impl Variants {
 pub struct Variant {
     pub target: Target,
     pub program: Program,
+    pub latest: Mutex<Latest>,
     pub captures: Captures,
     pub fault_sites: Vec<FaultSite>,
     /// For each node.
@@ -163,6 +165,7 @@ impl Variant {
                 target: *target,
                 optional: optional_classes(&steps),
                 program,
+                latest: Mutex::default(),
                 steps,
                 followed,
                 storage,

@@ -1,5 +1,7 @@
 //! The exports that run one step, or a plan of them.
 
+use std::time::Instant;
+
 use jni::objects::{JLongArray, JObjectArray};
 use jni::sys::{jint, jlong};
 use zonda_capture::Handles;
@@ -18,7 +20,7 @@ exports! {
 
     fn run_step<'local>(env, caller: jlong, device: jint, words: JLongArray<'local>, objects: JObjectArray<'local>) -> () {
         let (device, step) = (devices::device(device)?, [receive(env, &words)?]);
-        let resolved = resolve(env, device, &step, &objects)?;
+        let resolved = resolve(env, device, &step, &objects, || ())?;
         with_steps(env, &resolved, |steps, _| Ok(on_behalf_of(caller as u64, || device.run(&steps[0]))?)).map(drop)
     }
 
@@ -28,16 +30,18 @@ exports! {
 
     fn build_plan<'local>(env, plan: jlong, words: JLongArray<'local>, objects: JObjectArray<'local>) -> JLongArray<'local> {
         let (plan, steps) = (PLANS.get(plan)?, receive::<Vec<_>>(env, &words)?);
-        let resolved = resolve(env, plan.device(), &steps, &objects)?;
+        let mut times = vec![Instant::now()];
+        let resolved = resolve(env, plan.device(), &steps, &objects, || times.push(Instant::now()))?;
         let built = with_steps(env, &resolved, |steps, _| Ok(plan.build(steps)?))?;
-        new_array(env, &Vec::from_iter(resolved.iter().zip(built).map(|(step, built)| (step.nanos + built) as jlong)))
+        let found = times.windows(2).map(|pair| (pair[1] - pair[0]).as_nanos() as u64);
+        new_array(env, &Vec::from_iter(found.zip(built).map(|(found, built)| (found + built) as jlong)))
     }
 
     fn run_plan<'local>(
         env, caller: jlong, plan: jlong, words: JLongArray<'local>, objects: JObjectArray<'local>, profiled: bool
     ) -> JLongArray<'local> {
         let (plan, steps) = (PLANS.get(plan)?, receive::<Vec<_>>(env, &words)?);
-        let resolved = resolve(env, plan.device(), &steps, &objects)?;
+        let resolved = resolve(env, plan.device(), &steps, &objects, || ())?;
         let spans = on_behalf_of(caller as u64, || with_steps(env, &resolved, |steps, marks| plan.run(steps, marks, profiled)))?;
         if profiled { send(env, &spans) } else { Ok(JLongArray::default()) }
     }

@@ -121,7 +121,7 @@ impl Scale {
         // One axis has no use for more.
         Scale {
             iterations: if axes == 1 { iterations.min(4) } else { iterations },
-            long_axes: long_axes.map(|long| long && iterations > 1),
+            long_axes: long_axes.map(|long| long && (iterations > 1 || work.is_some())),
             fours,
             work,
         }

@@ -5,7 +5,8 @@ use zonda_ir::{Module, Type, passes};
 use zonda_kernel::{Capabilities, Compiled, Form, Function, Options, ParallelLoop, Parameter, Target};
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
-use crate::lower::{addresses, alignment, narrow, unroll};
+use crate::lower::tiles::predicates;
+use crate::lower::{addresses, alignment, elements, narrow, unroll};
 use crate::{Bits, Facts, Program, Summary, Tuning};
 
 const GPU: Capabilities = Capabilities {
@@ -83,6 +84,14 @@ fn lowering() {
     check("narrow", |it| narrow::run(&mut it.kernel) | narrow::skip_headers(&mut it.kernel));
     check("addresses", |it| addresses::share(&mut it.kernel));
     check("alignment", |it| alignment::mark(&mut it.kernel, &|index| [4, 2][index as usize]));
+    check("elements", |it| {
+        elements::promote(it, &Bits::default());
+        passes::optimize(&mut it.kernel);
+    });
+    check("predicates", |it| {
+        *it = predicates::straighten(it).unwrap();
+        predicates::resolve(&mut it.kernel)
+    });
     check("unroll", |it| {
         unroll::run(&mut it.kernel, 100, 0);
         passes::simplify(&mut it.kernel);
@@ -106,6 +115,10 @@ fn schedules() {
     check_schedule("tiles", Form::ForEach(2), "tile=2x1");
     check_schedule("reduction", Form::Reduce(Type::I32), "unroll=0");
     check_schedule("updates", Form::ForEach(1), "gather=none tile=1x1 wide=false");
+    check_schedule("teams", Form::ForEach(1), "team=2 turns=1 unroll=0 wide=false");
+    check_schedule("balance", Form::ForEach(1), "balance=true turns=1 unroll=0 wide=false");
+    check_schedule("nests", Form::ForEach(1), "jam=2 unroll=0 wide=false");
+    check_schedule("staging", Form::ForEach(2), "stage=2 tile=1x1 wide=false");
     check_schedule("gather", Form::ForEach(2), "unroll=0 wide=false");
 }
 
@@ -121,12 +134,13 @@ fn a_schedule_follows_the_device_and_takes_only_legal_words() {
     let cpu = Capabilities { cpu: true, aligned_buffers: false, simd_width: 8, ..few };
     let of = |name, device, form, forced| compile(name, device, form, forced).schedule.to_string();
     let product = |device| of("product", device, Form::ForEach(2), "");
-    assert_eq!(product(GPU), "tile=4x8 group=256 row=32 unroll=1200 wide=true");
-    assert_eq!(product(few), "tile=2x4 group=256 row=32 unroll=160 wide=true");
+    assert_eq!(product(GPU), "tile=8x8 group=256 row=32 unroll=0 wide=true stage=8");
+    assert_eq!(product(few), "tile=4x4 group=256 row=32 unroll=0 wide=true stage=8");
     assert_eq!(product(cpu), "tile=1x4 group=1024 row=1024 unroll=0 wide=true");
     assert_eq!(
         of("reduction", cpu, Form::Reduce(Type::I32), "tile=2x2 group=1"),
         "tile=1x1 group=16 row=16 unroll=0 wide=false reduce=chunks levels=5"
     );
+    assert!(of("transposition", GPU, Form::ForEach(2), "").ends_with("transpose=true"));
     assert!(of("arena", GPU, Form::ForEach(1), "tile=4x4 reduce=chunks").starts_with("tile=1x1"));
 }

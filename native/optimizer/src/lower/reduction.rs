@@ -17,7 +17,9 @@ use super::grid;
 pub fn entry_points(body: &Function, combiner: &Function, ty: Type, group: u32, reduction: Reduction) -> [Function; 2] {
     [("reduce", Some(body)), ("combine", None)].map(|(name, body)| {
         let mut entry = Function::new(Kernel::new(name));
-        entry.kernel.contract = body.into_iter().chain([combiner]).all(|function| function.kernel.contract);
+        // A product that only the total adds is best left apart: fused, it would wait for the total before it.
+        entry.kernel.contract =
+            body.into_iter().chain([combiner]).all(|function| function.kernel.contract) && body.is_none_or(adds_floats);
         let (body, combiner) = (body.map(|body| Callee::new(body, &mut entry)), Callee::new(combiner, &mut entry));
         let [start, end] = [grid::start, grid::end].map(|bound| bound(&mut entry, 0, Type::I32));
         let mut argument = |parameter, ty, name: &str| entry.parameter(parameter, ty, || name.into());
@@ -35,6 +37,13 @@ pub fn entry_points(body: &Function, combiner: &Function, ty: Type, group: u32, 
         passes::optimize(&mut entry.kernel);
         entry
     })
+}
+
+fn adds_floats(function: &Function) -> bool {
+    let kernel = &function.kernel;
+    Analyses::new(kernel)
+        .instructions()
+        .any(|it| matches!(kernel[it.1].op, Op::Binary(BinaryOp::FAdd | BinaryOp::FSub, ..)))
 }
 
 /// A function whose arguments and variables have been given places in an entry point.

@@ -75,13 +75,13 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Without fused multiplications, a round of 16 turns would outgrow the cache of instructions.
     let depth = if launch.target.options.fast_math && has_many_registers(device) { 16 } else { 8 };
+    // The largest tile that still leaves about a group for each unit.
+    let busy = (4 * u32::from(scale.iterations)).max(work.iterations / device.compute_units.max(1) / 128);
     let fits = |&[x, y]: &[u32; 2]| {
         let size = (staging.consuming.len() * 8).max(staging.size_outside());
-        x * y * staging.registers() <= device.registers / 3
-            && (x * y) as usize * size <= MAX_STAGED
-            && x * y <= 4 * u32::from(scale.iterations)
+        x * y * staging.registers() <= device.registers / 3 && (x * y) as usize * size <= MAX_STAGED && x * y <= busy
     };
-    let tile = [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().find(fits)?;
+    let tile = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].into_iter().find(fits)?;
     let depth =
         [depth, 8, 4].into_iter().find(|&depth| staging.local_bytes(tile, depth) <= device.local_memory_bytes)?;
     Some(Schedule { tile, inner: Inner::Stage(depth), ..plain })
