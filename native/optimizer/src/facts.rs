@@ -141,6 +141,6 @@ impl Scale {
     }
 
     fn strength(&self) -> i64 {
-        i64::from(self.iterations) + i64::from(self.fours.count()) + i64::from(self.work.is_some())
+        i64::from(self.iterations) + i64::from(self.fours.count())
     }
 }

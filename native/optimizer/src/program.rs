@@ -15,7 +15,8 @@ use crate::proofs::Prover;
 use crate::sharing::Sharing;
 use crate::{Bits, Facts, Shares, Summary};
 
-/// Past this many versions of the code, a launch takes one that assumes less than it could.
+/// Past this many versions of the code for one amount of work, a launch takes one that assumes less than it could. Each
+/// amount has its own, since a schedule for another could be a hundred times slower.
 const MAX_VERSIONS: usize = 8;
 
 /// What tests and experiments may say about the code.
@@ -47,7 +48,17 @@ pub struct Program {
     used_bindings: Bits,
     /// The scalars that addresses are made from, and that keep their values.
     strides: Vec<u32>,
-    versions: RwLock<Vec<(Facts, Arc<Compiled>)>>,
+    versions: RwLock<Vec<Version>>,
+}
+
+type Version = (Facts, Arc<Compiled>);
+
+/// The versions for the same amount of work as these facts have, if there are too many to add another as it stands.
+fn rivals<'v>(versions: &'v [Version], facts: &Facts) -> impl Iterator<Item = &'v Version> + use<'v> {
+    let work = facts.scale.work;
+    let alike = versions.iter().filter(move |known| known.0.scale.work == work);
+    let is_full = alike.clone().count() >= MAX_VERSIONS;
+    alike.filter(move |_| is_full)
 }
 
 impl Program {
@@ -132,20 +143,15 @@ impl Program {
     /// Code that has been compiled already, and that suits a launch. Any code suits one that runs nothing.
     pub fn cached(&self, facts: &Facts, extent: Extent) -> Option<Arc<Compiled>> {
         let versions = self.versions.read();
-        let is_full = versions.len() >= MAX_VERSIONS;
         let suits_nothing = |known: &Facts| extent.contains(&0) && known.shares.watched == facts.shares.watched;
         let exact = versions.iter().find(|known| suits_nothing(&known.0) || known.0 == *facts);
-        let weaker =
-            || versions.iter().filter(|known| is_full && facts.imply(&known.0)).max_by_key(|it| it.0.strength());
+        let weaker = || rivals(&versions, facts).filter(|known| facts.imply(&known.0)).max_by_key(|it| it.0.strength());
         exact.or_else(weaker).map(|known| known.1.clone())
     }
 
     /// The code is right for any launch with these facts. The scalars and the extent of one only guide its tuning.
     pub fn compile(&self, facts: &Facts, scalars: &[u64], extent: Extent) -> Result<Arc<Compiled>, CompileError> {
-        let facts = match &*self.versions.read() {
-            all if all.len() >= MAX_VERSIONS => all.iter().fold(facts.clone(), |common, known| common.common(&known.0)),
-            _ => facts.clone(),
-        };
+        let facts = rivals(&self.versions.read(), facts).fold(facts.clone(), |common, known| common.common(&known.0));
         let compiled = pipeline::compile(self, &Launch { target: &self.target, facts: &facts, scalars, extent })?;
         let mut versions = self.versions.write();
         // Another thread may have compiled the same meanwhile.

@@ -55,8 +55,8 @@ fn compile(heap: &mut heap::ImaginaryHeap) -> Result<(), CompileError> {
     let translation = zonda_bytecode::translate(target, heap)?;
     let program = Program::new(translation.parallel, target, Tuning { eager: true, ..Tuning::default() })?;
     let (scalars, extent) = (vec![64; translation.captures.scalars.len()], [64, 1, 1]);
-    let proved = program.summarize(&scalars, extent).proved;
-    let facts = Facts { proved, scale: program.scale(&scalars, extent), ..Facts::default() };
+    let zonda_optimizer::Summary { proved, effort, .. } = program.summarize(&scalars, extent);
+    let facts = Facts { proved, scale: program.scale((&scalars, extent), effort), ..Facts::default() };
     program.compile(&facts, &scalars, extent).map(drop)
 }
 

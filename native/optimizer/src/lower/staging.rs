@@ -116,6 +116,11 @@ impl Staging {
         (0..2).all(|axis| self.staged.iter().any(|staged| staged.axis == axis))
     }
 
+    /// Whether each staged value's rows must be turned into columns. A deep round's stores then meet in banks.
+    pub fn turns_all(&self) -> bool {
+        self.staged.iter().all(|staged| staged.along_turns)
+    }
+
     /// How many 32-bit registers an iteration carries from turn to turn.
     pub fn registers(&self) -> u32 {
         self.turn.carried.iter().map(|pair| self.body.kernel.ty(pair[0]).bytes().div_ceil(4)).sum()
@@ -302,17 +307,14 @@ impl Group<'_> {
             let each = (width * self.depth).div_ceil(SIDE * SIDE);
             let run = if staged.along_turns { each.min(RUN).min(self.depth) } else { 1 };
             // The work-items are dealt out over the faster direction first, and those that are too many repeat others.
-            // With more than two along the turns, their stores would meet in a bank.
-            let passes = if staged.along_turns { (self.depth / run / 2).clamp(1, each / run) } else { 1 };
-            let [fast, slow] =
-                if staged.along_turns { [self.depth / run / passes, width] } else { [width, self.depth] };
+            let [fast, slow] = if staged.along_turns { [self.depth / run, width] } else { [width, self.depth] };
             let (low, high) =
                 (ir.binary_imm(BinaryOp::URem, own, fast.into()), ir.binary_imm(BinaryOp::UDiv, own, fast.into()));
             let (low, high) =
                 (ir.binary_imm(BinaryOp::Mul, low, run.into()), ir.binary_imm(BinaryOp::URem, high, slow.into()));
             for number in 0..each {
-                let low = ir.binary_imm(BinaryOp::Add, low, (number / run % passes * fast * run + number % run).into());
-                let high = ir.binary_imm(BinaryOp::Add, high, (number / run / passes * (SIDE * SIDE / fast)).into());
+                let low = ir.binary_imm(BinaryOp::Add, low, (number % run).into());
+                let high = ir.binary_imm(BinaryOp::Add, high, (number / run * (SIDE * SIDE / fast)).into());
                 let [turn, offset] = if staged.along_turns { [low, high] } else { [high, low] };
                 let entered = self.enter_nearest(ir, if staged.axis == 0 { [offset, zero] } else { [zero, offset] });
                 let row = ir.binary_imm(BinaryOp::Mul, turn, pitch(self.tile[staged.axis]).into());

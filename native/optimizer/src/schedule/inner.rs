@@ -74,7 +74,8 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let is_large = !device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Without fused multiplications, a round of 16 turns would outgrow the cache of instructions.
-    let depth = if launch.target.options.fast_math && has_many_registers(device) { 16 } else { 8 };
+    let depth =
+        if launch.target.options.fast_math && has_many_registers(device) && !staging.turns_all() { 16 } else { 8 };
     // The largest tile that still leaves about a group for each unit.
     let busy = (4 * u32::from(scale.iterations)).max(work.iterations / device.compute_units.max(1) / 128);
     let fits = |&[x, y]: &[u32; 2]| {
