@@ -119,6 +119,7 @@ fn schedules() {
     check_schedule("balance", Form::ForEach(1), "balance=true turns=1 unroll=0 wide=false");
     check_schedule("nests", Form::ForEach(1), "jam=2 unroll=0 wide=false");
     check_schedule("staging", Form::ForEach(2), "stage=2 tile=1x1 wide=false");
+    check_schedule("transposition", Form::ForEach(2), "unroll=0 wide=false");
     check_schedule("gather", Form::ForEach(2), "unroll=0 wide=false");
 }
 

@@ -61,9 +61,7 @@ pub fn share(kernel: &mut Kernel) {
 
 /// The pointer that an instruction uses, and its place among the operands.
 fn addressed(kernel: &Kernel, inst: Value) -> Option<(Value, usize)> {
-    guarded_pointer(kernel, inst)
-        .map(|[_, pointer]| (pointer, 1))
-        .or(kernel[inst].op.pointer().map(|pointer| (pointer, 0)))
+    guarded_pointer(kernel, inst).or(kernel[inst].op.pointer().map(|pointer| (pointer, 0)))
 }
 
 fn loop_depths(analyses: &Analyses) -> Vec<u8> {

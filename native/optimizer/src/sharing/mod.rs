@@ -11,6 +11,7 @@ mod rehearsal;
 mod retries;
 mod search;
 mod shadows;
+mod truths;
 mod updates;
 mod watch;
 

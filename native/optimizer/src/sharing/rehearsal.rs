@@ -74,8 +74,8 @@ pub struct Stage<'a> {
     pub leaves: Vec<Value>,
     /// Those that are atomic in this launch.
     pub updates: Vec<&'a Update>,
-    /// The stores of the retries whose order does not matter.
-    pub commuting: Vec<Value>,
+    /// The stores of the retries whose order does not matter, each with its kind.
+    pub commuting: Vec<(Value, AtomicOp)>,
     pub scalars: &'a [u64],
     pub extent: Extent,
     pub buffers: &'a dyn Buffers,
@@ -299,9 +299,9 @@ impl Run<'_, '_> {
         if !is_known {
             return self.note((address, value.bits));
         }
-        if self.stage.commuting.contains(&inst) {
+        if let Some(&(_, kind)) = self.stage.commuting.iter().find(|it| it.0 == inst) {
             let changed = made_up(ty, hash((inst, old)), false).bits;
-            return self.add(inst, address, changed, Role::Update(AtomicOp::Exchange), false);
+            return self.add(inst, address, changed, Role::Update(kind), false);
         }
         let update = self.stage.updates.iter().find(|update| update.store == inst);
         // Data that choose between the old value and a new one may be a mask that keeps readers and writers apart.

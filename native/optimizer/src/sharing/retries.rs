@@ -9,6 +9,7 @@ use zonda_ir::{
     AtomicOp, BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Terminator, Type, Value, VariableData, passes,
 };
 
+use super::truths::Change;
 use super::updates::{Finder, MAX_DEPTH, Update};
 use crate::legalize::atomics::swap_loop;
 use crate::proofs::Origin;
@@ -21,8 +22,8 @@ pub struct Retry {
     start: Start,
     /// None for a local array.
     pub origins: SmallVec<[Origin; 2]>,
-    /// Whether iterations give the same in any order, so that it is no race.
-    pub commutes: bool,
+    /// The kind of update that it amounts to, if iterations give the same in any order. It is then no race.
+    pub kind: Option<AtomicOp>,
 }
 
 /// Where a try begins.
@@ -47,8 +48,9 @@ impl Finder<'_> {
                     && updates.iter().all(|update| update.load != inst)
             };
             let ((start, loads), origins) = (self.loads_before(store, reads_it)?, self.origins.of(pointer));
-            let commutes = !origins.is_empty() && self.commutes(store, pointer, value, &loads);
-            (commutes || self.is_chosen_by_data(pointer, 0)).then_some(Retry { store, loads, start, origins, commutes })
+            let kind = self.kind(start, [store, pointer, value], &loads).filter(|_| !origins.is_empty());
+            let is_retried = kind.is_some() || self.is_chosen_by_data(pointer, 0);
+            is_retried.then_some(Retry { store, loads, start, origins, kind })
         };
         self.analyses.instructions().filter_map(retry).collect()
     }
@@ -101,9 +103,9 @@ impl Finder<'_> {
         }
     }
 
-    /// It does if the old value decides nothing but the new one, which is a truth value, as in `a[e] = a[e] || c`; or is
+    /// It has one if the old value decides nothing but the new one, which is a truth value, as in `a[e] = a[e] || c`; or is
     /// the old one after an update of one kind or none, as in `a[e] = c ? a[e] + 1 : a[e]`.
-    fn commutes(&self, store: Value, pointer: Value, value: Value, loads: &[Value]) -> bool {
+    fn kind(&self, start: Start, [store, pointer, value]: [Value; 3], loads: &[Value]) -> Option<AtomicOp> {
         let (kernel, analyses, mut choices) = (self.kernel, self.analyses, Vec::new());
         let (mut pending, mut seen, mut decides) = (loads.to_vec(), FxHashSet::default(), false);
         while let Some(old) = pending.pop() {
@@ -115,13 +117,11 @@ impl Finder<'_> {
                         decides |= matches!(kernel[user].op, Op::Select(test, ..) if test == old);
                         pending.push(user);
                     }
-                    Some(_) => return false,
-                    None if matches!(terminator, Terminator::Yield(_)) => return false,
+                    Some(_) => return None,
+                    None if matches!(terminator, Terminator::Yield(_)) => return None,
                     None if terminator.condition() == Some(old) && analyses.failing_side(block).is_none() => {
                         let is_before = |join| analyses.dominators().dominates(join, self.places[&store].0);
-                        let Some(join) = analyses.joins().of(block).filter(|&join| is_before(join)) else {
-                            return false;
-                        };
+                        let join = analyses.joins().of(block).filter(|&join| is_before(join))?;
                         pending.extend(&kernel[join].params);
                         decides = true;
                     }
@@ -133,16 +133,20 @@ impl Finder<'_> {
                 }
             }
         }
-        if self.list_choices(value, &mut choices, 0).is_none() {
-            return false;
+        self.list_choices(value, &mut choices, 0)?;
+        if decides {
+            let first = match start {
+                Start::Before(load) => self.places[&load].0,
+                Start::EndOf(block) => block,
+            };
+            let is_truth = |&choice: &Value| kernel.as_const(choice).is_some_and(|bits| bits <= 1);
+            let change = Change { kernel, first, last: self.places[&store].0, loads, stored: value, dependents: &seen };
+            return (kernel.ty(value) == Type::I8 && choices.iter().all(is_truth)).then(|| change.kind())?;
         }
-        let is_truth = |&choice: &Value| kernel.as_const(choice).is_some_and(|bits| bits <= 1);
-        let kinds =
-            choices.iter().map(|&it| self.chain(it, pointer, 0).filter(|it| loads.contains(&it.load)).map(|it| it.op));
-        let kinds = kinds.collect::<Option<Vec<_>>>().filter(|_| !decides);
-        let is_one_kind =
-            |kinds: Vec<Option<AtomicOp>>| kinds.iter().flatten().all(|it| Some(it) == kinds.iter().flatten().next());
-        decides && kernel.ty(value) == Type::I8 && choices.iter().all(is_truth) || kinds.is_some_and(is_one_kind)
+        let chains = choices.iter().map(|&it| self.chain(it, pointer, 0).filter(|it| loads.contains(&it.load)));
+        let mut kinds = Vec::from_iter(chains.collect::<Option<Vec<_>>>()?.iter().filter_map(|chain| chain.op));
+        kinds.dedup();
+        (kinds.len() <= 1).then(|| kinds.pop().unwrap_or(AtomicOp::Or))
     }
 
     /// Lists what a value may be, past selections, joins and the narrowing that a store needs.

@@ -42,8 +42,8 @@ impl Program {
             (&self.parallel.body, self.sharing.updates.iter().filter(|it| it.is_atomic(facts)).collect());
         let analyses = Analyses::new(&body.kernel);
         let leaves = body.kernel.used_leaves(&analyses.cfg);
-        let commuting = self.sharing.retries.iter().filter(|it| it.commutes && it.is_needed(facts));
-        let commuting = commuting.map(|retry| retry.store).collect();
+        let commuting = self.sharing.retries.iter().filter(|it| it.is_needed(facts));
+        let commuting = commuting.filter_map(|retry| Some((retry.store, retry.kind?))).collect();
         let stage = Stage { body, analyses: &analyses, leaves, updates, commuting, scalars, extent, buffers };
         let mut search = Search { stage, traces: Vec::new(), by_address: FxHashMap::default(), steps: 0 };
         if let Err(Stop::Found(sides)) = search.run() {

@@ -4,9 +4,9 @@
 //! A load that is wanted only under a condition takes a pointer that is null otherwise. Such loads can be found equal as
 //! any others are. [`resolve`] then gives each its branch.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::Analyses;
-use zonda_ir::{BinaryOp, Builder, Copier, Kernel, Op, Type, Value, passes};
+use zonda_ir::{BinaryOp, Builder, Copier, Kernel, Op, Predicate, Type, UnaryOp, Value, passes};
 use zonda_kernel::Function;
 
 use crate::lower::straight::{Step, Straight, only_if};
@@ -57,44 +57,84 @@ fn straighten_loop(analyses: &Analyses, index: usize, kernel: &mut Kernel) -> Op
     Some(())
 }
 
-/// The condition and the pointer, if a value is a pointer that is null unless that holds.
-pub fn guarded_pointer(kernel: &Kernel, value: Value) -> Option<[Value; 2]> {
+/// The pointer and its place among the operands, if a value chooses between that and null.
+pub fn guarded_pointer(kernel: &Kernel, value: Value) -> Option<(Value, usize)> {
     match kernel[value].op {
-        Op::Select(guard, pointer, null)
-            if kernel.ty(value) == Type::GLOBAL_PTR && kernel.as_const(null) == Some(0) =>
-        {
-            Some([guard, pointer])
-        }
+        Op::Select(_, pointer, null) if is_null(kernel, null) => Some((pointer, 1)),
+        Op::Select(_, null, pointer) if is_null(kernel, null) => Some((pointer, 2)),
         _ => None,
     }
 }
 
+fn is_null(kernel: &Kernel, value: Value) -> bool {
+    kernel.ty(value) == Type::GLOBAL_PTR && kernel.as_const(value) == Some(0)
+}
+
+/// The pointer, and the test that it is chosen by: a condition and what that must be.
+fn guarded(kernel: &Kernel, value: Value) -> Option<(Value, (Value, bool))> {
+    let (pointer, place) = guarded_pointer(kernel, value)?;
+    Some((pointer, (kernel[value].op.operands()[0], place == 1)))
+}
+
+/// The pointers that null may have reached, whatever other passes have made of the choices.
+fn nullable(kernel: &Kernel) -> FxHashSet<Value> {
+    let mut flows = Vec::new();
+    for block in kernel.block_ids() {
+        for &inst in &kernel[block].insts {
+            match kernel[inst].op {
+                Op::Select(_, a, b) => flows.extend([(a, inst), (b, inst)]),
+                Op::Load { pointer, .. } => flows.push((pointer, pointer)),
+                _ => {}
+            }
+        }
+        for edge in kernel[block].terminator.edges() {
+            flows.extend(edge.args.iter().copied().zip(kernel[edge.target].params.iter().copied()));
+        }
+    }
+    flows.retain(|flow| kernel.ty(flow.0) == Type::GLOBAL_PTR);
+    let mut found = FxHashSet::default();
+    while flows.iter().any(|&(from, to)| (is_null(kernel, from) || found.contains(&from)) && found.insert(to)) {}
+    found
+}
+
 /// Loads of one element under several conditions become one, which is made if any of them holds.
 pub fn resolve(kernel: &mut Kernel) -> bool {
-    let (mut guards, mut homes) = (FxHashMap::<_, Vec<Value>>::default(), FxHashMap::default());
+    let nullable = nullable(kernel);
+    let simple = |kernel: &Kernel, pointer| guarded(kernel, pointer).filter(|it| !nullable.contains(&it.0));
+    let (mut tests, mut homes) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
     for block in kernel.block_ids() {
         let insts = &kernel[block].insts;
         let is_quiet = insts.iter().all(|&inst| !kernel[inst].op.has_effect());
         for &inst in insts.iter().filter(|&&inst| is_quiet && matches!(kernel[inst].op, Op::Load { .. })) {
-            let Some([guard, pointer]) = kernel[inst].op.pointer().and_then(|it| guarded_pointer(kernel, it)) else {
-                continue;
-            };
-            if !insts.contains(&guard) {
-                guards.entry((block, pointer, kernel.ty(inst))).or_default().push(guard);
+            let Some((pointer, test)) = kernel[inst].op.pointer().and_then(|it| simple(kernel, it)) else { continue };
+            if !insts.contains(&test.0) {
+                tests.entry((block, pointer, kernel.ty(inst))).or_default().push(test);
                 homes.insert(inst, block);
             }
         }
     }
+    let holds = |ir: &mut Builder, (test, wanted)| if wanted { test } else { ir.unary(UnaryOp::Not, test) };
     let mut made = FxHashMap::default();
     passes::rewrite(kernel, |ir, inst| {
         let (&Op::Load { pointer, align, volatile }, ty) = (&ir.kernel[inst].op, ir.ty(inst)) else { return None };
-        let [guard, pointer] = guarded_pointer(ir.kernel, pointer)?;
-        let load =
-            |ir: &mut Builder, wanted| only_if(ir, wanted, ty, |ir| ir.push(Op::Load { pointer, align, volatile }, ty));
-        let Some(key) = homes.get(&inst).map(|&block| (block, pointer, ty)) else { return Some(load(ir, guard)) };
+        nullable.get(&pointer)?;
+        let load = |ir: &mut Builder, pointer, wanted| {
+            only_if(ir, wanted, ty, |ir| ir.push(Op::Load { pointer, align, volatile }, ty))
+        };
+        let Some((pointer, test)) = simple(ir.kernel, pointer) else {
+            let wanted = ir.compare_imm(Predicate::Ne, pointer, 0);
+            return Some(load(ir, pointer, wanted));
+        };
+        let mut wanted = holds(ir, test);
+        let Some(key) = homes.get(&inst).map(|&block| (block, pointer, ty)) else {
+            return Some(load(ir, pointer, wanted));
+        };
         Some(*made.entry(key).or_insert_with(|| {
-            let wanted = guards[&key].iter().fold(guard, |any, &other| ir.binary(BinaryOp::Or, any, other));
-            load(ir, wanted)
+            for &other in &tests[&key] {
+                let other = holds(ir, other);
+                wanted = ir.binary(BinaryOp::Or, wanted, other);
+            }
+            load(ir, pointer, wanted)
         }))
     })
 }

@@ -347,6 +347,19 @@ class InnerLoopsTest {
             cells((h, w, in, out) -> (r, c) -> out[c * h + r] = in[r * w + c] * 2 + in[r]);
             cells((h, w, in, out) -> (r, c) -> {
                 float sum = 0;
+                for (int dx = -3; dx <= 3; dx++) {
+                    if (dx * 0.9f > h % 3) {
+                        continue;
+                    }
+                    sum += in[r * w + c + dx + 3];
+                }
+                for (int k = 0; k < h; k++) {
+                    sum += k + 0.25f * c > 20.5f ? in[r * w + c + k] : -in[c + k];
+                }
+                out[r * w + c] = sum;
+            });
+            cells((h, w, in, out) -> (r, c) -> {
+                float sum = 0;
                 for (int plane = 0; plane < h % 7; plane++) {
                     for (int dy = -1; dy <= 1; dy++) {
                         for (int dx = -1; dx <= 1; dx++) {

@@ -23,7 +23,7 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
     /** A view this many times smaller than its storage is copied, so that a later write need not copy the whole. */
     private static final int SMALL_VIEW = 8;
 
-    /** For a kernel that runs at once, and writes nothing that the term reads. */
+    /** For a kernel that runs at once, and writes nothing that the formula reads. */
     public static Expression reading(Tensor tensor, long[] shape) {
         Expression fused = fused(tensor, shape);
         return fused != null ? fused : read(Tensors.storage(tensor), layout(tensor), shape, List.of());

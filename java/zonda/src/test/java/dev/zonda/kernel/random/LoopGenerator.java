@@ -4,6 +4,11 @@ import java.util.Random;
 
 /** Writes a {@link LoopSubject}. Each iteration writes only its own stretch of {@code out}, which starts at {@code own}. */
 final class LoopGenerator {
+    private static final String[] ON_DATA = {"v > 0", "k % 3 != 1", "x[k] < 0"};
+    private static final String[] ON_INDICES = {
+        "k * 0.9f > 2.5f", "!(k + 0.25f * c < r)", "k == 2", "k + c >= w || r < k", "(k - r) * 0.5 <= c"
+    };
+
     private final Random random;
     private final StringBuilder body = new StringBuilder();
     private final int axes;
@@ -95,13 +100,13 @@ final class LoopGenerator {
                 ? pick("< n", "< n", "<= n - 1")
                 : pick("< r % (n + 1)", "< y[r] % (n + 1)");
         line("for (int k = " + first + "; k " + test + "; k++) {");
+        if (random.nextInt(4) == 0) {
+            line("if (" + pick(ON_INDICES) + ") continue;");
+        }
         line("float v = " + element(outer) + pick("", " * " + element(outer), " - " + element(outer)) + ";");
         for (int count = 1 + random.nextInt(2); count > 0; count--) {
             String statement = regular || random.nextInt(4) > 0 ? carrying() : storing();
-            line(
-                    random.nextInt(5) == 0
-                            ? "if (" + pick("v > 0", "k % 3 != 1", "x[k] < 0") + ") { " + statement + " }"
-                            : statement);
+            line(random.nextInt(5) == 0 ? "if (" + pick(ON_DATA) + ") { " + statement + " }" : statement);
         }
         line("}");
     }

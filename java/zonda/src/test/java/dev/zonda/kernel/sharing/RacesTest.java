@@ -61,6 +61,21 @@ class RacesTest {
     }
 
     @EachDevice
+    void changesWhoseOrderMattersThrow(Device device) {
+        boolean[] flag = {false};
+        races(() -> device.forEach(N, i -> flag[0] = x[i] < 60 ? flag[0] || i % 2 == 1 : flag[0] && i % 3 != 0));
+        races(() -> device.forEach(N, i -> flag[0] = !flag[0] || i % 2 == 0));
+        races(() -> device.forEach(N, i -> {
+            flag[0] = flag[0] || i % 2 == 0;
+            flag[0] = flag[0] && i % 3 == 0;
+        }));
+        races(() -> device.forEach(N, i -> {
+            a[0] = x[i] > 9 ? a[0] + i : a[0];
+            a[0] = x[i] > 9 ? a[0] * 3 : a[0];
+        }));
+    }
+
+    @EachDevice
     void recurrencesAndShiftsThrow(Device device) {
         races(() -> device.forEach(N, i -> a[i + 1] += a[i]));
         races(() -> device.forEach(N, i -> a[i] = a[i + 337]));

@@ -116,6 +116,8 @@ class UpdatesTest {
         agrees(device, () -> new int[200], states -> i -> states[x[i]] = states[x[i]] * 31 + 7);
         agrees(device, () -> new boolean[1], any -> i -> any[0] = any[0] || x[i] == 7 && i < 900);
         agrees(device, () -> new boolean[] {true}, all -> i -> all[0] = all[0] && i != 500);
+        agrees(device, () -> new boolean[1], odd -> i -> odd[0] = odd[0] != x[i] > 70);
+        agrees(device, () -> new boolean[1], any -> i -> any[0] = x[i] < 6 ? any[0] || i == 1 : x[i] == 9 || any[0]);
         agrees(device, () -> new int[200], sums -> i -> {
             int v = x[i];
             sums[v] = (((sums[v] + v + i - v * v + i / 2 + v / 2) + i / 3 + v / 3 + i / 4 + v / 4) + i / 5 + v / 5)
