@@ -331,6 +331,11 @@ impl Kernel {
         self.leaf(Op::Address(id), Type::Ptr(space))
     }
 
+    /// Adds a variable without contents, and gives its address.
+    pub fn reserve(&mut self, name: impl Into<String>, space: Space, size: u32, align: u32) -> Value {
+        self.add_variable(VariableData { name: name.into(), space, size, align, contents: Vec::new() })
+    }
+
     /// Appends a block that returns.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default());

@@ -1,7 +1,7 @@
 //! Finds `a[k] = a[k] op v` in a marked loop, where `k` is the same in every iteration.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use zonda_ir::{BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Type, Value, VariableData};
+use zonda_ir::{BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Type, Value};
 
 use super::marked::depends;
 use super::{Phase, is_access};
@@ -35,9 +35,8 @@ impl Reduction {
 
     /// Makes the loop update a private variable instead of memory. Sets it to the identity, and gives its address.
     pub fn make_private(&self, ir: &mut Builder) -> Value {
-        let (name, size) = ("part".into(), self.ty.bytes());
-        let data = VariableData { name, space: Space::Private, size, align: size, contents: Vec::new() };
-        let (variable, identity) = (ir.kernel.add_variable(data), ir.kernel.constant(self.ty, self.identity()));
+        let variable = ir.kernel.reserve("part", Space::Private, self.ty.bytes(), self.ty.bytes());
+        let identity = ir.kernel.constant(self.ty, self.identity());
         self.accesses.iter().for_each(|&access| *ir.kernel[access].op.operands_mut()[0] = variable);
         ir.store(variable, identity);
         variable

@@ -1,6 +1,6 @@
 //! Arrays: those that are captured, and those that the kernel makes.
 
-use zonda_ir::{BinaryOp, Predicate, Space, Type, Value, VariableData};
+use zonda_ir::{BinaryOp, Predicate, Space, Type, Value};
 
 use super::faults::BAD_ARRAY_INDEX;
 use super::hosted::Held;
@@ -86,8 +86,7 @@ impl Translator<'_, '_> {
         let size = (count.max(1) * i64::from(element.stored().bytes())) as u32;
         let name = format!("{}s", element.keyword());
         let align = if space == Space::Local { 16 } else { element.stored().bytes() };
-        let pointer =
-            self.function.kernel.add_variable(VariableData { name, space, size, align, contents: Vec::new() });
+        let pointer = self.function.kernel.reserve(name, space, size, align);
         Array { element, pointer, length: self.int(count as i32), identity: self.int(0), made: 0 }
     }
 

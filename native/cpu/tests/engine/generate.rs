@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use zonda_ir::BinaryOp::{self, *};
 use zonda_ir::{
     ArgumentKind, AtomicOp, Block, Builder, Builtin, Conversion, Kernel, Op, Predicate, Scope, Space, Type, UnaryOp,
-    Value, VariableData, is_well_typed,
+    Value, is_well_typed,
 };
 
 use crate::operations::{NUMBERS, canonical, edge_values, specified};
@@ -122,7 +122,7 @@ impl Generator<'_> {
 
     fn variable(&mut self, space: Space, size: u32) -> Value {
         let name = format!("v{}", self.b.kernel.variables.len());
-        self.b.kernel.add_variable(VariableData { name, space, size, align: 8, contents: Vec::new() })
+        self.b.kernel.reserve(name, space, size, 8)
     }
 
     fn kernel(&mut self) {

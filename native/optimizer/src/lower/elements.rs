@@ -1,7 +1,7 @@
 //! Keeps in a register an element that every turn of a loop reads and writes, as `c[i] += a[k]` does.
 
 use zonda_ir::analysis::Analyses;
-use zonda_ir::{Builder, Copier, Op, Predicate, Space, Type, Value, VariableData};
+use zonda_ir::{Builder, Copier, Op, Predicate, Space, Type, Value};
 use zonda_kernel::Function;
 
 use super::memory::Memory;
@@ -60,14 +60,7 @@ pub fn promote(body: &mut Function, shared: &Bits) -> bool {
         let count = counting.count(&mut ir, &Copier::default(), &initial);
         let runs = ir.compare_imm(Predicate::Ne, count, 0);
         for (pointer, ty, insts) in elements {
-            let (name, size) = ("element".into(), ty.bytes());
-            let own = ir.kernel.add_variable(VariableData {
-                name,
-                space: Space::Private,
-                size,
-                align: size,
-                contents: vec![],
-            });
+            let own = ir.kernel.reserve("element", Space::Private, ty.bytes(), ty.bytes());
             insts.iter().for_each(|&inst| *ir.kernel[inst].op.operands_mut()[0] = own);
             let first = only_if(&mut ir, runs, ty, |ir| ir.load(ty, pointer));
             ir.store(own, first);

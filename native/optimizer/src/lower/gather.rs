@@ -7,8 +7,7 @@
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::Analyses;
 use zonda_ir::{
-    AtomicOp, BinaryOp, Builder, Builtin, Copier, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value,
-    VariableData, passes,
+    AtomicOp, BinaryOp, Builder, Builtin, Copier, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value, passes,
 };
 use zonda_kernel::{Form, Function, Parameter, Spread};
 
@@ -155,9 +154,7 @@ impl Gathering {
 
     /// Makes the variables, and sends the atomics there.
     fn redirect(&self, kernel: &mut Kernel, spread: Spread) -> Places {
-        let mut variable = |name: &str, space, size| {
-            kernel.add_variable(VariableData { name: name.into(), space, size, align: 8, contents: Vec::new() })
-        };
+        let mut variable = |name: &str, space, size| kernel.reserve(name, space, size, 8);
         let sizes = || self.totals.iter().map(|total| total.kind.ty.bytes());
         let places = Places {
             totals: sizes().map(|bytes| variable("total", Space::Private, bytes)).collect(),

@@ -6,9 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::Analyses;
-use zonda_ir::{
-    BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Type, Value, VariableData, passes,
-};
+use zonda_ir::{BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Type, Value, passes};
 use zonda_kernel::{Function, Parameter, Reduction, Spread};
 
 use super::grid;
@@ -220,10 +218,8 @@ impl Reducer<'_, '_> {
     /// Combines the values of a group whose size is a power of two, as a tree, and stores the result.
     fn reduce_group(&mut self, value: Value, result: Value) {
         let ([_, local, _, size, _], ty, ir) = (self.place_in_grid(), self.ty, &mut self.ir);
-        let (name, bytes) = ("totals".into(), ty.bytes());
-        let totals =
-            VariableData { name, space: Space::Local, size: self.group * bytes, align: bytes, contents: Vec::new() };
-        let totals = ir.kernel.add_variable(totals);
+        let bytes = ty.bytes();
+        let totals = ir.kernel.reserve("totals", Space::Local, self.group * bytes, bytes);
         let own = ir.offset(totals, local, bytes);
         ir.store(own, value);
         let (header, state) = ir.block_taking(&[size]);

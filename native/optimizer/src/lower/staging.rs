@@ -7,8 +7,7 @@
 use rustc_hash::FxHashSet;
 use zonda_ir::analysis::{Analyses, Polynomials};
 use zonda_ir::{
-    BinaryOp, Block, Builder, Builtin, Copier, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value,
-    VariableData, passes,
+    BinaryOp, Block, Builder, Builtin, Copier, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value, passes,
 };
 use zonda_kernel::{Form, Function, Schedule};
 
@@ -141,13 +140,7 @@ impl Staging {
         let (bounds, kernel) = (grid::bounds(&mut entry, form), &mut entry.kernel);
         let variable = |staged: &Staged| {
             let size = 2 * depth * pitch(tile[staged.axis]) * kernel.ty(staged.value).bytes();
-            kernel.add_variable(VariableData {
-                name: "staged".into(),
-                space: Space::Local,
-                size,
-                align: 16,
-                contents: vec![],
-            })
+            kernel.reserve("staged", Space::Local, size, 16)
         };
         let buffers = self.staged.iter().map(variable).collect();
         let start = kernel.add_block();

@@ -2,7 +2,7 @@
 //! local memory, so that neighbouring work-items both read and write neighbouring elements.
 
 use zonda_ir::analysis::{Analyses, Stride, Uniformity};
-use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Scope, Space, Type, Value, VariableData, passes};
+use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Scope, Space, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
 use super::grid;
@@ -61,8 +61,7 @@ impl Transposition {
         let (operands, start) = (kernel[self.store].op.operands(), kernel.add_block());
         // A spare element in each row puts a column in all the banks.
         let (ty, pitch) = (kernel.ty(operands[1]), BLOCK[0] + 1);
-        let (name, size) = ("turned".into(), pitch * BLOCK[1] * ty.bytes());
-        let block = kernel.add_variable(VariableData { name, space: Space::Local, size, align: 8, contents: vec![] });
+        let block = kernel.reserve("turned", Space::Local, pitch * BLOCK[1] * ty.bytes(), 8);
         let mut ir = Builder::new(kernel, start);
         let (corner, own) = (grid::corner(&mut ir, &bounds, BLOCK), ir.builtin(Builtin::LocalId, 0, Type::I32));
 

@@ -5,9 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use zonda_ir::{
-    AtomicOp, BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Terminator, Type, Value, VariableData, passes,
-};
+use zonda_ir::{AtomicOp, BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Terminator, Type, Value, passes};
 
 use super::truths::Change;
 use super::updates::{Finder, MAX_DEPTH, Update};
@@ -194,10 +192,7 @@ pub(super) struct Retried(FxHashMap<Value, Try>);
 /// Adds the ways back, which are not yet taken. The loads and stores stay, so that they can still be watched.
 pub(super) fn make_room(kernel: &mut Kernel, program: &Program, facts: &Facts) -> Retried {
     let needed = Vec::from_iter(program.sharing.retries.iter().filter(|retry| retry.is_needed(facts)));
-    let mut word = || {
-        let name = "try".into();
-        kernel.add_variable(VariableData { name, space: Space::Private, size: 8, align: 8, contents: Vec::new() })
-    };
+    let mut word = || kernel.reserve("try", Space::Private, 8, 8);
     let tries = needed.iter().map(|it| (it.store, Try { seen: word(), has_read: word(), has_lost: word() }));
     let (tries, mut headers) = (FxHashMap::from_iter(tries), FxHashMap::default());
     if tries.is_empty() {

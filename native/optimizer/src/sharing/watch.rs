@@ -6,8 +6,7 @@
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Analyses, is_invariant};
 use zonda_ir::{
-    AtomicOp, BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value,
-    VariableData, passes,
+    AtomicOp, BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value, passes,
 };
 use zonda_kernel::{Extent, FaultReport, Form, Function, Parameter};
 
@@ -143,9 +142,7 @@ impl Watcher {
         let (form, volatile) = (program.target.form, !program.target.capabilities.cpu);
         let counts =
             [0, 1, 2].map(|axis| body.parameter(Parameter::Count(axis), form.index_type(), || format!("count_{axis}")));
-        let counter =
-            VariableData { name: "barriers".into(), space: Space::Private, size: 8, align: 8, contents: Vec::new() };
-        Watcher { barriers: body.kernel.add_variable(counter), counts, form, volatile }
+        Watcher { barriers: body.kernel.reserve("barriers", Space::Private, 8, 8), counts, form, volatile }
     }
 
     fn load(&self, ir: &mut Builder, ty: Type, pointer: Value) -> Value {

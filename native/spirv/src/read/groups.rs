@@ -2,7 +2,7 @@
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, GroupOperation, Op as Spv};
-use zonda_ir::{BinaryOp, Conversion, Op, Scope, Space, Type, Value, VariableData};
+use zonda_ir::{BinaryOp, Conversion, Op, Scope, Space, Type, Value};
 
 use super::formula::formula;
 use super::formula::operations::*;
@@ -114,10 +114,8 @@ impl KernelReader<'_, '_> {
         let taken = if scope == Scope::SubGroup {
             b.push(Op::Shuffle { value: word, lane: from }, b.ty(word))
         } else {
-            let board = *self.board.get_or_insert_with(|| {
-                let (name, size) = ("group_board".to_owned(), 8 * MAX_GROUP_SIZE);
-                b.kernel.add_variable(VariableData { name, space: Space::Local, size, align: 8, contents: Vec::new() })
-            });
+            let board =
+                *self.board.get_or_insert_with(|| b.kernel.reserve("group_board", Space::Local, 8 * MAX_GROUP_SIZE, 8));
             let from = formula!(b, (And from {i64::from(MAX_GROUP_SIZE) - 1}));
             let [own, from] = [own, from].map(|index| b.offset(board, index, b.ty(word).bytes()));
             b.store(own, word);

@@ -9,9 +9,7 @@ mod votes;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::passes::{self, Replacements};
-use zonda_ir::{
-    BinaryOp, Block, Builder, Edge, Kernel, Op, Predicate, Space, Terminator, Type, UnaryOp, Value, VariableData,
-};
+use zonda_ir::{BinaryOp, Block, Builder, Edge, Kernel, Op, Predicate, Space, Terminator, Type, UnaryOp, Value};
 
 use self::survey::Survey;
 use self::votes::Ballot;
@@ -78,7 +76,7 @@ impl Flag {
 }
 
 fn word(kernel: &mut Kernel, name: &str, space: Space, count: u32) -> Value {
-    kernel.add_variable(VariableData { name: name.into(), space, size: 4 * count, align: 4, contents: Vec::new() })
+    kernel.reserve(name, space, 4 * count, 4)
 }
 
 /// Moves a block's instructions from `at` on, and its terminator, to a new block that it jumps to.

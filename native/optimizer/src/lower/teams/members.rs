@@ -1,6 +1,6 @@
 //! Where a work-item stands in its team, and how the members exchange values.
 
-use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Op, Predicate, Scope, Space, Type, Value, VariableData};
+use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Op, Predicate, Scope, Space, Type, Value};
 
 /// Along a group come first `across` iterations side by side, then the `size` members of each, and then further teams.
 pub struct Team {
@@ -76,10 +76,8 @@ impl Team {
         );
         let mut columns = Vec::new();
         for &value in &state {
-            let (name, bytes) = ("parts".into(), ir.ty(value).bytes());
-            let size = parts * self.across * bytes;
-            let all =
-                ir.kernel.add_variable(VariableData { name, space: Space::Local, size, align: 8, contents: vec![] });
+            let bytes = ir.ty(value).bytes();
+            let all = ir.kernel.reserve("parts", Space::Local, parts * self.across * bytes, 8);
             let column = ir.offset(all, beside, bytes);
             let place = ir.offset(column, part, self.across * bytes);
             ir.store(place, value);
