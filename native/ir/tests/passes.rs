@@ -5,7 +5,7 @@ use zonda_ir::analysis::Analyses;
 use zonda_ir::{Kernel, Type, passes};
 
 fn check(name: &str, pass: impl FnOnce(&mut Kernel) -> String) {
-    let file = format!("{}/tests/passes/{name}.zir", env!("CARGO_MANIFEST_DIR"));
+    let file = format!("tests/passes/{name}.zir");
     let mut kernel: Kernel = std::fs::read_to_string(file).unwrap().parse().unwrap();
     let text = pass(&mut kernel);
     zonda_ir::verify(&kernel).unwrap();

@@ -31,7 +31,7 @@ const SIZE: u64 = 4096;
 
 /// Each argument is a binding or a scalar of its own; but those of a second function, which is a combiner, are operands.
 fn read(name: &str) -> Vec<Function> {
-    let file = format!("{}/src/snapshots/{name}.zir", env!("CARGO_MANIFEST_DIR"));
+    let file = format!("src/snapshots/{name}.zir");
     let module: Module = std::fs::read_to_string(file).unwrap().parse().unwrap();
     let function = |(place, kernel): (usize, zonda_ir::Kernel)| {
         let parameter = |(index, argument): (u32, &zonda_ir::Argument)| match argument.kind.ty() {

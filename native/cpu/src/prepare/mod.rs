@@ -80,7 +80,7 @@ mod tests {
 
     /// Runs a pass on the kernel in `snapshots/` that has its name.
     fn check(name: &str, pass: impl FnOnce(&mut Kernel)) {
-        let file = format!("{}/src/prepare/snapshots/{name}.zir", env!("CARGO_MANIFEST_DIR"));
+        let file = format!("src/prepare/snapshots/{name}.zir");
         let mut kernel: Kernel = std::fs::read_to_string(file).unwrap().parse().unwrap();
         pass(&mut kernel);
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {

@@ -3,6 +3,7 @@
 //! It starts with some iterations across the range, and their neighbours. Those show how each store's address moves, and
 //! so which further iteration would write what one of them has used. It reports only a conflict that it has seen.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -81,6 +82,12 @@ struct Line {
     slopes: [i128; 3],
 }
 
+/// The first few.
+fn stores_in<'a>(events: impl IntoIterator<Item = &'a Event>) -> Vec<Value> {
+    let stores = BTreeSet::from_iter(events.into_iter().filter(|it| it.role != Role::Read).map(|it| it.inst));
+    stores.into_iter().take(MAX_AIMED).collect()
+}
+
 impl Search<'_> {
     fn run(&mut self) -> Result<(), Stop> {
         let extent @ [x, y, z] = self.stage.extent;
@@ -123,6 +130,28 @@ impl Search<'_> {
                 }
             }
         }
+        self.visit_ends_of_stores()
+    }
+
+    /// A test of the indices is often out by one, so this closes in on the first and the last place where a store starts
+    /// or stops being made.
+    fn visit_ends_of_stores(&mut self) -> Result<(), Stop> {
+        let mut known = Vec::from_iter(0..self.traces.len());
+        known.sort_by_key(|&trace| [2, 1, 0].map(|axis| self.traces[trace].0[axis]));
+        for store in stores_in(self.traces.iter().flat_map(|it| &it.1.events)) {
+            let makes = |search: &Self, trace: usize| search.traces[trace].1.events.iter().any(|it| it.inst == store);
+            let mut changes = known.array_windows().filter(|&&[a, b]| makes(self, a) != makes(self, b));
+            for &[mut near, mut far] in [changes.next(), changes.next_back()].into_iter().flatten() {
+                loop {
+                    let middle = [0, 1, 2].map(|axis| self.traces[near].0[axis].midpoint(self.traces[far].0[axis]));
+                    match self.visit(middle)? {
+                        trace if trace == near || trace == far => break,
+                        trace if makes(self, trace) == makes(self, near) => near = trace,
+                        trace => far = trace,
+                    }
+                }
+            }
+        }
         Ok(())
     }
 
@@ -137,9 +166,6 @@ impl Search<'_> {
                 .map(|it| i128::from(it.address) * i128::from(FAR))
         };
         let (point, trace) = &self.traces[start];
-        let mut stores = Vec::from_iter(trace.events.iter().filter(|it| it.role != Role::Read).map(|it| it.inst));
-        stores.sort_unstable();
-        stores.dedup();
         let line = |inst: Value| {
             let address = first(start, inst)?;
             let slope =
@@ -150,7 +176,7 @@ impl Search<'_> {
                 slopes,
             })
         };
-        stores.into_iter().take(MAX_AIMED).filter_map(line).collect()
+        stores_in(&trace.events).into_iter().filter_map(line).collect()
     }
 
     fn rehearse(&mut self, point: Extent, preset: Option<(u64, u64)>) -> Result<Trace, Stop> {

@@ -76,6 +76,22 @@ class RacesTest {
     }
 
     @EachDevice
+    void aTestThatIsOutByOneThrows(Device device) {
+        for (int size : new int[] {7, 101, 333}) {
+            races(() -> device.forEach(N, i -> {
+                if (i <= size) {
+                    a[i % size] = i;
+                }
+            }));
+            agrees(device, out -> i -> {
+                if (i < size) {
+                    out[i % size] = i;
+                }
+            });
+        }
+    }
+
+    @EachDevice
     void recurrencesAndShiftsThrow(Device device) {
         races(() -> device.forEach(N, i -> a[i + 1] += a[i]));
         races(() -> device.forEach(N, i -> a[i] = a[i + 337]));
