@@ -100,12 +100,12 @@ fn any(teaming: &Teaming, test: impl Fn(&Traits) -> bool) -> bool {
     teaming.traits.iter().any(test)
 }
 
-/// A team is one vector. A relay is slower than the engine's own way of turning rows into columns, unless the rows differ
-/// in length, and so would leave most lanes idle.
+/// A team is one vector. A relay is slower than the engine's own way of turning rows into columns, and for rows that
+/// differ in length it gains only where a few are very long.
 fn for_cpu(plain: Schedule, teaming: &Teaming, work: Work) -> Vec<Schedule> {
     let (size, is_ragged) = (teaming.sub_group(), any(teaming, |it| it.ragged));
-    let suits =
-        any(teaming, |it| it.walks) && (is_ragged || !any(teaming, |it| it.relays || it.leaps) && work.turns >= size);
+    let is_filled = is_ragged || !any(teaming, |it| it.leaps) && work.turns >= size;
+    let suits = any(teaming, |it| it.walks) && !any(teaming, |it| it.relays) && is_filled;
     let (inner, turns) = (Inner::Team { size, across: 1 }, if is_ragged { 1 } else { 4 });
     Vec::from_iter(suits.then_some(Schedule { group: 16 * size, inner, turns, ..plain }))
 }
