@@ -9,7 +9,8 @@ mkdir -p "$cache"
 packages=(
     spirv-tools clang-15 llvm-spirv-15 g++ python3-pip
     libze1 intel-opencl-icd ocl-icd-libopencl1 libclblast1
-    wine wine64 gcc-mingw-w64-x86-64-win32
+    # Without its preloader, a Wine process fails to start whenever its heap lands on an address that Windows fixes.
+    wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32
     qemu-user debootstrap maven libopenblas-dev pocl-opencl-icd
 )
 if ! dpkg --status "${packages[@]}" > /dev/null 2>&1; then
