@@ -4,12 +4,13 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use zonda_ir::{BinaryOp, Block, Builder, Conversion, Kernel, Op, Predicate, Space, Type, Value};
+use zonda_ir::analysis::{Dominators, Inductions, LoopTest, Loops};
+use zonda_ir::{BinaryOp, Block, Builder, Conversion, Kernel, Op, Predicate, Space, Terminator, Type, Value};
 
-use super::{MAX_LOOPS, Mode, Phase};
-use crate::class::code::{Arithmetic, Code, Constant, Instruction, Relation};
+use super::{MAX_LOOPS, Mode, Phase, cfg_from};
+use crate::class::code::Code;
 use crate::class::flow::Cycle;
-use crate::translate::control::Walk;
+use crate::translate::control::{Walk, end_of_path};
 use crate::translate::{Place, Result, Stop, Translator, invalid, refuse};
 
 /// One loop of a nest.
@@ -43,52 +44,28 @@ impl MarkedLoop {
     }
 }
 
-/// The variable that a loop counts with, and its step.
-#[derive(Clone, Copy)]
-struct Counter {
-    slot: usize,
-    step: i64,
-}
-
-/// A loop that leaves only by its header's test, and carries nothing but its counter from turn to turn.
-fn counter(code: &Code, header: usize, cycle: &Cycle, slot: usize) -> Option<Counter> {
+/// Whether a loop leaves only by its header's test, and carries no variable but this one from turn to turn.
+fn carries_only(code: &Code, header: usize, cycle: &Cycle, slot: usize) -> bool {
     let blocks = &code.flow.blocks;
-    let &[inside, outside] = &blocks[header].successors[..] else { return None };
+    let &[inside, outside] = &blocks[header].successors[..] else { return false };
     let throws = |block: usize| blocks[block].ending.as_ref().is_some_and(|ending| ending.thrown);
     let stays = |block: usize| blocks[block].successors.iter().all(|&next| cycle.blocks[next] || throws(next));
-    let closed = cycle.blocks[inside]
+    cycle.blocks[inside]
         && !cycle.blocks[outside]
-        && cycle.blocks.ones().all(|block| block == header || stays(block));
-    let carried = cycle.assigned.intersection(&blocks[header].live).any(|other| other != slot)
-        || !cycle.assigned.is_disjoint(&blocks[outside].live);
-    let instructions = cycle.blocks.ones().flat_map(|block| blocks[block].instructions.clone());
-    let mut writes = instructions.filter(
-        |&at| matches!(code.instructions[at], Instruction::Store(to) | Instruction::Increment(to, _) if to == slot),
-    );
-    let (at, None) = (writes.next()?, writes.next()) else { return None };
-    let latches = cycle.blocks.ones().filter(|&block| blocks[block].successors.contains(&header)).count();
-    let returns = code.instructions.get(at + 1) == Some(&Instruction::Goto(blocks[header].instructions.start));
-    let latch = cycle.blocks.ones().find(|&block| blocks[block].instructions.contains(&at))?;
-    let step = step(&code.instructions[blocks[latch].instructions.start..=at])?;
-    (closed && !carried && latches == 1 && returns).then_some(Counter { slot, step })
+        && cycle.blocks.ones().all(|block| block == header || stays(block))
+        && cycle.assigned.intersection(&blocks[header].live).all(|other| other == slot)
+        && cycle.assigned.is_disjoint(&blocks[outside].live)
 }
 
-/// The constant that the last of these instructions adds to a variable. Only a small step of an `int` is one instruction.
-fn step(block: &[Instruction]) -> Option<i64> {
-    use Instruction as I;
-    match *block {
-        [.., I::Increment(_, step)] => Some(step.into()),
-        [.., I::Load(from), I::Constant(Constant::Number(ty, bits)), I::Arithmetic(operation), I::Store(to)]
-            if from == to && ty.is_int() =>
-        {
-            match operation {
-                Arithmetic::Add => Some(ty.signed(bits)),
-                Arithmetic::Subtract => ty.signed(bits).checked_neg(),
-                _ => None,
-            }
-        }
-        _ => None,
-    }
+/// The constant that a turn adds to the one parameter of `header`. The turn ends in `latch`, with `next` in its place.
+fn step_of(kernel: &mut Kernel, header: Block, latch: Block, next: Value) -> Option<i64> {
+    // The loop is closed only for as long as the analysis needs.
+    Builder::new(kernel, latch).jump(header, &[next]);
+    let cfg = cfg_from(kernel, header);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let counter = loops.all.first().and_then(|cycle| Inductions::new(kernel, cycle).all.pop());
+    kernel[latch].terminator = Terminator::Return;
+    counter?.constant_step(kernel)
 }
 
 /// Whether every turn of the loop around this one runs it, once.
@@ -141,7 +118,7 @@ impl Translator<'_, '_> {
             marked => marked < 3 && fills_outer_loop(code, header) && phase.stage.loops.len() == marked,
         };
         phase.depth += 1;
-        let counter = mark.filter(|_| fits).and_then(|mark| counter(code, header, cycle, mark.slot));
+        let counter = mark.map(|mark| mark.slot).filter(|&slot| fits && carries_only(code, header, cycle, slot));
         if counter.is_none() && phase.marked == 0 {
             phase.stage.has_sequential_mark |= mark.is_some();
             phase.stage.has_unknown_marks |= code.marks.is_none();
@@ -165,7 +142,7 @@ impl Translator<'_, '_> {
         walk: &mut Walk,
         header: usize,
         cycle: &Cycle,
-        counter: Counter,
+        slot: usize,
         place: Place,
     ) -> Result<()> {
         let (first, variables, next_object) =
@@ -181,11 +158,25 @@ impl Translator<'_, '_> {
         let outer_changes = std::mem::take(&mut phase.changes_shared);
         phase.marked += 1;
 
-        let Some(entered) = self.enter_iteration(walk, header, counter, place)? else { return self.make_serial(place) };
+        let (entry, start) = (self.block, self.state.locals[slot].number()?);
+        let (top, counter) = self.ir().block_taking(&[start]);
+        (self.block, self.state.locals[slot]) = (top, counter[0].into());
+        let Some((entered, rises)) = self.enter_iteration(walk, header, [start, counter[0]], place)? else {
+            return self.make_serial(place);
+        };
         self.phase()?.stage.loops.push(entered);
         self.end_stretch()?;
         self.run_blocks(walk, &cycle.body)?;
-        walk.waiting[header].clear();
+        if end_of_path(self.meet(std::mem::take(&mut walk.waiting[header]), self.floor()))?.is_none() {
+            return self.make_serial(place);
+        }
+        let next = self.state.locals[slot].number()?;
+        let step = step_of(&mut self.function.kernel, top, self.block, next);
+        let Some(step) = step.filter(|step| step.signum() == if rises { 1 } else { -1 }) else {
+            return self.make_serial(place);
+        };
+        self.phase()?.stage.loops[level].step = step;
+        self.lead_to_turn([entry, top], level)?;
 
         let (kernel, Some(phase)) = (&self.function.kernel, Phase::of(&mut self.hooks)) else { return invalid() };
         (phase.marked, phase.shared_below) = (level, outer_shared);
@@ -203,50 +194,55 @@ impl Translator<'_, '_> {
         if level == 0 { self.end_nest() } else { Ok(()) }
     }
 
-    /// Runs the header with the counter at this iteration's value. `None` if it is no test against a fixed bound.
+    /// Runs the header, and gives the loop without its step, and whether its counter must rise. `None` if the header is no
+    /// test of the counter against a fixed bound.
     fn enter_iteration(
         &mut self,
         walk: &mut Walk,
         header: usize,
-        Counter { slot, step }: Counter,
+        [start, counter]: [Value; 2],
         place: Place,
-    ) -> Result<Option<MarkedLoop>> {
-        let (kernel, Some(phase)) = (&self.function.kernel, Phase::of(&mut self.hooks)) else { return invalid() };
-        let first = kernel.value_count();
-        let outermost = phase.stage.loops.first().map_or(first, |outer| outer.values.start);
-        let (indices, level) = (kernel[phase.body].params.clone(), phase.stage.loops.len());
-        let start = self.state.locals[slot].number()?;
-        let ty = self.ty(start);
-        let mut turn = self.ir().resize(indices[1 + level], ty, true);
-        if level == 0 {
-            let passed = self.ir().resize(indices[0], ty, true);
-            turn = self.ir().binary(BinaryOp::Add, passed, turn);
-        }
-        let skipped = self.ir().binary_imm(BinaryOp::Mul, turn, step);
-        let current = self.ir().binary(BinaryOp::Add, start, skipped);
-        self.state.locals[slot] = current.into();
-        self.tested = None;
+    ) -> Result<Option<(MarkedLoop, bool)>> {
+        let (first, outside) = (counter.index(), walk.code.flow.blocks[header].successors[1]);
         self.run_block(walk, header)?;
 
-        let kernel = self.kernel();
+        let (kernel, Some(phase)) = (&self.function.kernel, Phase::of(&mut self.hooks)) else { return invalid() };
+        let outermost = phase.stage.loops.first().map_or(first, |outer| outer.values.start);
         let varies = |value| {
-            depends(kernel, value, outermost, |value| {
-                indices.contains(&value) || value.index() >= outermost && kernel[value].op == Op::Param
-            })
+            depends(kernel, value, outermost, |value| value.index() >= outermost && kernel[value].op == Op::Param)
         };
-        let Some((test, relation, tested, bound)) = self.tested else { return Ok(None) };
-        // With `i < n`, the jump out is on `i >= n`.
-        let inclusive = match (relation, step.signum()) {
-            (Relation::GreaterOrEqual, 1) | (Relation::LessOrEqual, -1) => false,
-            (Relation::Greater, 1) | (Relation::Less, -1) => true,
-            _ => return Ok(None),
+        let exit = walk.waiting[outside].last().map(|exit| exit.block);
+        let leaves = |&block: &Block| matches!(&kernel[block].terminator, Terminator::Branch(_, [out, _]) if Some(out.target) == exit);
+        let Some((test, LoopTest { predicate, low, high })) =
+            kernel.block_ids().find(leaves).and_then(|test| Some((test, LoopTest::of(kernel, test, 1)?)))
+        else {
+            return Ok(None);
         };
-        let (loads, writes) = Phase::accesses(kernel, first);
-        let is_fixed = (tested == current || kernel[tested].op == Op::Convert(Conversion::SExt, current))
+        let is_counter = |value: Value| value == counter || kernel[value].op == Op::Convert(Conversion::SExt, counter);
+        let (rises, inclusive) = (is_counter(low), predicate == Predicate::SLe);
+        let (bound, (loads, writes)) = (if rises { high } else { low }, Phase::accesses(kernel, first));
+        let is_fixed = (rises || is_counter(high))
+            && predicate != Predicate::ULt
             && writes.is_empty()
-            && kernel[test].terminator.condition().is_some()
             && !loads.into_iter().chain([start, bound]).any(varies);
-        Ok(is_fixed.then_some(MarkedLoop { place, values: first..first, test, start, bound, step, inclusive }))
+        let entered = MarkedLoop { place, values: first..first, test, start, bound, step: 0, inclusive };
+        Ok(is_fixed.then_some((entered, rises)))
+    }
+
+    /// Goes from before a loop to its top, with the counter at this iteration's value.
+    fn lead_to_turn(&mut self, [entry, top]: [Block; 2], level: usize) -> Result<()> {
+        let (kernel, Some(phase)) = (&mut self.function.kernel, Phase::of(&mut self.hooks)) else { return invalid() };
+        let (indices, MarkedLoop { start, step, .. }) = (kernel[phase.body].params.clone(), &phase.stage.loops[level]);
+        let mut ir = Builder::new(kernel, entry);
+        let mut turn = ir.resize(indices[1 + level], ir.ty(*start), true);
+        if level == 0 {
+            let passed = ir.resize(indices[0], ir.ty(*start), true);
+            turn = ir.binary(BinaryOp::Add, passed, turn);
+        }
+        let skipped = ir.binary_imm(BinaryOp::Mul, turn, *step);
+        let current = ir.binary(BinaryOp::Add, *start, skipped);
+        ir.jump(top, &[current]);
+        Ok(())
     }
 
     fn end_nest(&mut self) -> Result<()> {

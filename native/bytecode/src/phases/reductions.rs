@@ -138,9 +138,9 @@ fn reads_after_writing(kernel: &Kernel, entry: Block, ignored: impl Fn(Value) ->
 impl Phase {
     /// `None` if the nest that has just been translated reads and writes one address in any other way.
     pub(super) fn find_reductions(&self, kernel: &Kernel) -> Option<Vec<Reduction>> {
-        let (outer, indices) = (&self.stage.loops[0], &kernel[self.body].params);
+        let outer = &self.stage.loops[0];
         let first = outer.values.start;
-        let varies = |value: Value| indices.contains(&value) || value.index() >= first && !kernel[value].op.is_pure();
+        let varies = |value: Value| value.index() >= first && !kernel[value].op.is_pure();
         let (loads, writes) = Phase::accesses(kernel, first);
         let fixed = |access: &Value| {
             kernel[*access]

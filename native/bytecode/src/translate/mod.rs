@@ -26,7 +26,7 @@ use zonda_kernel::Function;
 
 pub use self::hooks::{Extension, Hooks};
 use self::value::{Case, Java, ObjectId, Reference, Referent, State};
-use crate::class::{code::Relation, dotted};
+use crate::class::dotted;
 use crate::linker::{Declared, Linker};
 use crate::{
     Captures, ClassId, CompileError, FaultSite, Form, Heap, NodeId, ParallelLoop, Path, Stability, StackFrame, Target,
@@ -224,8 +224,6 @@ pub struct Translator<'s, 'h> {
     comparison: Option<numbers::Comparison>,
     /// How far apart the operands of the latest branch were, if both were constants.
     gap: Option<u64>,
-    /// The latest branch on integers: the block that it ends, when it is taken, and its operands.
-    pub tested: Option<(Block, Relation, Value, Value)>,
     /// Those of the extension whose call is being translated.
     pub hooks: Option<Hooks>,
     /// Whether the field that is being read is known never to change.
@@ -254,7 +252,6 @@ impl<'s, 'h> Translator<'s, 'h> {
             zeroed: Vec::new(),
             comparison: None,
             gap: None,
-            tested: None,
             hooks: None,
             trusted: false,
             transcendental: None,
@@ -314,7 +311,7 @@ impl<'s, 'h> Translator<'s, 'h> {
         self.frames.last().map_or((ClassId(0), 0, 0), |frame| (frame.method.owner, frame.method.index, frame.at))
     }
 
-    fn floor(&self) -> ObjectId {
+    pub(crate) fn floor(&self) -> ObjectId {
         self.frames.last().map_or(0, |frame| frame.floor)
     }
 

@@ -229,7 +229,6 @@ impl Translator<'_, '_> {
     pub(crate) fn relate(&mut self, relation: Relation, a: Value, b: Value, unordered: i32) -> Value {
         use {Predicate::*, Relation::*};
         let float = self.ty(a).is_float();
-        self.tested = Some((self.block, relation, a, b)).filter(|_| self.ty(a).is_int());
         self.gap = self.known(a).zip(self.known(b)).filter(|_| !float).map(|(a, b)| a.abs_diff(b));
         let (strict, loose) = if float { (FLt, FLe) } else { (SLt, SLe) };
         let (predicate, left, right, true_of_nan) = match relation {

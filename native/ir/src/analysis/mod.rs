@@ -19,7 +19,7 @@ pub use aliases::Aliases;
 pub use cfg::Cfg;
 pub use dependence::Dependence;
 pub use dominators::Dominators;
-pub use induction::{Counted, Induction, Inductions};
+pub use induction::{Counted, Induction, Inductions, LoopTest};
 pub use loops::{Loop, Loops};
 pub use polynomial::{Factors, Polynomial, Polynomials};
 pub use reductions::{Reduction, combining_operation};

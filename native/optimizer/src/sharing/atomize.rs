@@ -37,7 +37,7 @@ pub fn atomize(body: &mut Function, program: &Program, facts: &Facts) -> Result<
     }
     let retried = retries::make_room(kernel, program, facts);
     if facts.shares.watched {
-        super::watch::watch(body, program, &facts.shared, &atomic);
+        super::watch::watch(body, program, facts, &atomic);
     }
     let (kernel, mut replacements) = (&mut body.kernel, Replacements::default());
     let changed = passes::rewrite(kernel, |ir, store| {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use zonda_ir::{AtomicOp, BinaryOp, Block, Builder, Kernel, Op, Predicate, Space, Terminator, Type, Value, passes};
 
-use super::truths::Change;
+use super::truths::{Change, only_kind};
 use super::updates::{Finder, MAX_DEPTH, Update};
 use crate::legalize::atomics::swap_loop;
 use crate::proofs::Origin;
@@ -16,7 +16,7 @@ use crate::{Facts, Program};
 pub struct Retry {
     pub store: Value,
     /// Any path to the store may have one of them, or none.
-    loads: Vec<Value>,
+    pub loads: Vec<Value>,
     start: Start,
     /// None for a local array.
     pub origins: SmallVec<[Origin; 2]>,
@@ -137,14 +137,13 @@ impl Finder<'_> {
                 Start::Before(load) => self.places[&load].0,
                 Start::EndOf(block) => block,
             };
-            let is_truth = |&choice: &Value| kernel.as_const(choice).is_some_and(|bits| bits <= 1);
+            let is_old = |choice| self.chain(choice, pointer, 0).is_some_and(|it| it.op.is_none());
+            let is_truth = |&choice: &Value| kernel.as_const(choice).map_or_else(|| is_old(choice), |bits| bits <= 1);
             let change = Change { kernel, first, last: self.places[&store].0, loads, stored: value, dependents: &seen };
             return (kernel.ty(value) == Type::I8 && choices.iter().all(is_truth)).then(|| change.kind())?;
         }
         let chains = choices.iter().map(|&it| self.chain(it, pointer, 0).filter(|it| loads.contains(&it.load)));
-        let mut kinds = Vec::from_iter(chains.collect::<Option<Vec<_>>>()?.iter().filter_map(|chain| chain.op));
-        kinds.dedup();
-        (kinds.len() <= 1).then(|| kinds.pop().unwrap_or(AtomicOp::Or))
+        only_kind(chains.collect::<Option<Vec<_>>>()?.iter().filter_map(|chain| chain.op).collect())
     }
 
     /// Lists what a value may be, past selections, joins and the narrowing that a store needs.
@@ -157,7 +156,7 @@ impl Finder<'_> {
             Op::Binary(BinaryOp::And, a, one) if kernel.as_const(one) == Some(1) && depth < 2 => {
                 let mut bits = Vec::new();
                 self.list_choices(a, &mut bits, depth + 1)?;
-                if bits.iter().all(|&bit| kernel.as_const(bit).is_some()) { vec![a] } else { Vec::new() }
+                if bits.iter().any(|&bit| kernel.as_const(bit).is_some()) { vec![a] } else { Vec::new() }
             }
             Op::Param => {
                 let edges = self.analyses.cfg.order().iter().flat_map(|&block| kernel[block].terminator.edges());

@@ -32,9 +32,14 @@ impl Change<'_> {
             }
             bits += 1;
         }
-        kinds.dedup();
-        (kinds.len() <= 1).then(|| kinds.pop().unwrap_or(AtomicOp::Or))
+        only_kind(kinds)
     }
+}
+
+/// The kind that all the cases have. Code that never changes its element counts as an "or" with nothing.
+pub(super) fn only_kind(mut kinds: Vec<AtomicOp>) -> Option<AtomicOp> {
+    kinds.dedup();
+    (kinds.len() <= 1).then(|| kinds.pop().unwrap_or(AtomicOp::Or))
 }
 
 struct Case<'a> {

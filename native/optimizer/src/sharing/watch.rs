@@ -13,7 +13,7 @@ use zonda_kernel::{Extent, FaultReport, Form, Function, Parameter};
 use super::race::{Race, Role, Usage, buffer_name};
 use super::shadows::Shadows;
 use crate::proofs::Origins;
-use crate::{Bits, Program};
+use crate::{Facts, Program};
 
 /// The site of the throw. Its details are two marks, and the element's index.
 const SITE: u32 = u32::MAX;
@@ -74,20 +74,22 @@ impl Program {
 }
 
 /// `body` is a copy of the program's, with any claims applied. `atomic` are the updates that will be made atomic.
-pub fn watch(body: &mut Function, program: &Program, shared: &Bits, atomic: &[&super::Update]) {
-    let original = &program.parallel.body;
+pub fn watch(body: &mut Function, program: &Program, facts: &Facts, atomic: &[&super::Update]) {
+    let (original, shared) = (&program.parallel.body, &facts.shared);
     let (kernel, origins) = (&original.kernel, Origins::new(original));
     let all = accesses(kernel, &Analyses::new(kernel));
     let is_atomic_on = |inst: Value, at| matches!(kernel[inst].op, Op::Atomic { pointer, .. } if pointer == at);
     let role = |inst: Value| {
-        let update = atomic.iter().find(|update| [update.load, update.store].contains(&inst));
-        match (&kernel[inst].op, update) {
+        let update = atomic.iter().find(|update| [update.load, update.store].contains(&inst)).map(|update| update.op);
+        let mut retries = program.sharing.retries.iter().filter(|retry| retry.is_needed(facts));
+        let kind = update.or_else(|| retries.find(|retry| retry.store == inst || retry.loads.contains(&inst))?.kind);
+        match (&kernel[inst].op, kind) {
             (Op::Load { .. }, Some(_)) => None,
             _ if program.sharing.updates.iter().any(|it| it.store == inst && it.guard.is_some()) => None,
             // It is a first look at an element, which an atomic then settles.
             (&Op::Load { pointer, .. }, _) if all.iter().any(|&other| is_atomic_on(other, pointer)) => None,
             // Others may look at a best value so far, or at a lock, while it changes.
-            (&Op::Atomic { op, .. }, _) | (_, Some(&&super::Update { op, .. })) => {
+            (&Op::Atomic { op, .. }, _) | (_, Some(op)) => {
                 matches!(op, AtomicOp::Add | AtomicOp::FAdd | AtomicOp::Mul | AtomicOp::FMul)
                     .then_some(Role::Update(op))
             }

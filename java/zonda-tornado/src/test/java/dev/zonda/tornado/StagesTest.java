@@ -72,6 +72,21 @@ class StagesTest {
     }
 
     @Test
+    void aStepCountsHoweverItIsWritten() {
+        withNoLoopLeft((a, b) -> {
+            int step = 3;
+            for (@Parallel int i = 1; 900 > i; i = step + i) {
+                b[i] += i;
+            }
+        });
+        sequentially("", (a, b) -> {
+            for (@Parallel int i = 0; i < 900; i += 1 + (a[i] & 1)) {
+                b[i] += i;
+            }
+        });
+    }
+
+    @Test
     void codeRoundLoopsRunsOnceAndInOrder() {
         inParallel((a, b) -> {
             int first = a[0] % 50;

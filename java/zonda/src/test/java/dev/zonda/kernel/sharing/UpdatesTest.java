@@ -117,6 +117,7 @@ class UpdatesTest {
         agrees(device, () -> new boolean[1], any -> i -> any[0] = any[0] || x[i] == 7 && i < 900);
         agrees(device, () -> new boolean[] {true}, all -> i -> all[0] = all[0] && i != 500);
         agrees(device, () -> new boolean[1], odd -> i -> odd[0] = odd[0] != x[i] > 70);
+        agrees(device, () -> new boolean[1], odd -> i -> odd[0] = x[i] > 70 ? !odd[0] : odd[0]);
         agrees(device, () -> new boolean[1], any -> i -> any[0] = x[i] < 6 ? any[0] || i == 1 : x[i] == 9 || any[0]);
         agrees(device, () -> new int[200], sums -> i -> {
             int v = x[i];
