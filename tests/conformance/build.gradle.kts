@@ -47,6 +47,7 @@ val suites = listOf(
     suite("loader", "Runs the suite and a C program through Intel's loader and validation layer.", bundle),
     suite("intelGpu", "Gives every call and module to Intel's GPU driver, without hardware.", "loader", shim),
     suite("intelFloats", "Reads the machine code of Intel's compilers for rewrites that change floats.", bundle),
+    suite("intelSpills", "Has Intel's compiler build each kind of schedule, with no spills.", bundle),
     suite("validators", "Checks the suite's modules with spirv-val and ptxas, and our structures with cc.", "loader"),
     suite("openCl", "Runs the suite on PoCL and on Intel's CPU runtime, with CLBlast and oneMKL.", bundle, shim),
     suite("foreignSpirv", "Runs OpenCL C, compiled by clang, on every device."),

@@ -82,7 +82,7 @@ pub fn gather<'local>(
     // A thread that finds it taken works all out for itself.
     let (mut kept, mut own) = (variant.latest.try_lock(), None);
     let (latest, mut shared) = (kept.as_deref_mut().unwrap_or_else(|| own.insert(Latest::default())), Bits::default());
-    latest.take_numbers(program, &scalars, extent);
+    latest.take_numbers(program, &scalars, extent, || all.buffers.iter().filter_map(|it| it.source.bytes()).sum());
     let Gathering { buffers, indirect, borrows, .. } = &mut all;
     let mut ways: SmallVec<[u32; 8]> = smallvec![0; buffers.len()];
     let direct = bindings.iter().copied().zip(&latest.accesses).filter(|(buffer, _)| *buffer != UNUSED);
@@ -112,6 +112,7 @@ pub fn gather<'local>(
     let compiled = latest.compiled(jvm, variant, shared, shares)?;
     Ok(Prepared {
         compiled,
+        search: latest.search.clone(),
         scalars,
         bindings,
         buffers: all.buffers,

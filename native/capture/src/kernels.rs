@@ -1,5 +1,7 @@
 //! Runs, inspects and freezes Java kernels.
 
+use std::time::Instant;
+
 use jni::objects::JObject;
 use jni::strings::JNIString;
 use jni::sys::jvalue;
@@ -43,28 +45,41 @@ pub(crate) fn rethrow<T>(env: &Env<'_>, prepared: &Prepared<'_>, outcome: zonda_
     Ok(outcome?)
 }
 
-/// Gives the bits of a reduction's result. The roots are the kernel and any combiner.
+/// Gives the bits of a reduction's result. The roots are the kernel and any combiner. One that `queues` may still be
+/// running afterwards.
 pub fn launch(
     env: &mut Env<'_>,
     device: &'static Device,
     (range, options): (&Loop, &schema::Options),
     roots: &[&JObject<'_>],
+    queues: bool,
 ) -> Result<u64> {
     let (target, extent) = target(device, range, options)?;
     let mut prepared = lookup::prepare(env, &target, roots, extent)?;
     prepared.require_no_race()?;
     prepared.trim();
+    // What is not waited for cannot be timed.
+    let search = prepared.search.take().filter(|_| !queues || target.capabilities.cpu);
+    if let Some(search) = &search {
+        prepared.compiled = search.next_code(device, &prepared.variant.program, &prepared.launch(range.identity));
+    }
     // Collecting would copy these several times over.
     let mut held = SmallVec::<[_; 4]>::new();
     for buffer in &prepared.buffers {
         held.push(Held::new(env, buffer)?);
     }
-    let task = Task::Kernel { launch: prepared.launch(range.identity), result_offset: None };
-    let mut step = Step { task, buffers: SmallVec::new() };
+    let launch = prepared.launch(range.identity);
+    let mut step = Step { task: Task::Kernel { launch, result_offset: None }, buffers: SmallVec::new() };
     for (buffer, held) in prepared.buffers.iter().zip(&held) {
         step.buffers.push(Buffer { memory: held.memory(), access: buffer.access.clone() });
     }
-    let outcome = device.run(&step);
+    if queues && device.enqueue(&launch, &step.buffers)? {
+        return Ok(range.identity);
+    }
+    let (began, outcome) = (search.as_ref().map(|_| Instant::now()), device.run(&step));
+    if let Some((search, began)) = search.zip(began).filter(|_| outcome.is_ok()) {
+        search.record(device, &launch, began.elapsed());
+    }
     if matches!(outcome, Ok(_) | Err(zonda_runtime::Error::Fault(_))) {
         prepared.print_log(env)?;
     }

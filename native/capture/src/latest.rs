@@ -7,6 +7,7 @@ use zonda_kernel::{Access, Compiled, Effort, Extent};
 use zonda_optimizer::{Bits, Facts, Program, Shares, Summary};
 
 use crate::jvm::{Jvm, Result};
+use crate::search::Search;
 use crate::variants::Variant;
 
 #[derive(Default)]
@@ -19,16 +20,19 @@ pub struct Latest {
     pub facts: Facts,
     /// For all of the above.
     compiled: Option<Arc<Compiled>>,
+    /// For a faster form of that code.
+    pub search: Option<Arc<Search>>,
 }
 
 impl Latest {
-    pub fn take_numbers(&mut self, program: &Program, scalars: &[u64], extent: Extent) {
+    /// `bytes` gives the size of all the buffers.
+    pub fn take_numbers(&mut self, program: &Program, scalars: &[u64], extent: Extent, bytes: impl FnOnce() -> u64) {
         if self.compiled.is_some() && self.extent == extent && self.scalars.iter().eq(scalars) {
             return;
         }
         Summary { proved: self.facts.proved, accesses: self.accesses, effort: self.effort } =
             program.summarize(scalars, extent);
-        self.facts.scale = program.scale((scalars, extent), self.effort);
+        self.facts.scale = program.scale((scalars, extent), self.effort, bytes);
         self.scalars.clear();
         self.scalars.extend_from_slice(scalars);
         (self.extent, self.compiled) = (extent, None);
@@ -36,12 +40,16 @@ impl Latest {
 
     /// The code for those numbers, and for the facts that the launch's buffers decide.
     pub fn compiled(&mut self, jvm: Jvm, variant: &Variant, shared: Bits, shares: Shares) -> Result<Arc<Compiled>> {
-        if let Some(known) =
-            self.compiled.as_ref().filter(|_| self.facts.shared == shared && self.facts.shares == shares)
-        {
-            return Ok(known.clone());
-        }
-        (self.facts.shared, self.facts.shares, self.compiled) = (shared, shares, None);
-        Ok(self.compiled.insert(variant.compiled(jvm, &self.facts, &self.scalars, self.extent)?).clone())
+        let is_known = self.facts.shared == shared && self.facts.shares == shares;
+        let chosen = match self.compiled.clone().filter(|_| is_known) {
+            Some(known) => known,
+            None => {
+                (self.facts.shared, self.facts.shares, self.compiled) = (shared, shares, None);
+                let chosen = variant.compiled(jvm, &self.facts, &self.scalars, self.extent)?;
+                self.search = variant.search(&chosen);
+                self.compiled.insert(chosen).clone()
+            }
+        };
+        Ok(self.search.as_ref().map_or(chosen, |search| search.best()))
     }
 }

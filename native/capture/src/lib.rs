@@ -23,6 +23,7 @@ mod native;
 mod prepared;
 mod prints;
 mod races;
+mod search;
 pub mod steps;
 pub mod tensors;
 mod variants;

@@ -10,6 +10,7 @@ use zonda_runtime::Launch;
 
 use crate::jvm::Ref;
 use crate::native::Sessions;
+use crate::search::Search;
 use crate::variants::Variant;
 
 /// More than any code assumes of an address.
@@ -17,6 +18,7 @@ const WINDOW_ALIGNMENT: u64 = 256;
 
 pub struct Prepared<'local> {
     pub compiled: Arc<Compiled>,
+    pub(crate) search: Option<Arc<Search>>,
     /// What `Parameter::Scalar` numbers.
     pub scalars: SmallVec<[u64; 16]>,
     /// For each `Parameter::Address`, an index into `buffers`. That of a binding which no parameter names means nothing.

@@ -20,6 +20,7 @@ use crate::jvm::{Field, Jvm, Ref, Result, Thrown};
 use crate::latest::Latest;
 use crate::mirrors::Mirrored;
 use crate::native::NativeKind;
+use crate::search::Search;
 use crate::walk::{Route, Row, Step, Walk};
 
 /// Past this many for one class, the one that has gone unused for longest is forgotten.
@@ -58,6 +59,8 @@ pub struct Variant {
     pub target: Target,
     pub program: Program,
     pub latest: Mutex<Latest>,
+    /// By the address of each version of the code, which lasts as long as the program does.
+    searches: Mutex<FxHashMap<usize, Option<Arc<Search>>>>,
     pub captures: Captures,
     pub fault_sites: Vec<FaultSite>,
     /// For each node.
@@ -166,6 +169,7 @@ impl Variant {
                 optional: optional_classes(&steps),
                 program,
                 latest: Mutex::default(),
+                searches: Mutex::default(),
                 steps,
                 followed,
                 storage,
@@ -231,6 +235,11 @@ impl Variant {
         }
         let host = Host::get(jvm)?;
         Ok(self.sources.iter().all(|(known, redefinitions)| host.redefinitions(jvm, known.weak) == *redefinitions))
+    }
+
+    pub(crate) fn search(&self, chosen: &Arc<Compiled>) -> Option<Arc<Search>> {
+        let start = || Search::new(&self.program, chosen).filter(|_| !settings::is_on("zonda.tune.once")).map(Arc::new);
+        self.searches.lock().entry(Arc::as_ptr(chosen) as usize).or_insert_with(start).clone()
     }
 
     /// Code for a launch with these facts; or any code, for a launch that runs nothing.

@@ -8,7 +8,7 @@ use crate::vectorize::Variant;
 /// The most work-items in one box. Between boxes, cancellation is noticed.
 const MAX_BOX_ITEMS: u64 = 1 << 18;
 
-const TILE_ROWS: u64 = 64;
+const TILE_ROWS: u64 = 256;
 
 pub(crate) struct Tiling {
     pub units: u64,

@@ -16,9 +16,22 @@ fn layout(bytes: usize, align: usize) -> Option<Layout> {
 
 pub fn allocate(bytes: usize, align: usize) -> Result<NonNull<u8>> {
     // SAFETY: the layout's size is not zero.
-    layout(bytes, align)
-        .and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }))
-        .ok_or(Error::OutOfDeviceMemory)
+    let start = layout(bytes, align).and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
+    #[cfg(target_os = "linux")]
+    start.inspect(|start| ask_for_huge_pages(start.as_ptr(), bytes));
+    start.ok_or(Error::OutOfDeviceMemory)
+}
+
+/// A walk down the columns of a large matrix would otherwise miss the processor's table of pages at every step.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies in the allocation. This is only advice, which a system may decline.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// # Safety

@@ -17,7 +17,7 @@ exports! {
 
     // The fields of the message come one by one, since an array would add a twentieth to a small launch.
     fn launch<'local>(
-        env, caller: jlong, device: jint, fast_math: bool, unchecked: bool, kernel: JObject<'local>,
+        env, caller: jlong, device: jint, fast_math: bool, unchecked: bool, queues: bool, kernel: JObject<'local>,
         combiner: JObject<'local>, form: jint, x: jlong, y: jint, z: jint, group_x: jint, group_y: jint, group_z: jint,
         identity: jlong
     ) -> jlong {
@@ -25,7 +25,8 @@ exports! {
         let range: Loop = zonda_schema::decode(&[form, x, y, z, group_x, group_y, group_z, identity])?;
         let (device, options) = (devices::device(device)?, Options { fast_math, unchecked });
         let roots = &[&kernel, &combiner][..if combiner.is_null() { 1 } else { 2 }];
-        Ok(interrupt::on_behalf_of(caller as u64, || kernels::launch(env, device, (&range, &options), roots))? as jlong)
+        let launch = || kernels::launch(env, device, (&range, &options), roots, queues);
+        Ok(interrupt::on_behalf_of(caller as u64, launch)? as jlong)
     }
 
     fn stop<'local>(_, caller: jlong) -> () {

@@ -38,7 +38,11 @@ exports! {
         if exposes {
             STORAGES.get(storage)?.expose();
         }
-        Ok(lease(env, storage, exposes)?.address(0, 0)? as jlong)
+        let storage = lease(env, storage, exposes)?;
+        if exposes {
+            storage.publish()?;
+        }
+        Ok(storage.address(0, 0)? as jlong)
     }
 
     fn used_bytes<'local>(_, device: jint) -> jlong {

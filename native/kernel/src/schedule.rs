@@ -43,6 +43,8 @@ pub enum Inner {
     Jam(u32),
     /// By a group, for a block of tiles. What those share is staged in local memory, this many turns at a time.
     Stage(u32),
+    /// Alone, for a column of tiles. What those share is packed into the work-item's own memory, this many turns at a time.
+    Pack(u32),
     /// It has none, and stores across the rows. A group runs a block, and turns its values round in local memory.
     Transpose,
 }
@@ -50,7 +52,7 @@ pub enum Inner {
 impl Inner {
     /// Whether work-items count on each other, and so on the size of their group.
     pub fn is_cooperative(self) -> bool {
-        !matches!(self, Inner::Alone | Inner::Jam(_))
+        !matches!(self, Inner::Alone | Inner::Jam(_) | Inner::Pack(_))
     }
 }
 
@@ -95,12 +97,18 @@ impl Schedule {
     };
     /// The work-items along each side of a group that stages.
     pub const STAGED_SIDE: u32 = 16;
+    /// The iterations along y of a work-item that packs.
+    pub const PACKED_ROWS: u32 = 128;
     /// The iterations along x and y of a group that transposes, which is as large.
     pub const TRANSPOSED_BLOCK: [u32; 2] = [64, 64];
 
     /// What the first indices of the tuned entry point's dispatches are multiples of, along x and y.
     pub fn start_multiples(&self) -> [u32; 2] {
-        if let Inner::Stage(_) = self.inner { [self.tile[0].min(4), 1] } else { self.tile }
+        match self.inner {
+            Inner::Stage(_) => [self.tile[0].min(4), 1],
+            Inner::Pack(_) => [1, 1],
+            _ => self.tile,
+        }
     }
 
     pub fn is_tiled(&self) -> bool {
@@ -127,6 +135,7 @@ impl Schedule {
                 "transpose" => self.inner = if truth()? { Inner::Transpose } else { Inner::Alone },
                 "jam" => self.inner = up_to(16).map(|turns| unless_one(turns, Inner::Jam(turns)))?,
                 "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
+                "pack" => self.inner = size().map(|depth| unless_one(depth, Inner::Pack(depth)))?,
                 "turns" => self.turns = up_to(64)?,
                 "tile" => {
                     let tile = value.split_once('x').and_then(|(x, y)| Some([power(x, 8)?, power(y, 8)?]));
@@ -147,7 +156,7 @@ impl Schedule {
                     self.reduction = Some(Reduction { levels: levels.ok_or_else(|| bad("3 to 8"))?, ..reduction });
                 }
                 _ => {
-                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, transpose";
+                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, pack, transpose";
                     return Err(format!("{name} is none of {known} and turns"));
                 }
             }
@@ -176,6 +185,7 @@ impl fmt::Display for Schedule {
             Inner::Transpose => write!(f, " transpose=true"),
             Inner::Jam(turns) => write!(f, " jam={turns}"),
             Inner::Stage(depth) => write!(f, " stage={depth}"),
+            Inner::Pack(depth) => write!(f, " pack={depth}"),
         }?;
         if turns > 0 {
             write!(f, " turns={turns}")?;
@@ -197,9 +207,14 @@ mod tests {
         for schedule in [Schedule::PLAIN, full, Schedule { gather: Some(Spread::Strides), ..full }] {
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }
-        for inner in
-            [Inner::Team { size: 8, across: 4 }, Inner::Balance, Inner::Jam(4), Inner::Stage(16), Inner::Transpose]
-        {
+        for inner in [
+            Inner::Team { size: 8, across: 4 },
+            Inner::Balance,
+            Inner::Jam(4),
+            Inner::Stage(16),
+            Inner::Pack(64),
+            Inner::Transpose,
+        ] {
             let schedule = Schedule { inner, turns: 8, ..full };
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }

@@ -15,20 +15,23 @@ pub struct Launch<'a> {
     pub extent: Extent,
 }
 
-pub fn compile(program: &Program, launch: &Launch) -> Result<Compiled, CompileError> {
+/// `forced` are words of a schedule, which are used wherever they are legal. Without any, this also gives the words of some
+/// schedules that might be faster.
+pub fn compile(program: &Program, launch: &Launch, forced: &str) -> Result<(Compiled, Vec<String>), CompileError> {
     let ParallelLoop { body, mut combiner, .. } = specialize(program, launch)?;
     combiner.iter_mut().for_each(|combiner| _ = passes::expand_extremes(&mut combiner.kernel));
 
     // Doubles in software are far larger than they look here, and most schedules would copy them.
     let ways = Ways::new(body, launch, !program.software_doubles);
-    let schedule = schedule::force(schedule::choose(&ways, launch), &program.tuning.forced, &ways, launch)?;
+    let schedule = schedule::force(schedule::choose(&ways, launch), forced, &ways, launch)?;
 
     let build = |schedule| finish(program, schedule, lower::entry_points(&ways, combiner.as_ref(), &schedule, launch));
     let plain = Schedule { tile: [1, 1], unroll: 0, inner: Inner::Alone, ..schedule };
+    let rivals = if forced.is_empty() { schedule::rivals(&schedule, &ways, launch) } else { Vec::new() };
     match build(schedule) {
         // Tiles and unrolling make code larger, and must not be why a kernel is refused.
-        Err(error) if error.cause == Cause::Limit && plain != schedule => build(plain),
-        built => built,
+        Err(error) if error.cause == Cause::Limit && plain != schedule => Ok((build(plain)?, Vec::new())),
+        built => Ok((built?, rivals)),
     }
 }
 

@@ -5,19 +5,24 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use zonda_ir::analysis::Analyses;
 use zonda_ir::passes;
-use zonda_kernel::{Access, CompileError, Compiled, Effort, Extent, ParallelLoop, Parameter, Schedule, Target, limits};
+use zonda_kernel::{
+    Access, CompileError, Compiled, Effort, Extent, ParallelLoop, Parameter, Schedule, Target, limits, points_in,
+};
 
 use crate::facts::Scale;
 use crate::legalize::parameters;
 use crate::lower::addresses::feeding_addresses;
 use crate::pipeline::{self, Launch};
-use crate::proofs::Prover;
+use crate::proofs::{GUESSED_TURNS, Prover};
 use crate::sharing::Sharing;
 use crate::{Bits, Facts, Shares, Summary};
 
 /// Past this many versions of the code for one amount of work, a launch takes one that assumes less than it could. Each
 /// amount has its own, since a schedule for another could be a hundred times slower.
 const MAX_VERSIONS: usize = 8;
+
+/// Of an entry of a sparse row: a value and its column.
+const ENTRY_BYTES: u64 = 8;
 
 /// What tests and experiments may say about the code.
 #[derive(Clone, Debug, Default)]
@@ -51,12 +56,16 @@ pub struct Program {
     versions: RwLock<Vec<Version>>,
 }
 
-type Version = (Facts, Arc<Compiled>);
+struct Version {
+    facts: Facts,
+    code: Arc<Compiled>,
+    rivals: Vec<String>,
+}
 
 /// The versions for the same amount of work as these facts have, if there are too many to add another as it stands.
-fn rivals<'v>(versions: &'v [Version], facts: &Facts) -> impl Iterator<Item = &'v Version> + use<'v> {
+fn crowded<'v>(versions: &'v [Version], facts: &Facts) -> impl Iterator<Item = &'v Version> + use<'v> {
     let work = facts.scale.work;
-    let alike = versions.iter().filter(move |known| known.0.scale.work == work);
+    let alike = versions.iter().filter(move |known| known.facts.scale.work == work);
     let is_full = alike.clone().count() >= MAX_VERSIONS;
     alike.filter(move |_| is_full)
 }
@@ -121,7 +130,12 @@ impl Program {
         self.prover.summarize(scalars, extent)
     }
 
-    pub fn scale(&self, numbers: (&[u64], Extent), effort: Effort) -> Scale {
+    /// `bytes` gives the size of all of the launch's buffers.
+    pub fn scale(&self, numbers: (&[u64], Extent), mut effort: Effort, bytes: impl FnOnce() -> u64) -> Scale {
+        // Rows that the data end are, on average, no longer than those data allow. A GPU's schedule suits short ones too.
+        if self.target.capabilities.cpu && effort.open_ended && effort.turns == GUESSED_TURNS {
+            effort.turns = (bytes() / ENTRY_BYTES / points_in(numbers.1).max(1)).clamp(1, GUESSED_TURNS);
+        }
         // Tuning would copy all that arithmetic, to save loads that cost nothing beside it.
         if self.software_doubles {
             return Scale::default();
@@ -144,21 +158,41 @@ impl Program {
     pub fn cached(&self, facts: &Facts, extent: Extent) -> Option<Arc<Compiled>> {
         let versions = self.versions.read();
         let suits_nothing = |known: &Facts| extent.contains(&0) && known.shares.watched == facts.shares.watched;
-        let exact = versions.iter().find(|known| suits_nothing(&known.0) || known.0 == *facts);
-        let weaker = || rivals(&versions, facts).filter(|known| facts.imply(&known.0)).max_by_key(|it| it.0.strength());
-        exact.or_else(weaker).map(|known| known.1.clone())
+        let exact = versions.iter().find(|known| suits_nothing(&known.facts) || known.facts == *facts);
+        let weaker =
+            || crowded(&versions, facts).filter(|known| facts.imply(&known.facts)).max_by_key(|it| it.facts.strength());
+        exact.or_else(weaker).map(|known| known.code.clone())
     }
 
     /// The code is right for any launch with these facts. The scalars and the extent of one only guide its tuning.
     pub fn compile(&self, facts: &Facts, scalars: &[u64], extent: Extent) -> Result<Arc<Compiled>, CompileError> {
-        let facts = rivals(&self.versions.read(), facts).fold(facts.clone(), |common, known| common.common(&known.0));
-        let compiled = pipeline::compile(self, &Launch { target: &self.target, facts: &facts, scalars, extent })?;
+        let facts =
+            crowded(&self.versions.read(), facts).fold(facts.clone(), |common, known| common.common(&known.facts));
+        let launch = Launch { target: &self.target, facts: &facts, scalars, extent };
+        let (code, rivals) = pipeline::compile(self, &launch, &self.tuning.forced)?;
         let mut versions = self.versions.write();
         // Another thread may have compiled the same meanwhile.
-        let known = versions.iter().position(|known| known.0 == facts).unwrap_or_else(|| {
-            versions.push((facts, Arc::new(compiled)));
+        let known = versions.iter().position(|known| known.facts == facts).unwrap_or_else(|| {
+            versions.push(Version { facts, code: Arc::new(code), rivals });
             versions.len() - 1
         });
-        Ok(versions[known].1.clone())
+        Ok(versions[known].code.clone())
+    }
+
+    /// Other schedules for some of its code, which may be faster. None is looked for where one has been forced.
+    pub fn rival_schedules(&self, compiled: &Arc<Compiled>) -> Vec<String> {
+        self.of_version(compiled, |version| version.rivals.clone()).unwrap_or_default()
+    }
+
+    /// The same code with one of those, unless that is not legal or does not fit.
+    pub fn compile_rival(&self, of: &Arc<Compiled>, words: &str, scalars: &[u64], extent: Extent) -> Option<Compiled> {
+        let facts = self.of_version(of, |version| version.facts.clone())?;
+        let (rival, _) =
+            pipeline::compile(self, &Launch { target: &self.target, facts: &facts, scalars, extent }, words).ok()?;
+        (rival.schedule != of.schedule).then_some(rival)
+    }
+
+    fn of_version<T>(&self, code: &Arc<Compiled>, get: impl FnOnce(&Version) -> T) -> Option<T> {
+        self.versions.read().iter().find(|version| Arc::ptr_eq(&version.code, code)).map(get)
     }
 }

@@ -69,7 +69,7 @@ fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> 
     let program = Program::new(parallel, target, Tuning { forced: forced.into(), ..Tuning::default() }).unwrap();
     let (scalars, extent) = (vec![SIZE; bindings], [0, 1, 2].map(|axis| if axis < form.axes() { SIZE } else { 1 }));
     let Summary { proved, effort, .. } = program.summarize(&scalars, extent);
-    let scale = program.scale((&scalars, extent), effort);
+    let scale = program.scale((&scalars, extent), effort, || u64::MAX);
     let shares = program.shares((&scalars, extent), &Bits::default(), |_| Some(1024)).0;
     Compiled::clone(&program.compile(&Facts { proved, scale, shares, ..Facts::default() }, &scalars, extent).unwrap())
 }
@@ -92,6 +92,7 @@ fn lowering() {
         *it = predicates::straighten(it).unwrap();
         predicates::resolve(&mut it.kernel)
     });
+    check("inner_rows", |it| predicates::split_off_inner_rows(&mut it.kernel));
     check("unroll", |it| {
         unroll::run(&mut it.kernel, 100, 0);
         passes::simplify(&mut it.kernel);
@@ -119,6 +120,8 @@ fn schedules() {
     check_schedule("balance", Form::ForEach(1), "balance=true turns=1 unroll=0 wide=false");
     check_schedule("nests", Form::ForEach(1), "jam=2 unroll=0 wide=false");
     check_schedule("staging", Form::ForEach(2), "stage=2 tile=1x1 wide=false");
+    let cpu = Capabilities { cpu: true, private_memory_bytes: u32::MAX, ..GPU };
+    compare("packing", compile("staging", cpu, Form::ForEach(2), "pack=4 tile=1x2 wide=false").module.to_string());
     check_schedule("transposition", Form::ForEach(2), "unroll=0 wide=false");
     check_schedule("gather", Form::ForEach(2), "unroll=0 wide=false");
 }
@@ -132,12 +135,12 @@ fn plans() {
 #[test]
 fn a_schedule_follows_the_device_and_takes_only_legal_words() {
     let few = Capabilities { registers: 64, ..GPU };
-    let cpu = Capabilities { cpu: true, aligned_buffers: false, simd_width: 8, ..few };
+    let cpu = Capabilities { cpu: true, aligned_buffers: false, simd_width: 8, private_memory_bytes: u32::MAX, ..few };
     let of = |name, device, form, forced| compile(name, device, form, forced).schedule.to_string();
     let product = |device| of("product", device, Form::ForEach(2), "");
     assert_eq!(product(GPU), "tile=8x8 group=256 row=32 unroll=0 wide=true stage=8");
     assert_eq!(product(few), "tile=4x4 group=256 row=32 unroll=0 wide=true stage=8");
-    assert_eq!(product(cpu), "tile=1x4 group=1024 row=1024 unroll=0 wide=true");
+    assert_eq!(product(cpu), "tile=1x4 group=64 row=1024 unroll=0 wide=true pack=128");
     assert_eq!(
         of("reduction", cpu, Form::Reduce(Type::I32), "tile=2x2 group=1"),
         "tile=1x1 group=16 row=16 unroll=0 wide=false reduce=chunks levels=5"

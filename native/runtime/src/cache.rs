@@ -1,5 +1,5 @@
 //! Keeps on disk what Intel's driver has compiled, which takes it up to seconds. The CPU engine is quicker than a
-//! cache would be worth, and NVIDIA's driver has its own.
+//! cache would be worth, and NVIDIA's driver has its own. For every device, it keeps which schedules were the fastest.
 //!
 //! A file holds a checksum, its whole key and a binary, and appears by a rename. So a damaged file, a clash of names
 //! and another JVM's write are all just misses.
@@ -8,10 +8,11 @@ use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, Once};
 use std::time::SystemTime;
 
+use zonda_kernel::Compiled;
 use zonda_vendor::settings;
 use zonda_ze::Module;
 
@@ -25,7 +26,8 @@ const EXTENSION: &str = "zonda-kernel";
 /// With this set, any variable may change what Intel's driver does.
 const DEBUG_KEYS: &str = "NEOReadDebugKeys";
 
-static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
+/// `None` if none is wanted. The error says why there is none.
+static CACHE: LazyLock<Option<Result<Cache, String>>> = LazyLock::new(|| {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = match settings::get(SETTING) {
         Some(_) if settings::is(SETTING, "off") => return None,
@@ -34,16 +36,44 @@ static CACHE: LazyLock<Option<Cache>> = LazyLock::new(|| {
         None if cfg!(windows) => variable("LOCALAPPDATA")?.join("zonda/kernels"),
         None => variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?.join("zonda/kernels"),
     };
-    let cache = Cache::open(&folder, MAX_BYTES);
-    cache.inspect_err(|error| tracing::warn!("Kernels are not cached in {}: {error}", folder.display())).ok()
+    Some(Cache::open(&folder, MAX_BYTES).map_err(|error| format!("{}: {error}", folder.display())))
 });
 
+fn cache() -> Option<&'static Cache> {
+    CACHE.as_ref()?.as_ref().ok()
+}
+
+/// Only the builds of Intel's driver are slow enough for a missing cache to be worth a warning.
+fn cache_or_warning() -> Option<&'static Cache> {
+    static WARNING: Once = Once::new();
+    if let Some(Err(reason)) = &*CACHE {
+        WARNING.call_once(|| tracing::warn!("Kernels are not cached in {reason}"));
+    }
+    cache()
+}
+
 impl Device {
+    fn schedule_key(&self, chosen: &Compiled) -> Vec<u8> {
+        let origin = format!("{} {:?} {}\0", env!("CARGO_PKG_VERSION"), self.profile(), chosen.schedule);
+        [origin.as_bytes(), bytemuck::cast_slice(&chosen.spirv)].concat()
+    }
+
+    /// Keeps the words that make this code's schedule the fastest one.
+    pub fn remember_schedule(&self, chosen: &Compiled, words: &str) {
+        if let Some(Err(error)) = cache().map(|cache| cache.store(&self.schedule_key(chosen), words.as_bytes())) {
+            tracing::debug!("A schedule was not cached: {error}");
+        }
+    }
+
+    pub fn recall_schedule(&self, chosen: &Compiled) -> Option<String> {
+        String::from_utf8(cache()?.load(&self.schedule_key(chosen))?).ok()
+    }
+
     /// Builds a module, or loads what an earlier build of it gave.
     pub(crate) fn build_cached(&self, spirv: &[u8], options: &str) -> Result<Module> {
         let (context, device) = (self.context()?, self.level_zero());
         let build = || Module::from_spirv(context, device, spirv, options, &[]);
-        let Some(cache) = device.driver().engine().is_none().then(|| CACHE.as_ref()).flatten() else {
+        let Some(cache) = device.driver().engine().is_none().then(cache_or_warning).flatten() else {
             return Ok(build()?);
         };
 

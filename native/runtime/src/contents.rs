@@ -36,7 +36,7 @@ enum Holder {
 }
 
 impl Lease {
-    fn storage(&self) -> &Arc<Storage> {
+    pub(crate) fn storage(&self) -> &Arc<Storage> {
         match &self.0 {
             Holder::Contents(contents) => Option::as_ref(contents).expect("only contents with storage are leased"),
             Holder::Plain(storage) => storage,

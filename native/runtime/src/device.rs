@@ -14,6 +14,7 @@ use crate::lane::Lane;
 use crate::loss::Loss;
 use crate::pool::Pool;
 use crate::program::Program;
+use crate::queue::Queue;
 
 const INTEL: u32 = 0x8086;
 const NVIDIA: u32 = 0x10de;
@@ -35,6 +36,7 @@ pub struct Device {
     pub(crate) providers: OnceCell<Vec<Candidate>>,
     #[expect(clippy::vec_box, reason = "a lane is large, and moves in and out on every launch")]
     pub(crate) idle_lanes: Mutex<Vec<Box<Lane>>>,
+    pub(crate) queue: Queue,
     pub(crate) loss: Loss,
     pub(crate) slow_doubles_warning: Once,
 }
@@ -52,6 +54,7 @@ impl Device {
             rewritten: Derived::default(),
             providers: OnceCell::new(),
             idle_lanes: Mutex::default(),
+            queue: Queue::default(),
             loss: Loss::default(),
             slow_doubles_warning: Once::new(),
         })
@@ -81,6 +84,8 @@ impl Device {
 
     /// Frees the memory and the command lists that wait to be used again.
     pub fn free_idle(&self) {
+        // If waiting fails, the next work is told.
+        let _ = self.drain();
         drop(std::mem::take(&mut *self.idle_lanes.lock()));
         self.pool.empty();
     }

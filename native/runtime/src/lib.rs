@@ -23,6 +23,7 @@ mod pin;
 mod plan;
 mod pool;
 mod program;
+mod queue;
 pub mod raw;
 mod slices;
 mod staging;

@@ -83,6 +83,11 @@ impl Device {
         );
     }
 
+    /// Builds the kernel, so that a launch need not.
+    pub fn prepare(&self, compiled: &Arc<Compiled>) -> Result<()> {
+        self.program(compiled, false).map(drop)
+    }
+
     /// Builds the kernel, and gives the code that the driver made, if it shows it.
     pub fn device_code(&self, compiled: &Arc<Compiled>) -> Result<Option<String>> {
         Ok(self.program(compiled, false)?.module.text()?)

@@ -1,7 +1,7 @@
 //! Device memory that outlives a launch.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use zonda_ze::{MemoryKind, Order};
 
@@ -16,6 +16,8 @@ pub struct Storage {
     id: u64,
     /// The kind and the size of the whole allocation that it lies in.
     allocation: (MemoryKind, u64),
+    /// Whether code other than Zonda's may reach it.
+    is_public: AtomicBool,
     _keeper: Keeper,
 }
 
@@ -34,7 +36,8 @@ impl Storage {
     pub unsafe fn borrowed(device: &'static Device, address: usize, bytes: u64, keeper: Keeper) -> Result<Storage> {
         let foreign = || Error::Argument(format!("The memory is not from the context of {}", device.id()));
         let whole = device.context()?.pointer_info(address)?.ok_or_else(foreign)?;
-        Ok(Storage::over(device, address, bytes, (whole.kind, whole.size as u64), keeper))
+        let storage = Storage::over(device, address, bytes, (whole.kind, whole.size as u64), keeper);
+        Ok(Storage { is_public: true.into(), ..storage })
     }
 
     fn over(
@@ -45,7 +48,18 @@ impl Storage {
         keeper: Keeper,
     ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Storage { device, address, bytes, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), allocation, _keeper: keeper }
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Storage { device, address, bytes, id, allocation, is_public: false.into(), _keeper: keeper }
+    }
+
+    /// Comes before others are given its address. They cannot wait for queued kernels, so it gets no more of those.
+    pub fn publish(&self) -> Result<()> {
+        self.is_public.store(true, Ordering::Relaxed);
+        self.device.drain()
+    }
+
+    pub(crate) fn is_public(&self) -> bool {
+        self.is_public.load(Ordering::Relaxed)
     }
 
     pub fn kind(&self) -> MemoryKind {

@@ -110,6 +110,7 @@ impl<'a> Submission<'a> {
     /// Gives the device what `append` appends. If that fails, the device is done with its commands by the time this ends.
     #[inline(always)]
     pub fn submit(mut self, append: impl FnOnce(&mut Submission<'a>) -> Result<()>) -> Result<Completion<'a>> {
+        self.device.drain()?;
         // A plan's lane outlives the call, so it must never be left stopped.
         let stoppable = self.lane.is_shared.then(|| Stoppable::new(&self.lane.list)).flatten();
         append(&mut self).inspect_err(|error| self.device.note(error))?;

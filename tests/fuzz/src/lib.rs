@@ -56,7 +56,7 @@ fn compile(heap: &mut heap::ImaginaryHeap) -> Result<(), CompileError> {
     let program = Program::new(translation.parallel, target, Tuning { eager: true, ..Tuning::default() })?;
     let (scalars, extent) = (vec![64; translation.captures.scalars.len()], [64, 1, 1]);
     let zonda_optimizer::Summary { proved, effort, .. } = program.summarize(&scalars, extent);
-    let facts = Facts { proved, scale: program.scale((&scalars, extent), effort), ..Facts::default() };
+    let facts = Facts { proved, scale: program.scale((&scalars, extent), effort, || u64::MAX), ..Facts::default() };
     program.compile(&facts, &scalars, extent).map(drop)
 }
 

@@ -137,14 +137,7 @@ impl Translator<'_, '_> {
         if self.session.fallbacks.serial.insert(place) { Err(Stop::Restart) } else { invalid() }
     }
 
-    fn run_marked(
-        &mut self,
-        walk: &mut Walk,
-        header: usize,
-        cycle: &Cycle,
-        slot: usize,
-        place: Place,
-    ) -> Result<()> {
+    fn run_marked(&mut self, walk: &mut Walk, header: usize, cycle: &Cycle, slot: usize, place: Place) -> Result<()> {
         let (first, variables, next_object) =
             (self.kernel().value_count(), self.kernel().variables.len(), self.next_object);
         let Some(phase) = Phase::of(&mut self.hooks) else { return invalid() };

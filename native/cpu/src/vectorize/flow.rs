@@ -1,6 +1,6 @@
 //! Control flow: sends lanes along edges, and picks the next block to run.
 
-use zonda_ir::{BinaryOp, Block, Edge, Kernel, Predicate, Terminator, Type};
+use zonda_ir::{BinaryOp, Block, Edge, Kernel, Op, Predicate, Terminator, Type};
 
 use super::guards::Guards;
 use super::order::Waiting;
@@ -230,6 +230,7 @@ impl Emitter<'_> {
         let any = self.b.any(to_first);
         let [some, none] = self.b.branch(any);
         self.b.block = none;
+        self.b.function[none].cold |= self.is_guarded_load(first.target, second.target);
         self.send_all(second.target, waiting);
 
         self.b.block = some;
@@ -239,6 +240,13 @@ impl Emitter<'_> {
         self.send(to_first, first.target, true, &mut waiting);
         self.send(to_second, second.target, false, &mut waiting);
         self.dispatch(waiting);
+    }
+
+    /// Some lane nearly always wants such a load, and a jump round the other side would cost more than the load does.
+    fn is_guarded_load(&self, block: Block, join: Block) -> bool {
+        let data = &self.kernel[block];
+        matches!(data.insts[..], [only] if matches!(self.kernel[only].op, Op::Load { .. }))
+            && matches!(&data.terminator, Terminator::Jump(edge) if edge.target == join)
     }
 
     /// Goes to the first block that lanes wait at.

@@ -15,6 +15,7 @@ use crate::lir::{Access, Builder, Ty, Var};
 /// No system has smaller pages.
 const PAGE_BYTES: i64 = 4096;
 const PREFETCH_BYTES: i32 = 128;
+const SHORT_ROW_BYTES: i64 = 512;
 /// More tiles than this would not stay in the first-level cache, and each needs much code.
 pub(super) const MAX_STREAMS: usize = 12;
 pub(super) const MAX_WIDTH: u32 = 32;
@@ -129,12 +130,22 @@ impl Emitter<'_> {
         self.b.enter(join);
     }
 
+    /// How far beyond each lane's address to ask for memory: along a long row, or past short ones to a later vector's.
+    fn bytes_ahead(&mut self, tile: Tile, addresses: Var) -> Var {
+        self.b.save(self.frame, tile.addresses, addresses);
+        let [first, second] = [0, 8].map(|at| self.b.restore(self.frame, tile.addresses + at, Ty::scalar(Type::I64)));
+        let (row, along) = (self.b.binary(Sub, second, first), self.b.int(Type::I64, PREFETCH_BYTES.into()));
+        let is_short = self.b.compare_imm(Predicate::ULe, row, SHORT_ROW_BYTES);
+        let later = self.b.binary_imm(Mul, row, 2 * i64::from(self.b.width()));
+        self.b.select(is_short, later, along)
+    }
+
     /// From the running lanes' elements on.
     pub(super) fn fill_tile(&mut self, tile: Tile, pointer: Value, ty: Type) {
         let (lane, bytes, width) = (lane_type(ty), i64::from(ty.bytes()), i64::from(self.b.width()));
         let (row_bytes, rows) = (self.row_bytes(lane), self.tile_at(tile, lane, None));
         let (addresses, whole) = (self.addresses(pointer), self.b.int(Type::I64, width));
-        let valid = self.b.var_from(whole);
+        let (valid, ahead) = (self.b.var_from(whole), self.bytes_ahead(tile, addresses));
         self.b.each_lane(Some(self.mask), [addresses], |b, [address], number| {
             let (source, within) = (Access::at(address, 0, ty.bytes()), b.binary_imm(And, address, PAGE_BYTES - 1));
             let fits = b.compare_imm(Predicate::ULe, within, PAGE_BYTES - width * bytes);
@@ -150,7 +161,7 @@ impl Emitter<'_> {
                     b.load(Access { mask, ..source }, Ty::vector(lane))
                 },
             );
-            b.prefetch(source, PREFETCH_BYTES);
+            b.prefetch(Access { index: Some(ahead), ..source }, 0);
             let index = Some(b.binary_imm(Mul, number, row_bytes));
             b.store(Access { index, ..rows }, row);
             b.nothing()
@@ -215,7 +226,9 @@ impl Emitter<'_> {
             let length = b.convert(Conversion::ZExt, length, Type::I64);
             let (index, mask) = (Some(b.binary_imm(Mul, number, row_bytes)), Some(mask_of(b, length)));
             let row = b.load(Access { index, ..rows }, Ty::vector(lane));
-            b.store(Access { mask, ..Access::at(address, 0, ty.bytes()) }, row);
+            let target = Access::at(address, 0, ty.bytes());
+            b.prefetch(target, PREFETCH_BYTES);
+            b.store(Access { mask, ..target }, row);
             b.nothing()
         });
         self.b.enter(done);

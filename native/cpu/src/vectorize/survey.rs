@@ -1,8 +1,8 @@
 //! What is learnt of a kernel before any code is made: how wide its vectors should be, and how to walk its range.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
-use zonda_ir::{AtomicOp, Block, Kernel, Op, Space, Type, Value};
+use zonda_ir::analysis::{Aliases, Analyses, Cfg, Dominators, Loops, Steps};
+use zonda_ir::{AtomicOp, Kernel, Op, Space, Type, Value};
 
 use super::order::Order;
 use super::shapes::{Shape, Shapes};
@@ -42,8 +42,12 @@ impl Survey {
         };
         let steady = hot().any(|block| loops.innermost(block).is_some())
             && !hot().any(|block| loops.innermost(block).is_some() && splits(block));
+        let depth = |block| std::iter::successors(loops.innermost(block), |&it| loops.all[it].parent).count();
+        let stream_depth = streams::find(kernel, &shapes).iter().map(|(_, stream)| depth(stream.header)).max();
         let most = match () {
-            () if size > LARGE || !streams::find(kernel, &shapes).is_empty() => 1,
+            () if size > LARGE || stream_depth == hot().map(depth).max() => 1,
+            // They only prepare what a deeper loop works on.
+            () if stream_depth.is_some() => (streams::MAX_WIDTH / generator.lanes()).min(4),
             () if !prepared.sees_groups && !columns::find(kernel, &shapes).is_empty() => 1,
             () if steady => 4,
             () => 2,
@@ -125,17 +129,22 @@ fn pressure(kernel: &Kernel, order: &Order, shapes: &Shapes, loops: &Loops) -> u
 }
 
 /// The processor's own prefetcher stops at the end of each page, and does not follow the many rows of a tall box. For
-/// each array, this is the last pointer that walks along it, and how many bytes ahead of it to ask for memory.
+/// each array, this has the last pointer that walks along it, and each that a loop moves on by a known step; with how many
+/// bytes ahead of it to ask for memory.
 pub(super) fn prefetched(kernel: &Kernel, order: &Order, shapes: &Shapes, variant: Variant) -> FxHashMap<Value, i32> {
-    let cfg = Cfg::new(kernel);
-    let (aliases, loops) = (Aliases::new(kernel, &cfg), Loops::new(&cfg, &Dominators::new(&cfg)));
+    let analyses = Analyses::new(kernel);
     let ahead = if variant.tall { 8 * variant.width as i32 } else { PREFETCH_BYTES };
-    let mut last = FxHashMap::default();
-    let walks = |&&block: &&Block| !order[block].cold && (!variant.tall || loops.innermost(block).is_none());
-    for &inst in order.blocks.iter().filter(walks).flat_map(|&block| &kernel[block].insts) {
-        let pointer =
-            kernel[inst].op.pointer().filter(|&it| kernel.ty(it) == Type::GLOBAL_PTR && shapes.rising(it).is_some());
-        last.extend(pointer.map(|pointer| (aliases.origin(pointer), pointer)));
+    let (mut last, mut steps) = (FxHashMap::default(), FxHashMap::default());
+    for &block in order.blocks.iter().filter(|&&block| !order[block].cold) {
+        let cycle = analyses.loops().innermost(block);
+        let pointers = kernel[block].insts.iter().filter_map(|&inst| kernel[inst].op.pointer());
+        let walks = |&it: &Value| kernel.ty(it) == Type::GLOBAL_PTR && shapes.rising(it).is_some();
+        for pointer in pointers.filter(walks).filter(|_| !variant.tall || cycle.is_none()) {
+            let step =
+                cycle.and_then(|it| steps.entry(it).or_insert_with(|| Steps::of_turns(&analyses, it)).of(pointer));
+            let own = step.filter(|&step| step > 0).map(|_| pointer);
+            last.insert((analyses.aliases().origin(pointer), own), pointer);
+        }
     }
     last.into_values().map(|pointer| (pointer, ahead)).collect()
 }

@@ -157,6 +157,9 @@ impl Selector<'_> {
         if let Some(Op::Unary(UnaryOp::Not, opposite)) = self.definition(condition) {
             return self.blend(opposite, otherwise, then);
         }
+        if let Some(parts) = self.under_mask(condition, then, otherwise) {
+            return parts;
+        }
         let lane = self.ty(then).lane;
         let pairs = self.masks_for(condition, lane).into_iter().zip(self.parts(otherwise));
         let part = |(at, (mask, otherwise))| {
@@ -168,6 +171,28 @@ impl Selector<'_> {
             }
         };
         pairs.enumerate().map(part).collect()
+    }
+
+    /// A choice that needs no blend: of a load that has zeroed its other lanes, or of a sum that AVX-512 can mask.
+    fn under_mask(&mut self, condition: Var, then: Var, otherwise: Var) -> Option<Parts> {
+        let lane = self.ty(then).lane;
+        let (sizes, kept, read) = match self.nearby(then)? {
+            Op::Load(access) if access.mask == Some(condition) && self.function.as_bits(otherwise) == Some(0) => {
+                return Some(self.parts(then));
+            }
+            _ if !self.evex || !self.dies_here(then) => return None,
+            Op::Fma(a, b, sum) if sum == otherwise => (codes::FMA_231, a, b),
+            Op::Binary(BinaryOp::FAdd, a, b) if a == otherwise || b == otherwise => (codes::FADD, a, b),
+            _ => return None,
+        };
+        let code = self.pick(sizes[is_long(lane)]);
+        let masks = self.masks_for(condition, lane);
+        let part = |(at, mask)| {
+            let operands = [Use(self.part(kept, at), Full), self.source(read, at), Under(mask, false)];
+            let sum = self.part(otherwise, at);
+            self.update(code, sum, Full, &operands)
+        };
+        Some(masks.into_iter().enumerate().map(part).collect())
     }
 
     /// Takes in one source register after another.

@@ -44,6 +44,9 @@ pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedul
         (_, Inner::Balance) if let Some(teaming) = ways.teaming() => vec![tuned(teaming.balanced(schedule, form))],
         (_, Inner::Jam(turns)) if let Some(nest) = ways.nest() => vec![tuned(grid::for_each(nest.jammed(turns), form))],
         (_, Inner::Transpose) if let Some(it) = ways.transposition() => vec![tuned(it.entry_point(form))],
+        (_, Inner::Pack(depth)) if let Some(staging) = ways.staging() => {
+            vec![tuned(staging.packing_entry_point(schedule.tile[1], depth, form))]
+        }
         // Single iterations then run only at the edges of the range.
         (_, Inner::Stage(depth)) if let Some(staging) = ways.staging() => {
             vec![single(), tuned(staging.entry_point(schedule.tile, depth, form))]
@@ -75,6 +78,9 @@ fn tune(mut entry: Function, schedule: &Schedule, launch: &Launch) -> Function {
     }
     if schedule.wide || schedule.unroll > 0 {
         passes::optimize(kernel);
+    }
+    if schedule.is_tiled() && launch.target.capabilities.cpu {
+        tiles::predicates::split_off_inner_rows(kernel);
     }
     if schedule.is_tiled() && tiles::predicates::resolve(kernel) {
         passes::optimize(kernel);

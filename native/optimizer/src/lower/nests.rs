@@ -97,12 +97,10 @@ impl Nest {
         let (zero, states) = (ir.int(ir.ty(count), 0), starts.iter().flat_map(|start| self.inner.state(&start.0)));
         let lasts = repeat(&mut ir, [zero, count], &Vec::from_iter(states), |ir, turn, states| {
             let mut nexts = Vec::new();
-            for (place, (initial, outer)) in starts.iter().enumerate() {
+            for (initial, outer) in &starts {
                 let copier = counting.at(ir, outer, initial, turn);
                 let mut run = Run::new(ir, copier);
-                carried.iter().zip(&states[place * carried.len()..]).for_each(|(pair, &value)| run.set(pair[0], value));
-                self.inner.steps.iter().for_each(|&step| run.write(ir, step));
-                nexts.extend(carried.iter().map(|pair| run.value(pair[1])));
+                nexts.extend(self.inner.take(ir, &mut run, &self.inner.steps, &states[nexts.len()..]));
             }
             nexts
         });

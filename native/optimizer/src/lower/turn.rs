@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use zonda_ir::analysis::{Analyses, Counted};
 use zonda_ir::{BinaryOp, Block, Builder, Copier, Kernel, Predicate, Terminator, Value};
 
-use super::straight::{Step, Straight};
+use super::straight::{Run, Step, Straight};
 
 pub struct Counting {
     pub header: Block,
@@ -119,6 +119,13 @@ impl Turn {
 
     pub fn is_serial(&self, step: Step) -> bool {
         self.serial.contains(&step.value())
+    }
+
+    /// Writes some of its steps, with the carried values at the start of `state`, and gives what those become.
+    pub fn take(&self, ir: &mut Builder, run: &mut Run, steps: &[Step], state: &[Value]) -> Vec<Value> {
+        self.carried.iter().zip(state).for_each(|(pair, &value)| run.set(pair[0], value));
+        steps.iter().for_each(|&step| run.write(ir, step));
+        self.carried.iter().map(|pair| run.value(pair[1])).collect()
     }
 
     /// The carried ones among the header's arguments.

@@ -10,7 +10,7 @@ use super::ranges::Ranges;
 use super::tape::{Bounds, Results};
 
 /// What is assumed of a loop that only its data can end.
-const GUESSED_TURNS: u64 = 256;
+pub const GUESSED_TURNS: u64 = 256;
 
 /// What it takes to find an iteration's indices, or the next element of a reduction.
 const OVERHEAD: u64 = 4;

@@ -25,6 +25,7 @@ use self::claims::Claim;
 pub use self::claims::apply;
 use self::coverage::Slopes;
 use self::effort::Estimator;
+pub use self::effort::GUESSED_TURNS;
 use self::interval::Interval;
 pub use self::pointers::{Origin, Origins};
 use self::ranges::Ranges;

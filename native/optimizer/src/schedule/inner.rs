@@ -14,6 +14,10 @@ const LEAST_TURNS: u32 = 16;
 const ITEMS_PER_UNIT: u32 = 2048;
 /// The most instructions for all the iterations of a staged tile: in one round of the loop, and outside it.
 const MAX_STAGED: usize = 6000;
+/// The most bytes that a work-item packs. Those of a vector must stay in a CPU's second-level cache.
+const MAX_PACKED: u32 = 8 << 10;
+/// As many as a CPU's widest vector has.
+const PACKING_GROUP: u32 = 64;
 
 /// The schedule as it must be for its way of running inner loops; or `None`, if the body cannot run so, or runs them alone.
 pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Schedule> {
@@ -31,6 +35,12 @@ pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Sc
         Inner::Jam(_) => ways.nest().and(Some(untiled))?,
         Inner::Transpose => {
             ways.transposition().and(Some(Schedule { group: Schedule::STAGED_SIDE.pow(2), ..untiled }))?
+        }
+        Inner::Pack(depth) => {
+            ways.staging()?
+                .packed_bytes(depth)
+                .filter(|&bytes| bytes <= device.private_memory_bytes.min(MAX_PACKED))?;
+            Schedule { tile: [1, schedule.tile[1]], group: PACKING_GROUP, ..schedule }
         }
         Inner::Stage(depth) => {
             ways.staging().filter(|it| it.local_bytes(schedule.tile, depth) <= device.local_memory_bytes)?;
@@ -52,6 +62,7 @@ pub fn choose(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Sche
         wanted.into_iter().find_map(|schedule| legal(Some(schedule)))
     };
     legal(staged(plain, ways, launch, work))
+        .or_else(|| legal(packed(plain, ways, launch, work)))
         .or_else(|| legal(jammed(plain, ways, device, work)))
         .or_else(teams)
         .unwrap_or_else(|| {
@@ -86,6 +97,17 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let depth =
         [depth, 8, 4].into_iter().find(|&depth| staging.local_bytes(tile, depth) <= device.local_memory_bytes)?;
     Some(Schedule { tile, inner: Inner::Stage(depth), ..plain })
+}
+
+fn packed(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
+    let (device, scale) = (&launch.target.capabilities, &launch.facts.scale);
+    let fills_threads = work.iterations >= device.compute_units * Schedule::PACKED_ROWS * PACKING_GROUP;
+    let is_large = device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS && fills_threads;
+    let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
+    // Vectors that turn rows into columns are narrower, which leaves the 32 registers of AVX-512 room for more rows.
+    let sums = if staging.packs_across() && device.simd_width >= 16 { 8 } else { 4 };
+    let height = 1 << (sums / staging.registers().max(1)).checked_ilog2()?;
+    Some(Schedule { tile: [1, height], inner: Inner::Pack(128), ..plain })
 }
 
 fn jammed(plain: Schedule, ways: &Ways, device: &Capabilities, work: Work) -> Option<Schedule> {

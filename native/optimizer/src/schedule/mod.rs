@@ -1,10 +1,12 @@
 //! Chooses a [`Schedule`], from the loop's accesses, the size of the launch and what the device has room for.
 
 mod inner;
+mod rivals;
 mod tile;
 
 use zonda_kernel::{Capabilities, CompileError, Form, Inner, Reduction, Schedule, Spread};
 
+pub use self::rivals::rivals;
 use crate::lower::Ways;
 use crate::pipeline::Launch;
 

@@ -152,12 +152,9 @@ impl Watcher {
     }
 
     /// Leaves a writer's mark, and gives those that it may have met. A CPU's lock would cost many times the access, so
-    /// there it looks before and after. Only another thread that does the same within nanoseconds goes unseen.
-    fn replace(&self, ir: &mut Builder, pointer: Value, mark: Value) -> Vec<Value> {
-        if self.volatile {
-            return vec![ir.atomic(AtomicOp::Exchange, pointer, mark)];
-        }
-        let before = ir.load(Type::I64, pointer);
+    /// there it has looked `before`, and looks again. Only another thread that does the same within nanoseconds goes unseen.
+    fn replace(&self, ir: &mut Builder, pointer: Value, mark: Value, before: Option<Value>) -> Vec<Value> {
+        let Some(before) = before else { return vec![ir.atomic(AtomicOp::Exchange, pointer, mark)] };
         ir.store(pointer, mark);
         vec![before, ir.push(Op::Load { pointer, align: 8, volatile: true }, Type::I64)]
     }
@@ -212,6 +209,8 @@ impl Watcher {
         let (ty, is_local) = (ir.ty(stored.unwrap_or(inst)), ir.ty(pointer) != Type::GLOBAL_PTR);
         let Some([writer, reader]) = shadows.marks(ir, pointer, ty) else { return };
         let done = ir.kernel.add_block();
+        // It comes first, so that its miss in the cache and the element's are under way together.
+        let before = (!self.volatile && access.role != Role::Read).then(|| ir.load(Type::I64, writer));
         // To write what is there already changes nothing for anyone.
         if let Some(value) = stored.filter(|_| access.role == Role::Write) {
             let old = self.load(ir, ty, pointer);
@@ -240,7 +239,7 @@ impl Watcher {
             go_on_unless(ir, is_kept, done.into());
             ir.push(Op::Store { pointer: reader, value: mark, align: 8, volatile: self.volatile }, Type::Void);
         } else if !access.is_flag {
-            let earlier = self.replace(ir, writer, mark);
+            let earlier = self.replace(ir, writer, mark, before);
             if access.is_read {
                 let read = self.load(ir, Type::I64, reader);
                 let conflicts = self.is_concurrent(ir, [read, mark], is_local);
@@ -275,7 +274,8 @@ impl Watcher {
         let (is_stranger, is_set) =
             (ir.compare(Predicate::Ne, groups[0], groups[1]), ir.compare_imm(Predicate::Ne, other, 0));
         let of_stranger = ir.bool(!is_local);
-        let either = ir.select(is_stranger, of_stranger, in_group);
+        let has_groups = matches!(self.form, Form::Groups(_));
+        let either = if has_groups { ir.select(is_stranger, of_stranger, in_group) } else { is_another };
         ir.binary(BinaryOp::And, is_set, either)
     }
 }

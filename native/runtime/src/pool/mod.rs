@@ -50,7 +50,11 @@ fn size_class(bytes: u64) -> u64 {
 
 impl Device {
     pub(crate) fn allocate(&'static self, kind: MemoryKind, bytes: u64) -> Result<Block> {
-        self.unless_lost(|| self.find_block(kind, bytes))
+        match self.unless_lost(|| self.find_block(kind, bytes)) {
+            // Queued kernels may be all that still holds some tensors.
+            Err(Error::OutOfMemory { .. }) => self.drain().and_then(|()| self.find_block(kind, bytes)),
+            found => found,
+        }
     }
 
     fn find_block(&'static self, kind: MemoryKind, bytes: u64) -> Result<Block> {

@@ -148,15 +148,11 @@ impl Rounds<'_> {
     /// Takes a state through the serial steps of some of this member's turns.
     fn advance(&self, ir: &mut Builder, turns: &[Taken], mut state: Vec<Value>, stores: bool) -> Vec<Value> {
         let Shared { turn, steps, folds, .. } = self.shared;
+        let is_wanted = |&step: &Step| turn.is_serial(step) && (stores || !step.is_store(ir.kernel));
+        let serial = Vec::from_iter(steps.iter().copied().filter(is_wanted));
         for taken in turns {
             let mut run = taken.run.clone();
-            turn.carried.iter().zip(&state).for_each(|(pair, &value)| run.set(pair[0], value));
-            for &step in steps.iter().filter(|&&step| turn.is_serial(step)) {
-                if stores || !step.is_store(ir.kernel) {
-                    run.write(ir, step);
-                }
-            }
-            let mut next = Vec::from_iter(turn.carried.iter().map(|pair| run.value(pair[1])));
+            let mut next = turn.take(ir, &mut run, &serial, &state);
             next.extend(folds.iter().flat_map(|it| it.whens(ir, &run, taken.number, &state[turn.carried.len()..])));
             state = next.into_iter().zip(state).map(|(next, old)| ir.select(taken.exists, next, old)).collect();
         }

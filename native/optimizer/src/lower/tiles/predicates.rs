@@ -6,11 +6,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::Analyses;
-use zonda_ir::{BinaryOp, Builder, Copier, Kernel, Op, Predicate, Type, UnaryOp, Value, passes};
+use zonda_ir::passes::Replacements;
+use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Predicate, Type, UnaryOp, Value, passes};
 use zonda_kernel::Function;
 
 use crate::lower::straight::{Step, Straight, only_if};
 use crate::lower::turn::{Counting, dependents, innermost};
+
+/// How many operations may lie between a test and the indices.
+const MAX_DEPTH: usize = 6;
 
 /// `None` if no loop is of that kind.
 pub fn straighten(plain: &Function) -> Option<Function> {
@@ -74,6 +78,60 @@ fn is_null(kernel: &Kernel, value: Value) -> bool {
 fn guarded(kernel: &Kernel, value: Value) -> Option<(Value, (Value, bool))> {
     let (pointer, place) = guarded_pointer(kernel, value)?;
     Some((pointer, (kernel[value].op.operands()[0], place == 1)))
+}
+
+/// Gives the tiles in which every test of y and z alone holds a copy of the code without those tests. Most tiles are such,
+/// and a CPU's vector is then left with the few masks that its edges along x need.
+pub fn split_off_inner_rows(kernel: &mut Kernel) {
+    let analyses = Analyses::new(kernel);
+    let mut pending = Vec::from_iter(analyses.instructions().filter_map(|(_, inst)| Some(guarded(kernel, inst)?.1)));
+    let (blocks, mut seen, mut assumed) = (analyses.cfg.order().to_vec(), FxHashSet::default(), Vec::new());
+    while let Some((test, wanted)) = pending.pop() {
+        match kernel[test].op {
+            _ if !seen.insert(test) => {}
+            Op::Binary(op, a, b) if op == if wanted { BinaryOp::And } else { BinaryOp::Or } => {
+                pending.extend([(a, wanted), (b, wanted)]);
+            }
+            Op::Unary(UnaryOp::Not, a) => pending.push((a, !wanted)),
+            Op::Compare(..) if follows_from_rows(kernel, test, MAX_DEPTH) => assumed.push((test, wanted)),
+            _ => {}
+        }
+    }
+    if assumed.is_empty() {
+        return;
+    }
+    let mut copier = Copier::default();
+    let inner = copier.copy(kernel, &blocks)[0];
+    let (general, mut settled) = (kernel.vacate_entry(), Replacements::default());
+    let mut ir = Builder::new(kernel, Kernel::ENTRY);
+    let all_hold = assumed.into_iter().fold(ir.bool(true), |all, (test, wanted)| {
+        if ir.kernel.as_const(copier.value(test)).is_none() {
+            settled.add(copier.value(test), ir.bool(wanted));
+        }
+        let test = recompute(&mut ir, test);
+        let holds = if wanted { test } else { ir.unary(UnaryOp::Not, test) };
+        ir.binary(BinaryOp::And, all, holds)
+    });
+    ir.branch(all_hold, inner, general);
+    settled.apply(kernel);
+    passes::optimize(kernel);
+}
+
+fn follows_from_rows(kernel: &Kernel, value: Value, depth: usize) -> bool {
+    match &kernel[value].op {
+        Op::Const(_) | Op::Argument { .. } | Op::Builtin(Builtin::GlobalId, 1..) => true,
+        op if op.is_leaf() || !op.is_cheap() || depth == 0 => false,
+        op => op.operands().into_iter().all(|operand| follows_from_rows(kernel, operand, depth - 1)),
+    }
+}
+
+fn recompute(ir: &mut Builder, value: Value) -> Value {
+    let (mut op, ty) = (ir.kernel[value].op.clone(), ir.ty(value));
+    if op.is_leaf() {
+        return value;
+    }
+    op.operands_mut().into_iter().for_each(|operand| *operand = recompute(ir, *operand));
+    ir.push(op, ty)
 }
 
 /// The pointers that null may have reached, whatever other passes have made of the choices.

@@ -19,6 +19,11 @@ final class ApiAccess extends Access {
     }
 
     @Override
+    public Device queueing(Device device) {
+        return device.queueing();
+    }
+
+    @Override
     public int lanes(Device device) {
         return device.lanes();
     }

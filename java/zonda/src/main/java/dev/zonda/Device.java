@@ -40,19 +40,24 @@ public final class Device {
     /** Null unless one has been forced. */
     private final String provider;
 
+    /** Whether a launch may return before it is done. Only the operations of tensors use such a device. */
+    private final boolean queues;
+
     private final Schema.DeviceFacts facts;
 
     Device(int handle) {
         this.handle = handle;
         options = new Schema.Options(false, false);
         provider = null;
+        queues = false;
         facts = Schema.DeviceFacts.read(new Wire(Native.deviceFacts(handle)));
     }
 
-    private Device(Device plain, Schema.Options options, String provider) {
+    private Device(Device plain, Schema.Options options, String provider, boolean queues) {
         handle = plain.handle;
         this.options = options;
         this.provider = provider;
+        this.queues = queues;
         facts = plain.facts;
     }
 
@@ -122,12 +127,12 @@ public final class Device {
         List<KernelOption> all = List.of(added);
         boolean fastMath = options.fastMath() || all.contains(KernelOption.FAST_MATH);
         boolean unchecked = options.unchecked() || all.contains(KernelOption.UNCHECKED);
-        return new Device(this, new Schema.Options(fastMath, unchecked), provider);
+        return new Device(this, new Schema.Options(fastMath, unchecked), provider, queues);
     }
 
     /** The same device and memory, with this provider for the library calls that are made through the result. */
     public Device withProvider(String name) {
-        return new Device(this, options, Objects.requireNonNull(name, "name"));
+        return new Device(this, options, Objects.requireNonNull(name, "name"), queues);
     }
 
     /**
@@ -329,6 +334,10 @@ public final class Device {
         return options;
     }
 
+    Device queueing() {
+        return new Device(this, options, provider, true);
+    }
+
     String provider() {
         return provider;
     }
@@ -362,6 +371,7 @@ public final class Device {
                     handle,
                     options.fastMath(),
                     options.unchecked(),
+                    queues,
                     it.kernel(),
                     it.combiner(),
                     range.form().ordinal(),

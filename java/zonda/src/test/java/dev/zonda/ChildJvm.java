@@ -14,8 +14,8 @@ import java.util.concurrent.TimeUnit;
 public final class ChildJvm {
     private ChildJvm() {}
 
-    /** {@code launcher} is a command that starts the JVM, or nothing. {@code words} come after the class path. */
-    public static void run(List<String> launcher, String... words) throws IOException, InterruptedException {
+    /** {@code launcher} is a command that starts the JVM, or nothing. {@code words} come after the class path. Gives its output. */
+    public static String run(List<String> launcher, String... words) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(launcher);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of("-cp", System.getProperty("java.class.path")));
@@ -30,7 +30,9 @@ public final class ChildJvm {
                 .start();
         try {
             assertTrue(child.waitFor(3, TimeUnit.MINUTES), () -> command + " does not end");
-            assertEquals(0, child.exitValue(), Files.readString(log));
+            String output = Files.readString(log);
+            assertEquals(0, child.exitValue(), output);
+            return output;
         } finally {
             child.destroyForcibly();
             // Windows may hold the file for a moment after its process has ended.

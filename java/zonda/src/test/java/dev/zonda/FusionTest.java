@@ -10,8 +10,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Native;
 import dev.zonda.internal.tensor.Tensors;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -75,6 +80,103 @@ class FusionTest {
         }
     }
 
+    /** Centres and scales each row. With {@code stepwise}, each step is computed before the next begins. */
+    private static FloatTensor normalized(FloatTensor x, boolean stepwise) {
+        UnaryOperator<FloatTensor> step = stepwise ? FloatTensor::copy : UnaryOperator.identity();
+        FloatTensor centred = step.apply(x.sub(step.apply(x.mean(-1)).unsqueeze(-1)));
+        FloatTensor largest = step.apply(step.apply(centred.abs().max(-1)).add(1f));
+        return centred.div(largest.unsqueeze(-1));
+    }
+
+    @EachDevice
+    void totalsOfRowsAndTheWorkRoundThemAreOneKernel(Device device) {
+        for (int[] shape : new int[][] {{13, 64}, {3, 7, 333}, {1, 1000}}) {
+            FloatTensor x = FloatTensor.arange(device, Arrays.stream(shape).reduce(1, (a, b) -> a * b))
+                    .sin()
+                    .reshape(shape)
+                    .copy();
+            assertArrayEquals(
+                    normalized(x, true).toArray(), normalized(x, false).toArray());
+        }
+        FloatTensor x = FloatTensor.full(device, 1, 9, 100);
+        long before = Native.compilations();
+        assertEquals(
+                -9,
+                x.sub(x.mul(0.125f).floor().add(0.1f).sum(1).rint().unsqueeze(1))
+                        .get(8, 99));
+        assertTrue(Native.compilations() <= before + 1);
+    }
+
+    @EachDevice
+    void totalsThatWaitMayMeetAnyOthers(Device device) {
+        IntTensor x = IntTensor.arange(device, 100 * 100).reshape(100, 100);
+        IntTensor lasts = x.max(1);
+        IntTensor firsts = x.reshape(50, 200).min(1);
+        IntTensor alongColumns = x.sub(x.min(1));
+        IntTensor mixed = x.sub(lasts.unsqueeze(1)).reshape(50, 200).add(firsts.unsqueeze(1));
+        List<IntTensor> many =
+                IntStream.range(0, 9).mapToObj(k -> x.add(k).min(1)).toList();
+        x.fill(0);
+        lasts.set(0, 0);
+        assertArrayEquals(
+                IntStream.range(0, 10_000)
+                        .map(i -> i % 100 - 99 + i / 200 * 200)
+                        .toArray(),
+                mixed.toArray());
+        assertArrayEquals(IntStream.range(0, 10_000).map(i -> i - i % 100 * 100).toArray(), alongColumns.toArray());
+        for (int k = 0; k < many.size(); k++) {
+            assertEquals(300 + k, many.get(k).get(3));
+        }
+        assertEquals(199, lasts.get(1));
+    }
+
+    @EachDevice
+    void totalsThatWaitLetGoOfOldInputs(Device device) {
+        long used = Native.usedBytes(device.handle());
+        List<FloatTensor> sums = new ArrayList<>();
+        for (int step = 0; step < 40; step++) {
+            try (FloatTensor large = FloatTensor.full(device, step, 64, 1024)) {
+                sums.add(large.sum(1));
+            }
+        }
+        assertEquals(1024, sums.get(1).get(0));
+        assertTrue(Native.usedBytes(device.handle()) < used + 6 * 4 * 64 * 1024);
+        assertEquals(39 * 1024, sums.get(39).get(63));
+    }
+
+    @EachDevice
+    void whateverReadsATensorWaitsForItsQueuedOperations(Device device) {
+        IntTensor x = IntTensor.zeros(device, 5000);
+        int[] seen = new int[1];
+        List<IntSupplier> readers = List.of(
+                () -> x.get(4999),
+                () -> x.toArray()[0],
+                () -> x.max(),
+                () -> CompletableFuture.supplyAsync(() -> x.get(7)).join(),
+                () -> {
+                    device.forEach(1, i -> seen[i] = x.get(i));
+                    return seen[0];
+                },
+                () -> {
+                    try (Plan plan = new TaskGraph()
+                            .forEach("read", 1, i -> seen[i] = x.get(i))
+                            .compile(device)) {
+                        plan.run();
+                    }
+                    return seen[0];
+                });
+        int expected = 0;
+        for (IntSupplier reader : readers) {
+            for (int step = 0; step < 5; step++) {
+                try (IntTensor next = x.add(1).copy()) {
+                    x.copyFrom(next);
+                }
+            }
+            expected += 5;
+            assertEquals(expected, reader.getAsInt());
+        }
+    }
+
     @EachDevice
     void overlappingCopiesReadTheOldElements(Device device) {
         IntTensor x = IntTensor.arange(device, 5000);
@@ -117,6 +219,8 @@ class FusionTest {
         assertThrows(ArithmeticException.class, () -> x.div(x));
         assertThrows(ArithmeticException.class, () -> x.rem(0));
         assertThrows(ArithmeticException.class, () -> x.map(v -> 1 / v));
+        IntTensor rows = IntTensor.zeros(device, 2, 100);
+        assertThrows(ArithmeticException.class, () -> rows.reduce(0, (a, b) -> a / b, 1));
         assertThrows(KernelCompileException.class, () -> x.map(v -> ("" + v).length()));
         assertThrows(IllegalArgumentException.class, () -> x.add(IntTensor.zeros(device, 2)));
         assertThrows(IndexOutOfBoundsException.class, () -> x.gather(0, x.add(1)));

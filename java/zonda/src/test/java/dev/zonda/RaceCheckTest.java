@@ -71,6 +71,13 @@ class RaceCheckTest {
                 }
             });
             assertEquals(N, counts[0] + counts[1]);
+            boolean[] any = {false};
+            device.forEach(N, i -> {
+                any[0] = any[0] || places[i] == 7;
+                counts[2] = places[i] % 2 == 0 ? counts[2] + 1 : counts[2];
+            });
+            assertTrue(any[0]);
+            assertEquals(Arrays.stream(places).filter(place -> place % 2 == 0).count(), counts[2]);
             int[] distances = {0, 99, 99};
             device.forEach(2, i -> {
                 if (distances[i] + 1 < distances[i + 1]) {

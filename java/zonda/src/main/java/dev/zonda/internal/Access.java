@@ -29,6 +29,8 @@ public abstract class Access {
 
     public abstract Schema.Options options(Device device);
 
+    public abstract Device queueing(Device device);
+
     public abstract int subGroupSize(Device device);
 
     public abstract int lanes(Device device);

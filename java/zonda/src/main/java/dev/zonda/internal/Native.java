@@ -51,6 +51,7 @@ public final class Native {
             int device,
             boolean fastMath,
             boolean unchecked,
+            boolean queues,
             Object kernel,
             Object combiner,
             int form,

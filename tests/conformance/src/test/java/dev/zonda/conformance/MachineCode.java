@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** The instructions that Intel's compiler made of one module, and what in them would change a float. */
-record MachineCode(List<Instruction> instructions) {
+record MachineCode(List<Instruction> instructions, boolean spills) {
     /** Such as {@code (f0.0) sel (16|M0) (lt)f0.0 (sat)r4.0<1>:f r2.0<1;1,0>:f 0x0:f}. */
     private static final Pattern LINE = Pattern.compile(
             "(?:\\((.*?)\\))? *([a-z][\\w.]*) +\\(\\d+\\|M(\\d+)\\) +(?:\\((eq|ne|lt|le|gt|ge|eo)\\)\\S+ +)?([^{/]*).*");
@@ -47,7 +47,7 @@ record MachineCode(List<Instruction> instructions) {
     }
 
     static MachineCode parse(List<String> lines) {
-        return new MachineCode(lines.stream()
+        List<Instruction> instructions = lines.stream()
                 .map(LINE::matcher)
                 .filter(Matcher::matches)
                 .map(line -> new Instruction(
@@ -56,7 +56,8 @@ record MachineCode(List<Instruction> instructions) {
                         Integer.parseInt(line.group(3)),
                         line.group(4),
                         List.of(line.group(5).trim().split(" +"))))
-                .toList());
+                .toList();
+        return new MachineCode(instructions, lines.stream().anyMatch(line -> line.matches("//\\.spill size [1-9].*")));
     }
 
     private static boolean isFloat(String operand) {

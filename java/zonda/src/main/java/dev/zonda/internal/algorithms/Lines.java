@@ -42,6 +42,11 @@ public record Lines(long[] remainingShape, Layout across, Layout along) {
         return along.size;
     }
 
+    /** Whether each line is one stretch of the indices. */
+    boolean areRows() {
+        return along.rank == 1 && along.contiguous;
+    }
+
     /** Whether neighbours in memory are in one line. */
     boolean runAlongMemory() {
         return along.rank > 0 && along.strides[along.rank - 1] == 1;

@@ -8,9 +8,12 @@ import dev.zonda.internal.Access;
 import dev.zonda.internal.tensor.Elements;
 import dev.zonda.internal.tensor.Expression;
 import dev.zonda.internal.tensor.Fusion;
+import dev.zonda.internal.tensor.RowKernel;
+import dev.zonda.internal.tensor.RowValues;
 import dev.zonda.internal.tensor.Tensors;
 import dev.zonda.internal.tensor.Term;
 import java.util.Arrays;
+import java.util.List;
 
 /** Reductions of tensors, whole or along axes. {@code prepare} turns each element into the monoid's type. */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
@@ -36,15 +39,34 @@ public final class Reductions {
 
     public static Tensor along(Tensor tensor, int[] axes, Term.Unary prepare, Monoid monoid) {
         Lines lines = Lines.of(layout(tensor).shape, axes);
-        try (Expression input = Expression.reading(tensor)) {
-            Term.Binary element = lines.elements(input);
-            return fold(
-                    tensor.device(),
-                    lines,
-                    (line, step) -> prepare.apply(element.apply(line, step)),
-                    monoid,
-                    Cascade.RUN);
+        Device device = tensor.device();
+        if (lines.areRows() && suitSubGroups(device, lines, monoid, Cascade.RUN) && RowValues.mayWaitOn(tensor)) {
+            Expression input = Expression.lasting(tensor, layout(tensor).shape);
+            Shares each = new Shares(prepared(lines, input, prepare), monoid, lines.length(), Cascade.RUN);
+            return RowValues.reduction(
+                    device, monoid.type(), lines.remainingShape(), (int) lines.length(), input, each::together);
         }
+        try (Expression input = Expression.reading(tensor)) {
+            return fold(device, lines, prepared(lines, input, prepare), monoid, Cascade.RUN);
+        }
+    }
+
+    private static Term.Binary prepared(Lines lines, Expression input, Term.Unary prepare) {
+        Term.Binary element = lines.elements(input);
+        return (line, step) -> prepare.apply(element.apply(line, step));
+    }
+
+    /** Whether each line is best given to one sub-group. */
+    private static boolean suitSubGroups(Device device, Lines lines, Monoid monoid, int run) {
+        long count = lines.count();
+        int subGroup = Access.get().subGroupSize(device);
+        return count > 0
+                && count <= Integer.MAX_VALUE
+                && lines.runAlongMemory()
+                && lines.length() >= SHORT_LINE
+                && Shares.fewest(monoid, lines.length(), run) <= subGroup
+                && (count * lines.length() <= FEW
+                        || count * subGroup >= Access.get().lanes(device) / 4);
     }
 
     public static long extremeOfWhole(Tensor tensor, Monoid extreme) {
@@ -91,25 +113,27 @@ public final class Reductions {
         boolean sideBySide = lines.runAlongMemory();
         Shares each = new Shares(element, monoid, length, run);
         int lanes = Access.get().lanes(device);
-        int subGroup = Access.get().subGroupSize(device);
+        long fewest = Shares.fewest(monoid, length, run);
         boolean isFew = count * length <= FEW;
         boolean fits = count > 0 && count <= Integer.MAX_VALUE;
-        boolean suitsSubGroups = sideBySide && length >= (device.isCpu() ? subGroup : SHORT_LINE);
-        if (fits && suitsSubGroups && each.fewest() <= subGroup && (isFew || count * subGroup >= lanes / 4)) {
+        if (suitSubGroups(device, lines, monoid, run)) {
             return Tensors.create(device, monoid.type(), lines.remainingShape(), result -> {
                 Elements out = Elements.of(result);
-                SubGroups.forEachLine(device, (int) count, (item, line) -> {
+                RowKernel.forEach(device, (int) count, List.of((item, line) -> {
                     long total = each.together(item, line);
                     if (item.localX() == 0) {
                         out.set(line, total);
                     }
-                });
+                }));
             });
         }
+        if (device.isCpu() && sideBySide && length < SHORT_LINE) {
+            return Fusion.generate(device, monoid.type(), lines.remainingShape(), each::alone);
+        }
         long wanted = Math.max(2L * lanes / Math.max(1, count), sideBySide ? SIDE_BY_SIDE : 1);
-        long needed = Math.max(each.fewest(), Math.min(wanted, length / LEAST_SHARE));
+        long needed = Math.max(fewest, Math.min(wanted, length / LEAST_SHARE));
         int shares = (int) Long.highestOneBit(Math.min(needed, Integer.MAX_VALUE));
-        if (length <= (isFew ? 4 * SHORT_LINE : SHORT_LINE) && each.fewest() == 1 || shares <= 1 || !fits) {
+        if (length <= (isFew ? 4 * SHORT_LINE : SHORT_LINE) && fewest == 1 || shares <= 1 || !fits) {
             return Fusion.generate(
                     device, monoid.type(), lines.remainingShape(), line -> each.stretch(line, 0, 1, (int) length));
         }
@@ -118,20 +142,21 @@ public final class Reductions {
         long[] shape = sideBySide ? new long[] {rows, shares} : new long[] {shares, rows};
         try (Tensor partials = Tensors.allocate(device, monoid.type(), shape)) {
             Elements out = Elements.of(partials);
+            Device queue = Access.get().queueing(device);
             if (sideBySide) {
-                device.forEach(
+                queue.forEach(
                         rows,
                         shares,
                         (line, share) ->
                                 out.set((long) line * shares + share, each.interleaved(line, share, shares, turns)));
             } else if (rows < SIDE_BY_SIDE) {
-                device.forEach(
+                queue.forEach(
                         shares,
                         rows,
                         (share, line) ->
                                 out.set((long) share * rows + line, each.interleaved(line, share, shares, turns)));
             } else {
-                device.forEach(
+                queue.forEach(
                         shares,
                         rows,
                         (share, line) -> out.set((long) share * rows + line, each.stretch(line, share, shares, turns)));

@@ -11,8 +11,10 @@ import dev.zonda.internal.Access;
 import dev.zonda.internal.Specialized;
 import dev.zonda.internal.tensor.Elements;
 import dev.zonda.internal.tensor.Expression;
+import dev.zonda.internal.tensor.RowKernel;
 import dev.zonda.internal.tensor.Tensors;
 import dev.zonda.internal.tensor.Term;
+import java.util.List;
 
 /**
  * Inclusive scans along lines. A long line is cut into stretches: one pass finds their totals, those are scanned, and a
@@ -92,7 +94,7 @@ public final class Scan {
         // A CPU's thread takes a line faster than a group's barriers would let it.
         boolean suitsSubGroups = device.isCpu() && lines.runAlongMemory() && lines.length() > SHORT_LINE;
         if (suitsSubGroups && !tooLong && lines.count() > 1 && lines.count() <= Integer.MAX_VALUE) {
-            SubGroups.forEachLine(device, (int) lines.count(), scan::together);
+            RowKernel.forEach(device, (int) lines.count(), List.of(scan::together));
             return;
         }
         boolean enoughLines = lines.count() >= Access.get().lanes(device) / 8 && !lines.runAlongMemory();

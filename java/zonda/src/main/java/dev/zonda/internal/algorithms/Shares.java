@@ -28,12 +28,16 @@ final class Shares {
         op = monoid.op();
         wide = monoid.isWide();
         this.length = length;
-        this.run = monoid.rounds() && length > run ? run : 0;
+        this.run = runFor(monoid, length, run);
+    }
+
+    private static int runFor(Monoid monoid, long length, int run) {
+        return monoid.rounds() && length > run ? run : 0;
     }
 
     /** How many shares a line needs, so that none is too long to stay accurate, or to count in an int. It is a power of two. */
-    long fewest() {
-        long longest = run == 0 ? 1 << 30 : (long) run * Cascade.capacity(LEVELS);
+    static long fewest(Monoid monoid, long length, int run) {
+        long longest = runFor(monoid, length, run) == 0 ? 1 << 30 : (long) run * Cascade.capacity(LEVELS);
         return Math.max(1, 2 * Long.highestOneBit((length - 1) / longest));
     }
 
@@ -45,6 +49,16 @@ final class Shares {
     /** Of {@code each} neighbours. The elements after all the shares' are dealt out one by one. */
     long stretch(long line, int share, int shares, int each) {
         return total(line, (long) share * each, 1, each, share + (long) each * shares);
+    }
+
+    /** Of a whole line of a few runs. No loop has a known length, so a CPU keeps them as loops, and loads along the lines. */
+    long alone(long line) {
+        int step = run == 0 ? (int) length : run;
+        long total = identity;
+        for (int done = 0; done < length; done += step) {
+            total = op.apply(total, fold(line, done, 1, Math.min(step, (int) length - done)));
+        }
+        return total;
     }
 
     /** Of a whole line, for all work-items of a sub-group. */

@@ -1,33 +1,11 @@
 package dev.zonda.internal.algorithms;
 
-import dev.zonda.Device;
-import dev.zonda.Grid;
 import dev.zonda.WorkItem;
-import dev.zonda.internal.Access;
 import dev.zonda.internal.tensor.Term;
-import java.io.Serializable;
 
-/** Gives each of some lines to a sub-group, whose work-items then read neighbouring elements. */
-@SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
+/** Passes the bits of elements between the work-items of a sub-group. */
 final class SubGroups {
-    @FunctionalInterface
-    interface LineKernel extends Serializable {
-        void run(WorkItem item, int line);
-    }
-
     private SubGroups() {}
-
-    /** A line is a row of a group, and so a CPU sees that all lanes of a vector have the same one. */
-    static void forEachLine(Device device, int count, LineKernel kernel) {
-        int lanes = Access.get().subGroupSize(device);
-        int lines = device.isCpu() && count < Access.get().lanes(device) ? 1 : Math.max(1, 128 / lanes);
-        device.launch(Grid.groups((count - 1) / lines + 1, 1).ofSize(lanes, lines), item -> {
-            int line = item.groupX() * item.groupSizeY() + item.localY();
-            if (line < count) {
-                kernel.run(item, line);
-            }
-        });
-    }
 
     static long shuffle(WorkItem item, long bits, int lane, boolean wide) {
         return wide ? item.subGroupShuffle(bits, lane) : item.subGroupShuffle((int) bits, lane);

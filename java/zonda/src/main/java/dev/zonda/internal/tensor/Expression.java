@@ -6,7 +6,6 @@ import dev.zonda.Device;
 import dev.zonda.Tensor;
 import dev.zonda.internal.Access;
 import dev.zonda.internal.Storage;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -14,9 +13,11 @@ import java.util.List;
  *
  * @param columns the length of the rows that the formula must be told of; 0 if it looks only at the index
  * @param weight how many operations and inputs the formula has
+ * @param awaited what else it reads and holds, which must be computed before it is
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
-public record Expression(Formula formula, int columns, int weight, List<Storage> snapshots) implements AutoCloseable {
+public record Expression(Formula formula, int columns, int weight, List<Storage> snapshots, List<RowValues> awaited)
+        implements AutoCloseable {
     /** Shorter rows would not fill a vector. */
     private static final int LEAST_COLUMNS = 16;
 
@@ -25,8 +26,7 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
 
     /** For a kernel that runs at once, and writes nothing that the formula reads. */
     public static Expression reading(Tensor tensor, long[] shape) {
-        Expression fused = fused(tensor, shape);
-        return fused != null ? fused : read(Tensors.storage(tensor), layout(tensor), shape, List.of());
+        return current(tensor, shape).ready();
     }
 
     public static Expression reading(Tensor tensor) {
@@ -35,12 +35,22 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
 
     /** For a kernel that runs at once, and writes {@code destination}, which is detached before it does. */
     public static Expression readingInto(Tensor tensor, long[] shape, Tensor destination) {
-        Tensors.requireOn(tensor, destination.device());
-        return Overlap.exists(tensor, destination) ? lasting(tensor, shape) : reading(tensor, shape);
+        return writingInto(tensor, shape, destination).ready();
     }
 
-    /** The elements as they are now, broadcast to a shape. */
-    static Expression lasting(Tensor tensor, long[] shape) {
+    /** The same, but only for {@link #writeTo}. */
+    static Expression writingInto(Tensor tensor, long[] shape, Tensor destination) {
+        Tensors.requireOn(tensor, destination.device());
+        return Overlap.exists(tensor, destination) ? lasting(tensor, shape) : current(tensor, shape);
+    }
+
+    private static Expression current(Tensor tensor, long[] shape) {
+        Expression fused = fused(tensor, shape);
+        return fused != null ? fused : read(Tensors.storage(tensor), layout(tensor), shape, List.of());
+    }
+
+    /** The elements as they are now, broadcast to a shape. What it awaits is not computed. */
+    public static Expression lasting(Tensor tensor, long[] shape) {
         Expression fused = fused(tensor, shape);
         if (fused != null) {
             return fused;
@@ -62,10 +72,33 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
         Elements elements = new Elements(storage, spread);
         int columns = Rows.lengthIfNeeded(spread);
         if (columns == 0) {
-            return new Expression((index, row, column) -> elements.get(index), 0, 1, snapshots);
+            return new Expression((index, row, column) -> elements.get(index), 0, 1, snapshots, List.of());
         }
         Rows rows = new Rows(spread);
-        return new Expression((index, row, column) -> elements.load(rows.position(row, column)), columns, 1, snapshots);
+        return new Expression(
+                (index, row, column) -> elements.load(rows.position(row, column)), columns, 1, snapshots, List.of());
+    }
+
+    private Expression ready() {
+        try {
+            computeAwaited();
+            return this;
+        } catch (RuntimeException | Error failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    void computeAwaited() {
+        if (!awaited.isEmpty()) {
+            RowValues.compute(awaited, null);
+        }
+    }
+
+    private RowValues firstWaiting() {
+        return awaited.isEmpty()
+                ? null
+                : awaited.stream().filter(RowValues::isWaiting).findFirst().orElse(null);
     }
 
     /** The elements by their flat index alone. */
@@ -94,6 +127,16 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
     void writeTo(Device device, Storage storage, Layout layout) {
         Elements out = new Elements(storage, layout);
         int needed = Rows.lengthIfNeeded(layout);
+        RowValues waiting = firstWaiting();
+        if (waiting != null) {
+            RowStep last = needed > 0
+                    ? null
+                    : asRowStep(new RowStep.Matrix(device, waiting.rows, waiting.length), out, layout.size);
+            RowValues.compute(awaited, last);
+            if (last != null) {
+                return;
+            }
+        }
         int length = needed > 0 ? needed : columns;
         if (length < LEAST_COLUMNS) {
             out.fill(device, term());
@@ -101,7 +144,7 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
         }
         Formula values = inRowsOf(length);
         Rows rows = needed > 0 ? new Rows(layout) : null;
-        device.forEach((int) (layout.size / length), length, (row, column) -> {
+        Access.get().queueing(device).forEach((int) (layout.size / length), length, (row, column) -> {
             int index = row * length + column;
             if (rows == null) {
                 out.set(index, values.at(index, row, column));
@@ -111,24 +154,52 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
         });
     }
 
-    /** The expression that the tensor still is, if that can be used as it stands. */
+    private RowStep asRowStep(RowStep.Matrix matrix, Elements out, long size) {
+        if (size == matrix.rows()) {
+            return RowStep.ofRows(matrix, out, this);
+        }
+        return size == (long) matrix.rows() * matrix.length() ? RowStep.ofElements(matrix, out, this) : null;
+    }
+
+    /** The expression that the tensor still is, if that can be used as it stands, or spread along its rows. */
     private static Expression fused(Tensor tensor, long[] shape) {
         Tensors.requireOpen(tensor);
         Layout layout = layout(tensor);
-        boolean asItIs = layout.contiguous
-                && layout.size == Access.get().capacity(tensor)
-                && (Arrays.equals(layout.shape, shape) || Views.broadcast(layout, shape).size == layout.size);
-        synchronized (Tensors.storage(tensor)) {
-            if (asItIs && Tensors.storage(tensor).pending() instanceof Fusion waiting && waiting.canGrow()) {
-                waiting.expression().snapshots.forEach(Storage::retain);
-                return waiting.expression();
-            }
+        if (!layout.contiguous || layout.size != Access.get().capacity(tensor)) {
+            return null;
         }
-        return null;
+        Layout spread = Views.broadcast(layout, shape);
+        synchronized (Tensors.storage(tensor)) {
+            if (!(Tensors.storage(tensor).pending() instanceof Fusion fusion && fusion.canGrow())) {
+                return null;
+            }
+            if (spread.size == layout.size) {
+                return fusion.expression().retain();
+            }
+            RowValues waiting = fusion.expression().firstWaiting();
+            boolean fillsRows = waiting != null
+                    && waiting.rows == layout.size
+                    && waiting.length == shape[shape.length - 1]
+                    && spread.strides[shape.length - 1] == 0
+                    && spread.size == layout.size * waiting.length;
+            if (fillsRows) {
+                fusion.expression().retain();
+                return RowValues.spread(fusion, waiting.length);
+            }
+            return null;
+        }
+    }
+
+    /** It then takes one more {@link #close} to let go of what it reads. */
+    Expression retain() {
+        snapshots.forEach(Storage::retain);
+        awaited.forEach(RowValues::retain);
+        return this;
     }
 
     @Override
     public void close() {
         snapshots.forEach(Storage::close);
+        awaited.forEach(RowValues::release);
     }
 }

@@ -67,7 +67,7 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
 
     /** Writes the elements of {@code source}, broadcast, to {@code destination}. */
     public static void assign(Tensor destination, Tensor source) {
-        try (Expression values = Expression.readingInto(source, layout(destination).shape, destination)) {
+        try (Expression values = Expression.writingInto(source, layout(destination).shape, destination)) {
             Tensors.open(destination).detach();
             values.writeTo(destination.device(), Tensors.open(destination), layout(destination));
         }
@@ -144,6 +144,7 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
         long length = shape.length == 0 ? 1 : shape[shape.length - 1];
         int columns = 0;
         List<Storage> snapshots = new ArrayList<>();
+        List<RowValues> awaited = new ArrayList<>();
         int weight = ownWeight;
         for (int index = 0; index < inputs.length; index++) {
             if (ownWeight >= MAX_WEIGHT) {
@@ -153,15 +154,21 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
             terms[index] = operand.inRowsOf(length);
             columns = operand.columns() == length ? operand.columns() : columns;
             snapshots.addAll(operand.snapshots());
+            awaited.addAll(operand.awaited());
             weight += operand.weight();
         }
-        Fusion fusion =
-                new Fusion(device, type, layout.size, new Expression(build.apply(terms), columns, weight, snapshots));
+        Fusion fusion = new Fusion(
+                device, type, layout.size, new Expression(build.apply(terms), columns, weight, snapshots, awaited));
         return Access.get().over(device, new Storage(type, fusion), layout, null);
     }
 
-    private static Tensor settled(Tensor result) {
+    /** Computes a result now, for code that may throw, or read what may change. */
+    public static Tensor settled(Tensor result) {
         try {
+            // As a plain loop, such code is also searched for races.
+            if (Tensors.storage(result).pending() instanceof Fusion fusion) {
+                fusion.expression.computeAwaited();
+            }
             Tensors.storage(result).evaluate();
             return result;
         } catch (RuntimeException | Error failure) {

@@ -2,6 +2,7 @@ package dev.zonda.internal.tensor;
 
 import dev.zonda.Device;
 import dev.zonda.KernelLong;
+import dev.zonda.internal.Access;
 import java.io.Serializable;
 
 /**
@@ -32,7 +33,7 @@ public interface Term extends Serializable {
     /** Runs a kernel for each index up to {@code count}, with ints where they do. */
     static void forEach(Device device, long count, KernelLong kernel) {
         if (count <= Integer.MAX_VALUE) {
-            device.forEach((int) count, index -> kernel.run(index));
+            Access.get().queueing(device).forEach((int) count, index -> kernel.run(index));
         } else {
             device.forEachLong(count, kernel);
         }

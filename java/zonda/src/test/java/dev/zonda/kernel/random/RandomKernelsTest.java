@@ -38,7 +38,8 @@ class RandomKernelsTest {
     void loopsGiveThemUnderEachSchedule(Device device, @TempDir Path folder) throws Exception {
         Path jar = folder.resolve("loops.jar");
         RandomKernels.generate(Family.LOOPS, COUNT / 2, 0, jar);
-        for (String words : List.of("", "team=8 across=2 turns=4", "balance=true", "jam=2", "stage=4 tile=2x4")) {
+        for (String words : List.of(
+                "", "team=8 across=2 turns=4", "balance=true", "jam=2", "stage=4 tile=2x4", "pack=4 tile=1x2")) {
             ChildJvm.run(
                     List.of(),
                     "-Dzonda.schedule=" + words,

@@ -1,135 +1,18 @@
-//! Lets a group run a block of iterations through their loop together, as a product of matrices needs.
-//!
-//! What a turn loads for a whole row or column of the block is worked out once, by any work-item, and *staged* in local
-//! memory. Each work-item then runs a tile of iterations from there. The next turns are loaded meanwhile, into a second
-//! buffer. Each iteration's turns keep their order.
+//! Staging by a group. Any work-item puts a value in local memory, and each then runs a tile of iterations from there. The
+//! next turns are loaded meanwhile, into a second buffer.
 
-use rustc_hash::FxHashSet;
-use zonda_ir::analysis::{Analyses, Polynomials};
-use zonda_ir::{
-    BinaryOp, Block, Builder, Builtin, Copier, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value, passes,
-};
+use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Op, Predicate, Scope, Space, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
-use super::grid;
-use super::memory::{Memory, has_private_arrays};
-use super::straight::{Run, Step, Straight};
-use super::turn::{Turn, dependents, leading_to, repeat};
-use crate::pipeline::Launch;
+use super::{Entered, Staged, Staging};
+use crate::lower::grid;
+use crate::lower::turn::repeat;
 
 const SIDE: u32 = Schedule::STAGED_SIDE;
 /// A work-item's iterations lie in runs of this many, which are one wide load from local memory.
 const RUN: u32 = 4;
 
-pub struct Staging {
-    body: Function,
-    /// The code before the loop, and what that is first given.
-    before: Straight,
-    turn: Turn,
-    /// The loop's header, and the code after it.
-    after: Vec<Block>,
-    staged: Vec<Staged>,
-    /// What a turn does with the staged values.
-    pub consuming: Vec<Step>,
-}
-
-struct Staged {
-    value: Value,
-    /// The one axis, x or y, along which it differs.
-    axis: usize,
-    steps: Vec<Step>,
-    /// Whether its neighbours in memory are those of other turns, and not of other iterations.
-    along_turns: bool,
-}
-
 impl Staging {
-    pub fn of(plain: &Function, launch: &Launch) -> Option<Staging> {
-        let analyses = Analyses::new(&plain.kernel);
-        let (order, [cycle]) = (analyses.cfg.order(), &analyses.loops().all[..]) else { return None };
-        if !matches!(launch.target.form, Form::ForEach(2..))
-            || !analyses.loops().reducible
-            || has_private_arrays(&analyses)
-        {
-            return None;
-        }
-        let (first, rest) = order.split_at(analyses.cfg.position(cycle.header)?);
-        let after = Vec::from_iter(rest.iter().copied().filter(|block| !cycle.blocks[1..].contains(block)));
-        let mut body = plain.clone();
-        let before = Straight::of((&analyses, &mut body.kernel), first, (None, cycle.header), Copier::default())?;
-        let turn = Turn::of((&analyses, &mut body.kernel), 0, &before.copies)?;
-        let indices = [0, 1].map(|axis| body.kernel.leaf(Op::Index(axis), Type::I32));
-
-        let (kernel, memory) = (&body.kernel, Memory::new(&body, &analyses, &launch.facts.shared));
-        let steps = [&before.steps[..], &turn.steps[..]].concat();
-        let loads = || steps.iter().filter(|step| step.is_load(kernel)).map(|step| step.value());
-        let changing =
-            Vec::from_iter(loads().filter(|&it| kernel[it].op.pointer().is_some_and(|at| !memory.is_steady(at))));
-        // A store before the loop is put off until after it.
-        let may_wait = |step: &Step| step.is_store(kernel) && changing.is_empty();
-        let is_quiet = |step: &Step| step.is_pure(kernel) || step.is_load(kernel);
-        let following = |sources: Vec<Value>| {
-            let early = dependents(kernel, &before.steps, sources);
-            let params = turn.counting.params.iter().zip(before.results.iter().zip(&turn.counting.steps));
-            let moved =
-                params.filter(|(_, (first, step))| early.contains(first) || step.is_some_and(|it| early.contains(&it)));
-            dependents(kernel, &turn.steps, Vec::from_iter(moved.map(|it| *it.0)).into_iter().chain(early))
-        };
-        let [x, y, racy] = [vec![indices[0]], vec![indices[1]], changing.clone()].map(following);
-        let is_even =
-            turn.counting.limits(&before.results).iter().all(|it| ![&x, &y, &racy].iter().any(|set| set.contains(it)));
-        if !is_even || !before.steps.iter().all(|it| is_quiet(it) || may_wait(it)) || !turn.steps.iter().all(is_quiet) {
-            return None;
-        }
-
-        let in_loop = turn.steps.iter().filter(|step| step.is_load(kernel)).map(|step| step.value());
-        let loaded = dependents(kernel, &turn.steps, in_loop);
-        let can_stage = |value: Value| {
-            let ty = kernel.ty(value);
-            let is_number = ty.bytes() >= 4 && ty.space().is_none();
-            is_number
-                && loaded.contains(&value)
-                && !turn.serial.contains(&value)
-                && x.contains(&value) != y.contains(&value)
-        };
-        let nexts = Vec::from_iter(turn.carried.iter().map(|pair| pair[1]));
-        let consuming = leading_to(kernel, &turn.steps, &nexts, can_stage);
-        let used = FxHashSet::from_iter(consuming.iter().flat_map(|step| step.inputs(kernel)).chain(nexts));
-        let stage = |value: Value| {
-            let steps = leading_to(kernel, &turn.steps, &[value], |_| false);
-            let counter = turn.counting.counted.counter.param;
-            let along_turns = steps.iter().any(|step| match kernel[step.value()].op {
-                Op::Offset { index, .. } => {
-                    let terms = &Polynomials::default().of(kernel, index).terms;
-                    terms.iter().any(|(factors, coefficient)| factors[..] == [counter] && *coefficient == 1)
-                }
-                _ => false,
-            });
-            Staged { value, axis: y.contains(&value).into(), steps, along_turns }
-        };
-        let values = turn.steps.iter().map(|step| step.value()).filter(|&it| can_stage(it) && used.contains(&it));
-        let staged = Vec::from_iter(values.map(stage));
-        (!staged.is_empty()).then_some(Staging { body, before, turn, after, staged, consuming })
-    }
-
-    pub fn stages_both_axes(&self) -> bool {
-        (0..2).all(|axis| self.staged.iter().any(|staged| staged.axis == axis))
-    }
-
-    /// Whether each staged value's rows must be turned into columns. A deep round's stores then meet in banks.
-    pub fn turns_all(&self) -> bool {
-        self.staged.iter().all(|staged| staged.along_turns)
-    }
-
-    /// How many 32-bit registers an iteration carries from turn to turn.
-    pub fn registers(&self) -> u32 {
-        self.turn.carried.iter().map(|pair| self.body.kernel.ty(pair[0]).bytes().div_ceil(4)).sum()
-    }
-
-    /// Of the code that is written once for each iteration of a tile, outside the loop.
-    pub fn size_outside(&self) -> usize {
-        self.before.steps.len() + self.after.iter().map(|&block| self.body.kernel[block].insts.len()).sum::<usize>()
-    }
-
     pub fn local_bytes(&self, tile: [u32; 2], depth: u32) -> u32 {
         self.staged.iter().map(|it| 2 * depth * pitch(tile[it.axis]) * self.body.kernel.ty(it.value).bytes()).sum()
     }
@@ -170,12 +53,6 @@ fn places(ir: &mut Builder) -> [Value; 2] {
         });
         ir.binary(BinaryOp::Or, low, high)
     })
-}
-
-/// An iteration, as it enters the loop.
-struct Entered {
-    run: Run,
-    initial: Vec<Value>,
 }
 
 /// One value that a work-item stages in each round.
@@ -221,7 +98,7 @@ impl Group<'_> {
                 let states = (0..self.depth).fold(states.to_vec(), |states, step| {
                     let (number, staged) =
                         (ir.binary_imm(BinaryOp::Add, first, step.into()), self.read(ir, round, step));
-                    self.consume(ir, &all, number, &states, |_, run, place| {
+                    self.staging.consume(ir, &all, number, &states, |_, run, place| {
                         for (it, values) in self.staging.staged.iter().zip(&staged) {
                             run.set(it.value, values[spots[place][it.axis] as usize]);
                         }
@@ -233,7 +110,7 @@ impl Group<'_> {
         });
         let done = ir.binary_imm(BinaryOp::Mul, rounds, self.depth.into());
         let states = repeat(ir, [done, count], &states, |ir, number, states| {
-            self.consume(ir, &all, number, states, |ir, run, _| {
+            self.staging.consume(ir, &all, number, states, |ir, run, _| {
                 self.staging.staged.iter().flat_map(|staged| &staged.steps).for_each(|&step| run.write(ir, step));
             })
         });
@@ -251,7 +128,7 @@ impl Group<'_> {
                     ir.branch(is_inside, inside, next);
                     ir.block = inside;
                 }
-                self.finish(ir, &indices, &states[place * turn.carried.len()..], next);
+                self.staging.finish(ir, &indices, &states[place * turn.carried.len()..], next);
                 ir.block = next;
             }
         }
@@ -270,26 +147,10 @@ impl Group<'_> {
         indices
     }
 
-    fn enter(&self, ir: &mut Builder, indices: &[Value], stores: bool) -> Entered {
-        let (before, mut run) = (&self.staging.before, Run::new(ir, Copier::default()));
-        (0..).zip(indices).for_each(|(axis, &index)| run.set(ir.kernel.leaf(Op::Index(axis), Type::I32), index));
-        for &step in &before.steps {
-            if stores || !step.is_store(ir.kernel) {
-                run.write(ir, step);
-            }
-        }
-        Entered { initial: before.results.iter().map(|&value| run.value(value)).collect(), run }
-    }
-
     fn enter_nearest(&self, ir: &mut Builder, offset: [Value; 2]) -> Entered {
         let indices = self.indices(ir, offset);
         let nearest = grid::nearest(ir, indices, &self.bounds);
-        self.enter(ir, &nearest, false)
-    }
-
-    fn at(&self, ir: &mut Builder, entered: &Entered, number: Value) -> Run {
-        let copier = self.staging.turn.counting.at(ir, &entered.run.copier, &entered.initial, number);
-        Run::new(ir, copier)
+        self.staging.enter(ir, &nearest, false)
     }
 
     /// Neighbouring work-items take neighbours in memory.
@@ -323,7 +184,7 @@ impl Group<'_> {
         let fetch = |fetch: &Fetch| {
             let turn = ir.resize(fetch.turn, ir.ty(first), false);
             let number = ir.binary(BinaryOp::Add, first, turn);
-            let mut run = self.at(ir, &fetch.entered, number);
+            let mut run = self.staging.at(ir, &fetch.entered, number);
             fetch.staged.steps.iter().for_each(|&step| run.write(ir, step));
             run.value(fetch.staged.value)
         };
@@ -358,41 +219,5 @@ impl Group<'_> {
             (0..size).map(load).collect()
         };
         self.staging.staged.iter().zip(&self.buffers).map(read).collect()
-    }
-
-    /// One turn of each of the tile's iterations, which get their staged values from `give`.
-    fn consume(
-        &self,
-        ir: &mut Builder,
-        all: &[Entered],
-        number: Value,
-        states: &[Value],
-        give: impl Fn(&mut Builder, &mut Run, usize),
-    ) -> Vec<Value> {
-        let (carried, mut nexts) = (&self.staging.turn.carried, Vec::new());
-        for (place, entered) in all.iter().enumerate() {
-            let mut run = self.at(ir, entered, number);
-            give(ir, &mut run, place);
-            carried.iter().zip(&states[place * carried.len()..]).for_each(|(pair, &value)| run.set(pair[0], value));
-            self.staging.consuming.iter().for_each(|&step| run.write(ir, step));
-            nexts.extend(carried.iter().map(|pair| run.value(pair[1])));
-        }
-        nexts
-    }
-
-    /// Runs an iteration as it was written, with its loop done, and goes on to `next`.
-    fn finish(&self, ir: &mut Builder, indices: &[Value], state: &[Value], next: Block) {
-        let (Staging { before, turn, after, .. }, Entered { run, initial }) =
-            (self.staging, self.enter(ir, indices, true));
-        let (ended, mut copier) = (turn.counting.ended(ir, &run.copier, &initial, state), run.copier.clone());
-        copier.values.extend(before.copies.values.iter().map(|(&original, &copy)| (original, run.value(copy))));
-        let copies = copier.copy(ir.kernel, after);
-        turn.counting.settle(ir.kernel, copies[0], false);
-        ir.jump(copies[0], &ended);
-        for block in copies {
-            if ir.kernel[block].terminator == Terminator::Return {
-                ir.kernel[block].terminator = Terminator::Jump(next.into());
-            }
-        }
     }
 }

@@ -1,0 +1,131 @@
+package dev.zonda.conformance;
+
+import dev.zonda.Device;
+import dev.zonda.FloatTensor;
+import dev.zonda.Inspection;
+import dev.zonda.IntTensor;
+import dev.zonda.KernelOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Writes to a folder the SPIR-V of a loop for each kind of schedule, as large launches get it, and prints the schedules. */
+public final class ScheduledLoops {
+    private final Device device;
+    private final int side;
+    private final FloatTensor a;
+    private final FloatTensor b;
+    private final FloatTensor out;
+
+    private ScheduledLoops(Device device, int side) {
+        this.device = device;
+        this.side = side;
+        a = FloatTensor.zeros(device, side, side);
+        b = FloatTensor.zeros(device, side, side);
+        out = FloatTensor.zeros(device, side, side);
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        Device exact = Device.current();
+        for (Device device : new Device[] {exact, exact.with(KernelOption.FAST_MATH)}) {
+            for (Map.Entry<String, Inspection> loop :
+                    new ScheduledLoops(device, 2048).all().entrySet()) {
+                String name = loop.getKey() + (device == exact ? "" : "-fast");
+                Files.write(
+                        Path.of(arguments[0], name + ".spv"), loop.getValue().spirv());
+                System.out.println(name + ": " + loop.getValue().schedule());
+            }
+        }
+    }
+
+    private Map<String, Inspection> all() {
+        return Map.of(
+                "softmax", softmax(),
+                "matvec", sums((i, j, k) -> a.get(i, k) * b.get(0, k)),
+                "vecmat", sums((i, j, k) -> a.get(k, i) * b.get(0, k)),
+                "product", product((i, j, k) -> a.get(i, k) * b.get(k, j)),
+                "product-nt", product((i, j, k) -> a.get(i, k) * b.get(j, k)),
+                "sparse", sparse(),
+                "nearest", nearest(),
+                "convolution", convolution(),
+                "transpose", device.inspect(side, side, (i, j) -> out.set(j, i, a.get(i, j))));
+    }
+
+    private interface Summand {
+        float at(int i, int j, int k);
+    }
+
+    private float sum(int i, int j, Summand summand) {
+        float sum = 0;
+        for (int k = 0; k < side; k++) {
+            sum += summand.at(i, j, k);
+        }
+        return sum;
+    }
+
+    private Inspection sums(Summand summand) {
+        return device.inspect(side, i -> out.set(0, i, sum(i, 0, summand)));
+    }
+
+    private Inspection product(Summand summand) {
+        return device.inspect(side, side, (i, j) -> out.set(i, j, sum(i, j, summand)));
+    }
+
+    private Inspection softmax() {
+        return device.inspect(side, i -> {
+            float largest = Float.NEGATIVE_INFINITY;
+            for (int k = 0; k < side; k++) {
+                largest = Math.max(largest, a.get(i, k));
+            }
+            float shift = largest;
+            float total = sum(i, 0, (row, j, k) -> (float) Math.exp(a.get(row, k) - shift));
+            for (int k = 0; k < side; k++) {
+                out.set(i, k, (float) Math.exp(a.get(i, k) - shift) / total);
+            }
+        });
+    }
+
+    private Inspection sparse() {
+        IntTensor numbers = IntTensor.zeros(device, side * side);
+        return device.inspect(side * side - 1, row -> {
+            float sum = 0;
+            for (int k = numbers.get(row); k < numbers.get(row + 1); k++) {
+                sum += a.get(k) * b.get(numbers.get(k));
+            }
+            out.set(row, sum);
+        });
+    }
+
+    private Inspection nearest() {
+        return device.inspect(side, i -> {
+            float least = Float.POSITIVE_INFINITY;
+            for (int j = 0; j < side; j++) {
+                float distance = sum(i, j, (p, q, k) -> (a.get(p, k) - b.get(q, k)) * (a.get(p, k) - b.get(q, k)));
+                if (distance < least) {
+                    least = distance;
+                }
+            }
+            out.set(i, least);
+        });
+    }
+
+    private Inspection convolution() {
+        int width = side / 8;
+        int channels = side * side / (width * width);
+        FloatTensor picture = a.reshape(channels, width, width);
+        return device.inspect(width, width, (r, c) -> {
+            float sum = 0;
+            for (int channel = 0; channel < channels; channel++) {
+                for (int tap = 0; tap < 9; tap++) {
+                    int y = r + tap / 3 - 1;
+                    int x = c + tap % 3 - 1;
+                    if (y >= 0 && y < width && x >= 0 && x < width) {
+                        sum += picture.get(channel, y, x) * b.get(channel, tap);
+                    }
+                }
+            }
+            out.set(r, c, sum);
+        });
+    }
+}
