@@ -32,7 +32,7 @@ class IntelSpillsSuite {
     @Test
     void aTileThatIsTooLargeIsSeenToSpill(@TempDir Path forced) throws IOException {
         posed(forced).property("zonda.schedule", "tile=8x8").run();
-        assertTrue(Ocloc.NEW_DG2
+        assertTrue(Ocloc.NEW_BMG
                 .compile(List.of(forced.resolve("product.spv")), Ocloc.OPTIONS)
                 .get(0)
                 .spills());

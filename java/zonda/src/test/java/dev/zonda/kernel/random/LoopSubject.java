@@ -53,7 +53,7 @@ public abstract class LoopSubject {
                         ? device.inspect(h, rows)
                         : device.inspect(h, w, (Kernel2D) kernel))
                 .schedule();
-        ways.accept(Stream.of("team", "balance", "jam", "stage")
+        ways.accept(Stream.of("team", "balance", "jam", "stage", "pack")
                 .filter(schedule::contains)
                 .findAny()
                 .orElse("alone"));
