@@ -4,7 +4,7 @@
 //! what the kernel needs of it is a scalar argument. Below such an array it is one value for each element, and what
 //! the kernel needs is a column of a table.
 
-use crate::{ClassId, Member, Name, Primitive, Sighting};
+use crate::{ClassId, Member, Name, Pool, Primitive, Sighting};
 
 /// An index into [`Captures::nodes`]. A node comes after its parent.
 pub type NodeId = usize;
@@ -12,6 +12,8 @@ pub type NodeId = usize;
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Path {
     Root(usize),
+    /// A string constant, as the JVM has interned it.
+    Text(Name),
     /// The class declares the field.
     Static(ClassId, Member),
     /// A field, of those of a node's objects that have it.
@@ -68,7 +70,20 @@ pub enum Aspect {
     Offset,
     /// Of native memory: the low three bits of its address.
     Misalignment,
+    /// Of the node that starts a table: 1 if it has [`MANY_ROWS`], and else 0.
+    Many,
+    /// Of one of the pool's entries: its row.
+    Row,
+    /// Of such an array: where its elements start.
+    Start,
+    /// 1 if the pool has the object too, and else 0.
+    Pooled,
+    /// Of a root: a random `long`, new for each launch.
+    Seed,
 }
+
+/// Reading this many objects through JNI takes longer than putting them in the pool.
+pub const MANY_ROWS: usize = 1024;
 
 impl Aspect {
     pub fn is_value(self) -> bool {
@@ -78,7 +93,7 @@ impl Aspect {
     pub fn primitive(self) -> Primitive {
         match self {
             Aspect::Value(primitive) if primitive.stored().bytes() >= 4 => primitive,
-            Aspect::Address(_) | Aspect::Offset => Primitive::Long,
+            Aspect::Address(_) | Aspect::Offset | Aspect::Seed => Primitive::Long,
             _ => Primitive::Int,
         }
     }
@@ -99,6 +114,8 @@ pub enum Memory {
 pub enum Binding {
     Object(NodeId, Memory),
     Table(usize),
+    /// One of [`Pool::columns`].
+    Column(usize),
     /// [`LOG_WORDS`] zeroed `long`s. The low half of the first counts the words that prints have asked for, and the
     /// prints follow: each is one more than an index into [`Captures::prints`], then a word for each number.
     Log,
@@ -131,6 +148,7 @@ pub enum Printed {
 pub struct Captures {
     pub nodes: Vec<Node>,
     pub tables: Vec<Table>,
+    pub pool: Pool,
     /// What `Parameter::Scalar` numbers. `None` where the kernel turned out not to need it.
     pub scalars: Vec<Option<Datum>>,
     /// What `Parameter::Address` numbers.
@@ -144,14 +162,14 @@ impl Path {
     pub fn parent(&self) -> Option<NodeId> {
         match *self {
             Path::Field(parent, ..) | Path::Elements(parent) => Some(parent),
-            Path::Root(_) | Path::Static(..) => None,
+            Path::Root(_) | Path::Text(_) | Path::Static(..) => None,
         }
     }
 
     pub fn field(&self) -> Option<(ClassId, &Member)> {
         match self {
             Path::Static(class, field) | Path::Field(_, class, field) => Some((*class, field)),
-            Path::Root(_) | Path::Elements(_) => None,
+            Path::Root(_) | Path::Text(_) | Path::Elements(_) => None,
         }
     }
 }
@@ -171,6 +189,7 @@ impl Captures {
     pub(crate) fn name(&self, node: NodeId) -> String {
         match &self.nodes[node].path {
             Path::Root(_) => "kernel".into(),
+            Path::Text(_) => "text".into(),
             Path::Static(_, field) | Path::Field(_, _, field) => field.name.to_string(),
             Path::Elements(parent) => self.name(*parent),
         }

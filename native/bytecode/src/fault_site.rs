@@ -1,6 +1,6 @@
 //! How a running kernel can fail.
 
-use zonda_kernel::{FaultReport, StackFrame};
+use zonda_kernel::StackFrame;
 
 use crate::Recipe;
 
@@ -13,7 +13,7 @@ pub enum FaultSite {
     Throw(Recipe),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     None,
     Constant(String),
@@ -24,8 +24,8 @@ pub enum Message {
 }
 
 impl Message {
-    pub fn text(&self, report: &FaultReport) -> Option<String> {
-        let [first, second, ..] = report.details;
+    pub fn text(&self, details: &[i64]) -> Option<String> {
+        let [first, second] = [0, 1].map(|at| details.get(at).copied().unwrap_or_default());
         match self {
             Message::None => None,
             Message::Constant(text) => Some(text.clone()),

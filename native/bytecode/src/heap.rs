@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Class, CompileError, Datum, NodeId, Path};
+use crate::{Class, CompileError, Datum, Holdings, NodeId, Path, Pool};
 
 /// A class that the JVM has loaded. The heap numbers them, below 2^63.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -33,6 +33,9 @@ pub trait Heap {
 
     /// Makes the next node the first again.
     fn forget_nodes(&mut self);
+
+    /// Fills the pool, and says what each of its columns leads to.
+    fn survey(&mut self, pool: &Pool) -> Result<Vec<Holdings>, CompileError>;
 
     /// The value of a datum whose node is in no table.
     fn read(&mut self, datum: Datum) -> Result<u64, CompileError>;

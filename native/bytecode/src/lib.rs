@@ -12,16 +12,19 @@ mod fault_site;
 mod heap;
 mod linker;
 mod phases;
+mod pool;
 mod recipe;
 mod remote;
 mod translate;
 
 pub use captures::{
-    Aspect, Binding, Captures, Datum, LOG_WORDS, Memory, Node, NodeId, Path, Print, Printed, Stability, Table,
+    Aspect, Binding, Captures, Datum, LOG_WORDS, MANY_ROWS, Memory, Node, NodeId, Path, Print, Printed, Stability,
+    Table,
 };
 pub use class::{Class, Invocation, Lambda, Member, Name, Primitive};
 pub use fault_site::{FaultSite, Message};
 pub use heap::{ClassId, Heap, Sighting};
+pub use pool::{Column, Demand, Holdings, Length, Pool, Portion};
 pub use recipe::{Operation, Recipe};
 use translate::{Extension, Session};
 use zonda_kernel::{CompileError, FaultReport, Form, ParallelLoop, Parameter, StackFrame, Target};

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::{ClassId, Member, Name, NodeId, StackFrame};
+use crate::{ClassId, Member, Message, Name, NodeId, StackFrame};
 
 #[derive(Clone, Debug)]
 pub enum Recipe {
@@ -21,6 +21,8 @@ pub enum Recipe {
         class: ClassId,
         row: Box<Recipe>,
     },
+    /// An object in the pool. The number is its reference there.
+    Pooled(Box<Recipe>),
     /// The operands are made first, in order.
     Apply(Arc<Operation>, Vec<Recipe>),
 }
@@ -31,6 +33,8 @@ pub enum Recipe {
 pub enum Operation {
     /// Runs a constructor on the operands.
     New { class: ClassId, descriptor: Name, stack: Vec<StackFrame> },
+    /// What one of the JVM's own checks has thrown, and the kernel has caught. The operands are the message's details.
+    Check { class: &'static str, message: Message, stack: Vec<StackFrame> },
     /// An exception whose arguments the kernel could not pass on, and why it could not.
     Bare { class: ClassId, stack: Vec<StackFrame>, reason: String },
     /// Gives the object that a method returns. Unless it is static, the first operand is its receiver.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::thread;
 
-use crate::{Class, ClassId, CompileError, Datum, Heap, NodeId, Path, Sighting};
+use crate::{Class, ClassId, CompileError, Datum, Heap, Holdings, NodeId, Path, Pool, Sighting};
 
 /// How much of the caller's stack translation may use.
 pub const BORROWED_STACK: usize = 96 << 10;
@@ -65,6 +65,11 @@ impl Heap for Remote {
 
     fn forget_nodes(&mut self) {
         _ = self.0.send(Box::new(|heap| heap.forget_nodes()));
+    }
+
+    fn survey(&mut self, pool: &Pool) -> Answer<Vec<Holdings>> {
+        let pool = pool.clone();
+        self.ask(move |heap| heap.survey(&pool))
     }
 
     fn read(&mut self, datum: Datum) -> Answer<u64> {

@@ -7,6 +7,7 @@ use zonda_bytecode::{ClassId, FaultSite, Member, Name, NodeId, Operation, Primit
 use zonda_kernel::{FaultReport, StackFrame};
 
 use crate::classes::Known;
+use crate::graph::Graph;
 use crate::host::Host;
 use crate::jvm::{Jvm, Method, Ref, Result, Thrown};
 use crate::prepared::Prepared;
@@ -17,9 +18,12 @@ impl Prepared<'_> {
     /// throws another, the JVM would have thrown that one too.
     pub fn throw(&self, env: &Env<'_>, report: &FaultReport) -> Thrown {
         let (jvm, sites) = (Jvm::new(env), &self.variant.fault_sites);
-        let mut maker = Maker { jvm, report, steps: &self.variant.steps, walk: Walk::new(jvm, &self.roots), made: 0 };
+        let (steps, walk) = (&self.variant.steps[..], Walk::new(jvm, &self.roots));
+        let mut maker = Maker { jvm, report, steps, walk, graph: self.graph.as_ref(), made: 0 };
         let exception = match report.site.checked_sub(1).and_then(|index| sites.get(index as usize)) {
-            Some(FaultSite::Check { class, message, stack }) => maker.check(class, message.text(report), stack),
+            Some(FaultSite::Check { class, message, stack }) => {
+                maker.check(class, message.text(&report.details), stack)
+            }
             Some(FaultSite::Throw(recipe)) => maker.make(recipe).and_then(|made| maker.non_null(made)),
             None => {
                 let message = format!("{} reported a fault that it does not have: {}", self.compiled.name, report.site);
@@ -56,6 +60,7 @@ struct Maker<'a, 'local> {
     steps: &'a [Step],
     /// It follows only as many nodes as are asked for.
     walk: Walk<'a, 'local>,
+    graph: Option<&'a Graph>,
     made: usize,
 }
 
@@ -73,6 +78,10 @@ impl Maker<'_, '_> {
                 let row = self.make(row)?.0 as u32 as usize;
                 self.captured(node, class, row)?.into()
             }
+            Recipe::Pooled(ref reference) => {
+                let reference = self.make(reference)?.0;
+                self.graph.map_or(Ok(Ref::NULL), |graph| graph.object_at(self.jvm, reference))?.into()
+            }
             Recipe::Apply(ref operation, ref operands) => {
                 let operands = operands.iter().map(|operand| self.make(operand)).collect::<Result<Vec<_>>>()?;
                 self.apply(operation, &operands)?
@@ -87,6 +96,9 @@ impl Maker<'_, '_> {
                 let class = self.class(class)?;
                 let constructor = jvm.method(class, c"<init>", JNIString::new(descriptor).as_cstr())?;
                 self.add_frames(jvm.construct(jvm.allocate(class)?, class, constructor, &arguments(operands))?, stack)?
+            }
+            Operation::Check { class, ref message, ref stack } => {
+                self.check(class, message.text(&Vec::from_iter(operands.iter().map(|it| it.0 as i64))), stack)?
             }
             Operation::Bare { class, ref stack, ref reason } => {
                 let (exception, reason) = (self.plainest(self.class(class)?, None)?, jvm.string(reason)?);

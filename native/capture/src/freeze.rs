@@ -36,11 +36,14 @@ pub fn copy(variant: &Variant, walk: &mut Walk) -> Result<Option<Ref>> {
 
 /// For each node, whether something that can change is reached through it.
 fn nodes_to_copy(captures: &Captures) -> Option<Vec<bool>> {
+    if captures.pool.is_used() || captures.scalars.iter().flatten().any(|datum| datum.aspect == Aspect::Seed) {
+        return None;
+    }
     let mut copied = vec![false; captures.nodes.len()];
     for (index, node) in captures.nodes.iter().enumerate().rev() {
         match node.path {
             _ if node.stability == Stability::Fixed && !copied[index] => {}
-            Path::Root(_) => {}
+            Path::Root(_) | Path::Text(_) => {}
             Path::Field(_, _, ref field) if UNCOPYABLE.iter().any(|name| field.class.starts_with(name)) => return None,
             Path::Field(parent, ..) => copied[parent] = true,
             Path::Static(..) | Path::Elements(_) => return None,

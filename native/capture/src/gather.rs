@@ -7,7 +7,7 @@ use jni::Env;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use zonda_bytecode::{Aspect, Binding, Datum, LOG_WORDS, Memory, NodeId, Primitive, Table};
-use zonda_kernel::{Access, Extent};
+use zonda_kernel::{Access, Extent, Form, points_in};
 use zonda_optimizer::{Bits, Shadowed, race_table};
 
 use crate::host::Host;
@@ -16,6 +16,7 @@ use crate::jvm::{Ref, Result};
 use crate::latest::Latest;
 use crate::native::Sessions;
 use crate::prepared::{Buffer, Prepared, Source};
+use crate::room;
 use crate::variants::Variant;
 use crate::walk::{Row, Walk};
 
@@ -53,12 +54,19 @@ pub fn gather<'local>(
     let mut all = Gathering { env, variant, walk, buffers, many, indirect, natives, borrows: false };
     let sessions = all.place_natives()?;
 
+    let columns = all.columns(extent)?;
+
     let (mut bindings, mut log) = (SmallVec::<[u32; 8]>::new(), None);
     for (index, &binding) in captures.bindings.iter().enumerate() {
         bindings.push(match binding {
             _ if !program.uses_binding(index) => UNUSED,
             Binding::Object(node, memory) => all.buffer(node, 0, memory)?.unwrap_or(UNUSED),
             Binding::Table(table) => all.table(index, &captures.tables[table])?,
+            Binding::Column(column) => {
+                let (array, primitive) = (jvm.element(columns, column as u32), captures.pool.columns[column].primitive);
+                let element_bytes = primitive.map_or(8, |primitive| primitive.stored().bytes());
+                all.add(Source::Array { array: jvm.object(env, array), element_bytes, length: jvm.length(array) })
+            }
             Binding::Log => {
                 let array = jvm.new_longs(LOG_WORDS)?;
                 log = Some(array);
@@ -121,6 +129,7 @@ pub fn gather<'local>(
         suspect: (may_race && variant.mirrored.is_none()).then(|| Box::new(latest.facts.clone())),
         offsets,
         log,
+        graph: all.walk.graph.take(),
         variant: variant.clone(),
         roots: all.walk.roots.into(),
         _sessions: sessions,
@@ -146,6 +155,17 @@ impl<'local> Gathering<'_, '_, 'local> {
     fn add(&mut self, source: Source<'local>) -> u32 {
         self.buffers.push(Buffer { source, access: Access::default() });
         self.buffers.len() as u32 - 1
+    }
+
+    /// The arrays of the pool's columns, or null if there is no pool.
+    fn columns(&mut self, extent: Extent) -> Result<Ref> {
+        let (Variant { captures, steps, target, .. }, mut all) = (self.variant, Vec::new());
+        let group: u32 = if let Form::Groups(size) = target.form { size.iter().product() } else { 1 };
+        for &class in &captures.pool.classes {
+            let iterations = points_in(extent).saturating_mul(group.into());
+            all.extend(room::for_class(&captures.pool, class, iterations, |datum| self.walk.read(steps, datum, 0))?);
+        }
+        self.walk.graph.as_ref().map_or(Ok(Ref::NULL), |graph| graph.fill(self.walk.jvm, &all))
     }
 
     /// Makes one buffer of each run of native memory that overlaps.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use zonda_bytecode::{Aspect, Class, ClassId, Datum, Heap, NodeId, Path, Primitive, Sighting};
+use zonda_bytecode::{Aspect, Class, ClassId, Datum, Heap, Holdings, NodeId, Path, Pool, Primitive, Sighting};
 use zonda_kernel::CompileError;
 
 use crate::classes::Known;
+use crate::graph::Graph;
 use crate::host::Host;
 use crate::jvm::{Jvm, Ref, Result, Thrown};
 use crate::jvmti;
@@ -37,6 +38,10 @@ impl<'a, 'local> JavaHeap<'a, 'local> {
         JavaHeap { walk, steps, classes, read, premature: false, questions: 0, has_agent }
     }
 
+    pub fn known(&self, class: ClassId) -> Arc<Known> {
+        self.classes[&class].0.clone()
+    }
+
     fn meet(&mut self, class: Ref) -> Result<Arc<Known>> {
         let known = Known::of(self.walk.jvm, class)?;
         self.classes.insert(known.id, (known.clone(), class));
@@ -60,6 +65,7 @@ impl<'a, 'local> JavaHeap<'a, 'local> {
         let jvm = self.walk.jvm;
         Ok(match path {
             &Path::Root(index) => Route::Root(index),
+            Path::Text(text) => Route::Text(text.clone()),
             &Path::Elements(parent) => Route::Elements(parent),
             Path::Static(owner, member) => {
                 let (known, class) = self.classes[owner].clone();
@@ -170,8 +176,23 @@ impl Heap for JavaHeap<'_, '_> {
     }
 
     fn forget_nodes(&mut self) {
+        self.walk.release(&self.steps);
         self.steps.clear();
-        self.walk.rows.clear();
+    }
+
+    fn survey(&mut self, pool: &Pool) -> Answer<Vec<Holdings>> {
+        self.attempt(
+            || "the captured objects cannot be read".into(),
+            |heap| {
+                let (jvm, known) = (heap.walk.jvm, &mut heap.classes);
+                let classes = Vec::from_iter(pool.classes.iter().map(|class| known[class].1));
+                let meet = |class| Known::of(jvm, class).map(|it| known.entry(it.id).or_insert((it, class)).0.id);
+                let (graph, holdings) = Graph::read(&heap.walk, pool, &classes, meet)?;
+                heap.walk.graph.replace(graph).into_iter().for_each(|earlier| earlier.release(jvm));
+                heap.questions += 4;
+                Ok(holdings)
+            },
+        )
     }
 
     fn read(&mut self, datum: Datum) -> Answer<u64> {

@@ -311,6 +311,12 @@ impl<'local> Jvm<'local> {
         self.checked(values)
     }
 
+    pub fn long_values(self, array: Ref) -> Result<Vec<i64>> {
+        let mut values = vec![0; self.length(array) as usize];
+        jni!(self, GetLongArrayRegion(array.0, 0, values.len() as i32, values.as_mut_ptr()));
+        self.checked(values)
+    }
+
     pub fn new_longs(self, length: u32) -> Result<Ref> {
         self.checked(Ref(jni!(self, NewLongArray(length as i32))))
     }

@@ -66,7 +66,7 @@ pub fn launch(
     }
     let outcome = device.run(&step);
     if matches!(outcome, Ok(_) | Err(zonda_runtime::Error::Fault(_))) {
-        prepared.print_log(env)?;
+        prepared.finish(env)?;
     }
     rethrow(env, &prepared, outcome.map(|bits| if extent.contains(&0) { range.identity } else { bits }))
 }

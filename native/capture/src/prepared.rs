@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use jni::Env;
 use jni::objects::JObject;
 use smallvec::SmallVec;
 use zonda_kernel::{Access, Compiled, Effort, Extent};
 use zonda_optimizer::Facts;
 use zonda_runtime::Launch;
 
-use crate::jvm::Ref;
+use crate::graph::Graph;
+use crate::jvm::{Jvm, Ref};
 use crate::native::Sessions;
 use crate::variants::Variant;
 
@@ -31,6 +33,7 @@ pub struct Prepared<'local> {
     pub(crate) offsets: SmallVec<[(usize, u64); 2]>,
     /// The array that `printf` writes to.
     pub(crate) log: Option<Ref>,
+    pub(crate) graph: Option<Graph>,
     pub(crate) variant: Arc<Variant>,
     pub(crate) roots: SmallVec<[Ref; 2]>,
     pub(crate) _sessions: Sessions<'local>,
@@ -40,6 +43,12 @@ impl Prepared<'_> {
     pub fn launch(&self, identity: u64) -> Launch<'_> {
         let &Prepared { ref compiled, ref scalars, ref bindings, effort, extent, .. } = self;
         Launch { compiled, extent, scalars, bindings, identity, effort }
+    }
+
+    /// Gives the JVM what the kernel has done to its objects, and what it has printed.
+    pub fn finish(&self, env: &mut Env<'_>) -> crate::Result<()> {
+        self.graph.iter().try_for_each(|graph| graph.write_back(Jvm::new(env)))?;
+        self.print_log(env)
     }
 
     /// Cuts native memory down to the part that this launch uses, so that a device needs no room for the rest.

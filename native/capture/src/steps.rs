@@ -15,9 +15,10 @@ use zonda_runtime::{
 use zonda_schema::{self as schema, Argument, ArrayUse, TensorUse};
 
 use crate::identity::Numbering;
+use crate::jvm::Jvm;
 use crate::memory::Held;
 use crate::prepared::{Buffer, Prepared, Source};
-use crate::{Error, Handles, Result, kernels, lookup};
+use crate::{Error, Handles, Result, kernels, lookup, overlaps};
 
 /// A foreign module, with a kernel for each of its signatures.
 pub static MODULES: Handles<(ForeignModule, Vec<ForeignKernel>)> = Handles::new("SPIR-V module");
@@ -89,6 +90,12 @@ pub fn resolve<'m, 'local>(
         resolved.push(Resolved::new(env, device, step, objects)?);
         after_each();
     }
+    let kernels = resolved.iter().enumerate().filter_map(|(place, step)| Some((place, step.kernel()?)));
+    for (place, own) in kernels.filter(|kernel| kernel.1.graph.is_some()) {
+        for (its, other) in resolved.iter().enumerate().filter(|other| other.0 != place) {
+            overlaps::require_apart(Jvm::new(env), own, (other.kernel(), other.buffers()), its > place)?;
+        }
+    }
     Ok(resolved)
 }
 
@@ -148,9 +155,12 @@ impl<'m, 'local> Resolved<'m, 'local> {
         Ok(Resolved { kind, buffers })
     }
 
+    fn kernel(&self) -> Option<&Prepared<'local>> {
+        if let Kind::Kernel { prepared, .. } = &self.kind { Some(prepared) } else { None }
+    }
+
     fn buffers(&self) -> impl Iterator<Item = &Buffer<'local>> {
-        let captured = if let Kind::Kernel { prepared, .. } = &self.kind { &prepared.buffers[..] } else { &[] };
-        captured.iter().chain(&self.buffers)
+        self.kernel().map_or(&[][..], |prepared| &prepared.buffers).iter().chain(&self.buffers)
     }
 }
 
@@ -204,7 +214,7 @@ pub fn with_steps<T>(
     if matches!(outcome, Ok(_) | Err(Failure { error: runtime::Error::Fault(_), .. })) {
         for step in resolved {
             if let Kind::Kernel { prepared, .. } = &step.kind {
-                prepared.print_log(env)?;
+                prepared.finish(env)?;
             }
         }
     }

@@ -8,12 +8,13 @@ use std::time::Instant;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use zonda_bytecode::{Aspect, Binding, Captures, Datum, FaultSite, Memory, NodeId, Translation};
+use zonda_bytecode::{Aspect, Binding, Captures, ClassId, Datum, FaultSite, Memory, NodeId, Translation};
 use zonda_kernel::{CompileError, Compiled, Extent, Target};
 use zonda_optimizer::{Facts, Program, Tuning};
 use zonda_vendor::settings;
 
 use crate::classes::Known;
+use crate::graph::Graph;
 use crate::heap::JavaHeap;
 use crate::host::Host;
 use crate::jvm::{Field, Jvm, Ref, Result, Thrown};
@@ -73,6 +74,8 @@ pub struct Variant {
     /// Whether it may be used for launches after the first.
     pub lasting: bool,
     sources: Vec<(Arc<Known>, u64)>,
+    /// Those of the pool.
+    pooled: Vec<Arc<Known>>,
     /// The classes of which a launch that fits may have no object.
     optional: Vec<Arc<Known>>,
 }
@@ -104,12 +107,12 @@ fn timed<T>(compile: impl FnOnce() -> T) -> T {
     compiled
 }
 
-/// Those of each node that may be null, be empty or have several classes, and of the nodes beneath it.
-fn optional_classes(steps: &[Step]) -> Vec<Arc<Known>> {
+/// Those of each node that may be null, be empty or have several classes, of the nodes beneath it, and of the pool.
+fn optional_classes(steps: &[Step], pooled: &[Arc<Known>]) -> Vec<Arc<Known>> {
     let mut varies = Vec::new();
     for step in steps {
         let inherits = match step.route {
-            Route::Root(_) | Route::Static(..) => false,
+            Route::Root(_) | Route::Text(_) | Route::Static(..) => false,
             Route::Field(parent, ..) => varies[parent],
             Route::Elements(_) => true,
         };
@@ -117,7 +120,7 @@ fn optional_classes(steps: &[Step]) -> Vec<Arc<Known>> {
     }
     let classes = steps.iter().zip(varies).filter(|(_, varies)| *varies).flat_map(|(step, _)| &step.classes);
     // Arrays of primitives are never unloaded.
-    let mut classes = Vec::from_iter(classes.filter(|known| known.element.is_none()).cloned());
+    let mut classes = Vec::from_iter(classes.chain(pooled).filter(|known| known.element.is_none()).cloned());
     classes.sort_by_key(|known| known.id.0);
     classes.dedup_by_key(|known| known.id);
     classes
@@ -135,6 +138,7 @@ impl Variant {
             for (index, scalar) in captures.scalars.iter_mut().enumerate() {
                 scalar.take_if(|_| !program.uses_scalar(index));
             }
+            let pooled = Vec::from_iter(captures.pool.classes.iter().map(|&class| heap.known(class)));
             let JavaHeap { steps, read, premature, .. } = heap;
             let columns = || captures.tables.iter().flat_map(|table| &table.columns);
             let objects = captures.bindings.iter().filter_map(|binding| match *binding {
@@ -145,6 +149,7 @@ impl Variant {
             let data = objects.chain(assumed).chain(captures.scalars.iter().flatten().chain(columns()).copied());
 
             let mut followed: Vec<_> = captures.nodes.iter().map(|node| !node.constant).collect();
+            captures.pool.entries.iter().for_each(|&node| followed[node] = true);
             let (mut storage, mut natives) = (None, FxHashMap::default());
             for Datum { node, aspect } in data {
                 followed[node] = true;
@@ -163,7 +168,8 @@ impl Variant {
             let indirect = columns().any(|column| matches!(column.aspect, Aspect::Address(_)));
             Ok(Variant {
                 target: *target,
-                optional: optional_classes(&steps),
+                optional: optional_classes(&steps, &pooled),
+                pooled,
                 program,
                 latest: Mutex::default(),
                 steps,
@@ -182,7 +188,7 @@ impl Variant {
 
     /// Whether all the classes that it names are still there.
     pub fn is_loaded(&self, jvm: Jvm) -> bool {
-        let seen = self.steps.iter().flat_map(|step| &step.classes);
+        let seen = self.steps.iter().flat_map(|step| &step.classes).chain(&self.pooled);
         seen.chain(self.sources.iter().map(|source| &source.0)).all(|known| !jvm.is_same(known.weak, Ref::NULL))
     }
 
@@ -218,6 +224,9 @@ impl Variant {
                 return Ok(false);
             }
         }
+        if self.captures.pool.is_used() && !self.matches_pool(walk)? {
+            return Ok(false);
+        }
         for &(datum, value) in &self.captures.assumed {
             let found = match datum.aspect {
                 Aspect::Misalignment => {
@@ -231,6 +240,14 @@ impl Variant {
         }
         let host = Host::get(jvm)?;
         Ok(self.sources.iter().all(|(known, redefinitions)| host.redefinitions(jvm, known.weak) == *redefinitions))
+    }
+
+    fn matches_pool(&self, walk: &mut Walk) -> Result<bool> {
+        const STRANGER: ClassId = ClassId(u64::MAX);
+        let (pool, classes) = (&self.captures.pool, Vec::from_iter(self.pooled.iter().map(|known| known.weak)));
+        let (graph, found) = Graph::read(walk, pool, &classes, |_| Ok(STRANGER))?;
+        walk.graph = Some(graph);
+        Ok(pool.columns.iter().zip(&found).all(|(column, found)| column.holdings.covers(found)))
     }
 
     /// Code for a launch with these facts; or any code, for a launch that runs nothing.

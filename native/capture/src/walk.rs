@@ -1,11 +1,13 @@
 //! Follows the paths from a launch's roots, and holds the objects that they lead to.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
-use zonda_bytecode::{Aspect, Datum, NodeId, Primitive};
+use zonda_bytecode::{Aspect, Datum, MANY_ROWS, Name, NodeId, Primitive};
 
 use crate::classes::Known;
+use crate::graph::Graph;
 use crate::host::Host;
 use crate::identity::Identities;
 use crate::jvm::{Field, Jvm, Ref, Result};
@@ -14,6 +16,7 @@ use crate::jvm::{Field, Jvm, Ref, Result};
 #[derive(Clone)]
 pub enum Route {
     Root(usize),
+    Text(Name),
     Static(Arc<Known>, Field),
     /// For each of the parent's classes, whether it has the field.
     Field(NodeId, Field, Vec<bool>),
@@ -57,12 +60,14 @@ pub struct Walk<'a, 'local> {
     pub roots: &'a [Ref],
     /// Of each node that has been followed, the values. A primitive has none.
     pub rows: SmallVec<[SmallVec<[Row; 1]>; 16]>,
+    /// What the nodes lead to, if the kernel has a pool.
+    pub graph: Option<Graph>,
     identities: Option<Identities>,
 }
 
 impl<'a, 'local> Walk<'a, 'local> {
     pub fn new(jvm: Jvm<'local>, roots: &'a [Ref]) -> Self {
-        Walk { jvm, roots, rows: SmallVec::new(), identities: None }
+        Walk { jvm, roots, rows: SmallVec::new(), graph: None, identities: None }
     }
 
     /// Gets the objects of the next node. Those that are not null have the tag 0, until they are classified.
@@ -72,6 +77,7 @@ impl<'a, 'local> Walk<'a, 'local> {
         let rows = match step.route {
             _ if step.primitive.is_some() => SmallVec::new(),
             Route::Root(index) => smallvec![row(self.roots[index])],
+            Route::Text(ref text) => smallvec![row(jvm.optional(interned(jvm, text)).unwrap_or(Ref::NULL))],
             Route::Static(ref class, field) => smallvec![row(jvm.get_static_object(class.weak, field))],
             Route::Field(parent, field, ref has) => {
                 let read = |owner: &Row| match owner.class() {
@@ -99,6 +105,7 @@ impl<'a, 'local> Walk<'a, 'local> {
             rows.iter().filter(|row| !row.object.is_null() && !row.taken).for_each(|row| self.jvm.delete(row.object));
         }
         self.rows.clear();
+        self.graph.take().into_iter().for_each(|graph| graph.release(self.jvm));
         self.identities = None;
     }
 
@@ -151,16 +158,23 @@ impl<'a, 'local> Walk<'a, 'local> {
                         0
                     }
                 }
-                Route::Root(_) | Route::Elements(_) => 0,
+                Route::Root(_) | Route::Text(_) | Route::Elements(_) => 0,
             });
         }
-        if aspect == Aspect::Capacity {
-            return Ok(self.rows[node].len().max(1).next_multiple_of(8) as u64);
+        let entry = || self.graph.as_ref().and_then(|graph| graph.entry(node)).unwrap_or_default();
+        match aspect {
+            Aspect::Capacity => return Ok(self.rows[node].len().max(1).next_multiple_of(8) as u64),
+            Aspect::Many => return Ok((self.rows[node].len() >= MANY_ROWS).into()),
+            Aspect::Row => return Ok(entry().0),
+            Aspect::Start => return Ok(entry().1),
+            Aspect::Seed => return Ok(RandomState::new().hash_one(node)),
+            _ => {}
         }
         let row = self.rows[node][index];
         Ok(match (aspect, row.class()) {
             (Aspect::Class, _) => u64::from(row.tag.max(Row::NULL) as u32),
             (Aspect::Length, Some(class)) if step.classes[class].name.starts_with('[') => jvm.length(row.object).into(),
+            (Aspect::Pooled, Some(_)) if let Some(graph) = &self.graph => graph.contains(jvm, row.object)?.into(),
             (Aspect::Identity, Some(_)) => {
                 let hash = Host::get(jvm)?.identity_hash(jvm, row.object)?;
                 u64::from(self.identities.get_or_insert_default().number(jvm, hash, row.object)) + 1
@@ -168,4 +182,11 @@ impl<'a, 'local> Walk<'a, 'local> {
             _ => 0,
         })
     }
+}
+
+fn interned(jvm: Jvm, text: &str) -> Result<Ref> {
+    let string = jvm.string(text)?;
+    let interned = Host::get(jvm)?.call(jvm, c"intern", c"(Ljava/lang/String;)Ljava/lang/String;", &[string]);
+    jvm.delete(string);
+    interned
 }

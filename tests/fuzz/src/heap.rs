@@ -94,6 +94,7 @@ impl Heap for ImaginaryHeap<'_> {
     fn follow(&mut self, path: &Path) -> Result<Sighting, CompileError> {
         let descriptor = match path {
             Path::Root(_) => "",
+            Path::Text(_) => "Ljava/lang/String;",
             Path::Static(_, field) | Path::Field(_, _, field) => &field.descriptor,
             Path::Elements(array) => self.nodes[*array].get(1..).unwrap_or_default(),
         };
@@ -110,6 +111,10 @@ impl Heap for ImaginaryHeap<'_> {
 
     fn forget_nodes(&mut self) {
         self.nodes.clear();
+    }
+
+    fn survey(&mut self, pool: &zonda_bytecode::Pool) -> Result<Vec<zonda_bytecode::Holdings>, CompileError> {
+        Ok(vec![Default::default(); pool.columns.len()])
     }
 
     fn read(&mut self, _: Datum) -> Result<u64, CompileError> {

@@ -24,6 +24,10 @@ pub struct Code {
 pub struct Handler {
     pub covered: Range<usize>,
     pub start: usize,
+    /// `None` for every exception, as `finally` has it.
+    pub class: Option<Name>,
+    /// Whether it is the one that javac puts round the accessors of a record pattern, to throw `MatchException`.
+    pub is_implicit: bool,
 }
 
 /// The name of a local variable, from the instruction `start` up to `end`.
@@ -171,9 +175,19 @@ pub enum Construct {
     Subroutine,
 }
 
+impl Instruction {
+    pub fn may_throw(&self) -> bool {
+        use Instruction::*;
+        let moves = matches!(self, Nop | Null | Constant(_) | Load(_) | Store(_) | Pop(_) | Duplicate { .. } | Swap);
+        let computes = matches!(self, Increment(..) | Negate | Convert(_) | Compare { .. });
+        !(moves || computes || matches!(self, If(..) | Goto(_) | Switch(..) | Return { .. }))
+    }
+}
+
 impl Code {
-    pub fn is_covered(&self, at: usize) -> bool {
-        self.handlers.iter().any(|handler| handler.covered.contains(&at))
+    /// The handlers of an instruction, in the order that they are tried.
+    pub fn covering(&self, at: usize) -> impl Iterator<Item = &Handler> {
+        self.handlers.iter().filter(move |handler| handler.covered.contains(&at))
     }
 
     pub fn variable_name(&self, slot: usize, at: usize) -> Option<&Name> {

@@ -24,11 +24,11 @@ pub fn decode(bytes: &[u8], method: usize) -> Result<Option<Code>, Unreadable> {
     let mut handlers = Vec::new();
     for handler in code.exception_handlers() {
         let [start, from, to] = [handler.handler(), handler.start(), handler.end()].map(|at| index_of(at.as_u32()));
-        // javac wraps the accessors of a record pattern in a handler that only throws MatchException.
+        let class = handler.catch_type().map(|index| class_at(pool.items, index)).transpose()?;
         let mut body = instructions.iter().skip(start).take(2);
-        if !body.any(|first| matches!(first, Instruction::New(class) if &**class == "java/lang/MatchException")) {
-            handlers.push(Handler { covered: from..to, start });
-        }
+        let is_implicit = class.as_deref() == Some("java/lang/Throwable")
+            && body.any(|first| matches!(first, Instruction::New(class) if &**class == "java/lang/MatchException"));
+        handlers.push(Handler { covered: from..to, start, class, is_implicit });
     }
 
     let (mut starts, mut marks) = (Vec::new(), Vec::new());

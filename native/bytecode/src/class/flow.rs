@@ -12,20 +12,21 @@ pub struct Flow {
     pub blocks: Vec<BasicBlock>,
     /// The blocks in no loop, and the headers of the outermost loops, each before its successors.
     pub body: Vec<usize>,
-    /// Whether there is code that only an exception could lead to.
-    pub has_handlers: bool,
 }
 
 pub struct BasicBlock {
     pub instructions: Range<usize>,
     pub successors: Vec<usize>,
-    /// The blocks that an exception in this one may lead to, in the order that they are tried.
+    /// The first blocks of the handlers that cover it.
     pub handlers: Vec<usize>,
+    may_throw: bool,
+    /// Of a handler's first block: whether the exception is never looked at.
+    pub ignores_exception: bool,
     /// The local variables that may be read before they are next written.
     pub live: FixedBitSet,
     /// The loop that this block is the header of.
     pub cycle: Option<Cycle>,
-    /// Whether every path from it ends in a `throw`, with no loop on the way.
+    /// Whether every path from it ends in a `throw`, with no loop and no other handlers on the way.
     pub must_throw: bool,
     /// The call whose result it throws or returns.
     pub last_call: Option<usize>,
@@ -49,23 +50,22 @@ pub struct Ending {
     pub at: usize,
 }
 
-pub fn unsupported_handler() -> CompileError {
-    CompileError::unsupported(
-        "a kernel cannot contain try/catch, try/finally or synchronized",
-        "test for the error instead, or catch its exception around the launch",
-    )
+impl BasicBlock {
+    /// Its successors, and the blocks that an exception in it may lead to.
+    fn next(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.successors.iter().chain(self.handlers.iter().filter(|_| self.may_throw)).copied()
+    }
 }
 
 impl Flow {
     pub fn new(code: &[Instruction], handlers: &[Handler], locals: usize) -> Result<Flow, CompileError> {
-        let mut flow = Flow { blocks: split(code, handlers, locals)?, body: Vec::new(), has_handlers: false };
+        let mut flow = Flow { blocks: split(code, handlers, locals)?, body: Vec::new() };
         let order = flow.reverse_post_order();
-        flow.has_handlers = order.len() < flow.blocks.len();
         flow.find_live(code);
         flow.find_cycles(code, locals, &order)?;
         for &block in order.iter().rev() {
             let BasicBlock { instructions, successors, handlers, .. } = &flow.blocks[block];
-            if !handlers.is_empty() {
+            if successors.iter().any(|&next| flow.blocks[next].handlers != *handlers) {
                 continue;
             }
             flow.blocks[block].must_throw = match successors[..] {
@@ -82,14 +82,21 @@ impl Flow {
         self.blocks.partition_point(|block| block.instructions.start < instruction)
     }
 
+    /// The first instructions of the code that only an exception could lead to, whether its handlers are known or not.
+    pub fn handler_starts(&self) -> Vec<usize> {
+        let reached = FixedBitSet::from_iter(self.blocks.iter().flat_map(|block| &block.successors).copied());
+        let others = self.blocks.iter().enumerate().skip(1).filter(|(index, _)| !reached.contains(*index));
+        others.map(|(_, block)| block.instructions.start).collect()
+    }
+
     fn reverse_post_order(&self) -> Vec<usize> {
         let mut seen = FixedBitSet::with_capacity(self.blocks.len());
         seen.insert(0);
         let mut order = Vec::new();
-        let mut path = vec![(0, self.blocks[0].successors.iter())];
+        let mut path = vec![(0, self.blocks[0].next())];
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back() {
-                Some(&next) if !seen.put(next) => path.push((next, self.blocks[next].successors.iter())),
+                Some(next) if !seen.put(next) => path.push((next, self.blocks[next].next())),
                 Some(_) => {}
                 None => {
                     order.push(*block);
@@ -108,15 +115,20 @@ impl Flow {
                 let block = &self.blocks[index];
                 let mut live = FixedBitSet::with_capacity(block.live.len());
                 block.successors.iter().for_each(|&next| live.union_with(&self.blocks[next].live));
+                let mut caught = FixedBitSet::with_capacity(block.live.len());
+                block.handlers.iter().for_each(|&handler| caught.union_with(&self.blocks[handler].live));
+                let mut is_dead_store = false;
                 for instruction in code[block.instructions.clone()].iter().rev() {
+                    is_dead_store = matches!(*instruction, Instruction::Store(slot) if !live[slot] && !caught[slot]);
                     match *instruction {
                         Instruction::Store(slot) => live.remove(slot),
                         Instruction::Load(slot) | Instruction::Increment(slot, _) => live.insert(slot),
                         _ => {}
                     }
                 }
-                block.handlers.iter().for_each(|&handler| live.union_with(&self.blocks[handler].live));
+                live.union_with(&caught);
                 changed |= live != block.live;
+                self.blocks[index].ignores_exception = is_dead_store;
                 self.blocks[index].live = live;
             }
         }
@@ -128,7 +140,7 @@ impl Flow {
         let mut predecessors = vec![Vec::new(); count];
         for (place, &block) in order.iter().enumerate() {
             position[block] = place;
-            self.blocks[block].successors.iter().for_each(|&next| predecessors[next].push(block));
+            self.blocks[block].next().for_each(|next| predecessors[next].push(block));
         }
         // Inner loops come later in the order, and so take their blocks first.
         let mut taken = FixedBitSet::with_capacity(count);
@@ -224,6 +236,8 @@ fn split(code: &[Instruction], handlers: &[Handler], locals: usize) -> Result<Ve
             instructions: bounds[0]..bounds[1],
             successors: next.into_iter().map(block_at).collect(),
             handlers: covering.map(|handler| block_at(handler.start)).collect(),
+            may_throw: code[bounds[0]..bounds[1]].iter().any(Instruction::may_throw),
+            ignores_exception: false,
             live: FixedBitSet::with_capacity(locals),
             cycle: None,
             must_throw: false,

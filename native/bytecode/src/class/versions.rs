@@ -41,7 +41,10 @@ impl Versions {
         match (like(shown.as_ref().unwrap_or(&running), &self.resource), shown) {
             (Some(resource), _) => Ok(resource),
             (None, Some(shown)) => Ok(Code { marks: None, ..shown }),
-            (None, None) if running.flow.has_handlers => Err(super::flow::unsupported_handler()),
+            (None, None) if !running.flow.handler_starts().is_empty() => Err(CompileError::unsupported(
+                format!("the JVM does not give the handlers of {}, whose class is hidden or changed", method.name),
+                "move the try statement to an ordinary class",
+            )),
             (None, None) => Ok(Code { marks: None, ..running }),
         }
     }
@@ -60,7 +63,13 @@ fn agree(known: &Code, other: &Code, argument_slots: usize) -> bool {
             true
         }
     };
-    let (mut pending, mut seen) = (vec![(a.start, b.start)], FxHashSet::default());
+    let (these, those) = (known.flow.handler_starts(), other.flow.handler_starts());
+    let classes = |code: &Code, at| Vec::from_iter(code.covering(at).map(|handler| handler.class.clone()));
+    if these.len() != those.len() {
+        return false;
+    }
+    let mut pending = Vec::from_iter(these.into_iter().zip(those).chain([(a.start, b.start)]));
+    let mut seen = FxHashSet::default();
     while let Some((i, j)) = pending.pop() {
         let (Some(i), Some(j)) = (a.next_from(i), b.next_from(j)) else { return false };
         if !seen.insert((i, j)) {
@@ -69,7 +78,8 @@ fn agree(known: &Code, other: &Code, argument_slots: usize) -> bool {
         let same = match (&a.code[i], &b.code[j]) {
             // The kernel is refused if it gets here.
             (_, Unsupported(_)) => continue,
-            _ if other.is_covered(j) => continue,
+            // What the JVM runs comes without its table of handlers.
+            (x, _) if x.may_throw() && !known.handlers.is_empty() && classes(known, i) != classes(other, j) => false,
             (x @ (Return { .. } | Throw), y) if x == y => continue,
             (&If(r, x, t), &If(s, y, u)) if x == y && (r == s || r == opposite(s)) => {
                 pending.extend(if r == s { [(i + 1, j + 1), (t, u)] } else { [(i + 1, u), (t, j + 1)] });
@@ -91,7 +101,7 @@ fn agree(known: &Code, other: &Code, argument_slots: usize) -> bool {
         }
         pending.push((i + 1, j + 1));
     }
-    other.flow.has_handlers || !known.flow.has_handlers
+    true
 }
 
 fn opposite(relation: Relation) -> Relation {

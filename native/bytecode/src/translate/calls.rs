@@ -1,6 +1,7 @@
-//! Calls, all of which are inlined.
+//! Calls. All but [recursive](super::recursion) ones are inlined.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use noak::AccessFlags;
 use rustc_hash::FxHasher;
@@ -11,9 +12,19 @@ use crate::class::code::Code;
 use crate::class::descriptor::{parameters, slots};
 use crate::class::{OBJECT, dotted};
 use crate::linker::Declared;
-use crate::{Invocation, Member};
+use crate::{CompileError, Invocation, Member, StackFrame};
 
 const MAX_DEPTH: usize = 200;
+/// How often a method is inlined in itself for objects that the kernel has made, which it may go on making.
+const MAX_REPEATS: usize = 8;
+
+/// Hashes of what a method is given.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Outline {
+    captured: u64,
+    /// The classes of the other objects.
+    made: u64,
+}
 
 impl Translator<'_, '_> {
     /// Runs an invoke instruction.
@@ -114,30 +125,46 @@ impl Translator<'_, '_> {
             let original = arguments[0].reference()?;
             return self.fork(original.options(), &mut Self::copy_of);
         }
+        if &*method.class.name == OBJECT && &*named.name == "hashCode" {
+            return self.identity_hash(&arguments[0]);
+        }
         self.inline(method, arguments)
     }
 
     pub(crate) fn inline(&mut self, method: &Declared, arguments: Vec<Java>) -> Result<Java> {
-        let code = if method.class.lambda.is_some() { None } else { Some(self.code_of(method)?) };
+        if self.session.fallbacks.recursive.contains(&(method.owner, method.index)) {
+            return self.call_routine(method, &arguments);
+        }
+        self.run_inlined(method, arguments)
+    }
+
+    pub(super) fn run_inlined(&mut self, method: &Declared, arguments: Vec<Java>) -> Result<Java> {
+        let code = if method.class.lambda.is_some() { None } else { Some(self.code_of(method, &arguments)?) };
         self.spend()?;
-        self.push_frame(method, &arguments)?;
+        self.push_frame(method, code.clone(), &arguments)?;
         let (locals, stack) = (std::mem::take(&mut self.state.locals), std::mem::take(&mut self.state.stack));
-        let location = self.location;
+        let (location, mark) = (self.location, self.mark());
         let mut result = match code {
             Some(code) => self.take_arguments(method, &code, arguments).and_then(|()| self.run_method(&code)),
             None => self.run_lambda(method, arguments),
         };
-        if let Err(Stop::Refused(refusal)) = &mut result {
-            self.explain(refusal);
+        match &mut result {
+            Ok(result) => self.release(mark, result),
+            Err(Stop::Refused(refusal)) => self.explain(refusal, true),
+            Err(_) => {}
         }
         self.frames.pop();
         (self.state.locals, self.state.stack, self.location) = (locals, stack, location);
         result
     }
 
-    fn code_of(&mut self, method: &Declared) -> Result<std::sync::Arc<Code>> {
-        let name = || format!("{}.{}", dotted(&method.class.name), method.method().name);
-        if method.method().flags.contains(AccessFlags::SYNCHRONIZED) {
+    fn code_of(&mut self, method: &Declared, arguments: &[Java]) -> Result<Arc<Code>> {
+        let (name, flags) =
+            (|| format!("{}.{}", dotted(&method.class.name), method.method().name), method.method().flags);
+        // No other iteration can want the lock of an object that this one has made.
+        let is_own = |case: &Case| matches!(case.referent, Referent::Object(_) | Referent::Placed { .. });
+        let is_private = matches!(arguments.first(), Some(Java::Reference(it)) if it.cases().iter().all(is_own));
+        if flags.contains(AccessFlags::SYNCHRONIZED) && (flags.contains(AccessFlags::STATIC) || !is_private) {
             return refuse(format!("a kernel cannot call the synchronized method {}", name()), "use Atomics");
         }
         method.class.code(method.index)?.map_or_else(
@@ -146,40 +173,54 @@ impl Translator<'_, '_> {
         )
     }
 
-    fn push_frame(&mut self, method: &Declared, arguments: &[Java]) -> Result<()> {
-        let mut hasher = FxHasher::default();
-        arguments.iter().for_each(|argument| self.outline(argument, &mut hasher));
-        let outline = hasher.finish();
+    fn push_frame(&mut self, method: &Declared, code: Option<Arc<Code>>, arguments: &[Java]) -> Result<()> {
+        let outline = self.outline(arguments);
         // A method may run inside itself on other objects, as `f.andThen(g).andThen(h)` does.
-        let too_deep = self.frames.iter().filter(|frame| !frame.method.class.is_proxy()).count() >= MAX_DEPTH;
-        let repeats = |frame: &Frame| frame.method == *method && frame.outline == outline;
-        if method.class.lambda.is_none() && self.frames.iter().any(repeats) {
-            let reason =
-                format!("a kernel cannot use recursion ({}.{})", dotted(&method.class.name), method.method().name);
-            return refuse(reason, "write it as a loop, with an array of constant length if it needs a stack");
+        let outer = self.frames[self.outermost_frame()..].iter().filter(|frame| frame.method == *method);
+        let mut alike = outer.filter(|frame| frame.outline.captured == outline.captured);
+        let repeats = !self.session.extended && alike.clone().count() >= MAX_REPEATS;
+        if code.is_some() && (repeats || alike.any(|frame| frame.outline == outline)) {
+            return self.make_routine(method);
         }
+        let too_deep = self.frames.iter().filter(|frame| !frame.method.class.is_proxy()).count() >= MAX_DEPTH;
         if too_deep || self.frames.len() > 3 * MAX_DEPTH {
             return super::exceed(
                 format!("calls may be nested {MAX_DEPTH} deep, and these pass that limit"),
-                "turn recursion into a loop, or flatten the chain of calls",
+                "flatten the chain of calls, or keep its functions in an array",
             );
         }
-        let (method, floor) = (method.clone(), self.next_object);
-        self.frames.push(Frame { method, at: 0, line: 0, floor, outline, must_throw: false, throws_next: false });
+        self.frames.push(Frame {
+            method: method.clone(),
+            code,
+            site: self.site(method.owner),
+            locals: Vec::new(),
+            at: 0,
+            line: 0,
+            floor: self.next_object,
+            outline,
+            must_throw: false,
+            throws_next: false,
+        });
         Ok(())
     }
 
-    fn outline(&self, value: &Java, hasher: &mut FxHasher) {
-        value.references(0, &mut |reference, depth| {
-            for case in reference.cases() {
-                match &case.referent {
-                    Referent::Captured { node, .. } => (depth, node).hash(hasher),
-                    Referent::Frozen(class, _) => (depth, class).hash(hasher),
-                    Referent::Object(id) => (depth, self.state.objects[id].class).hash(hasher),
-                    _ => {}
+    fn outline(&self, arguments: &[Java]) -> Outline {
+        let (mut captured, mut made) = (FxHasher::default(), FxHasher::default());
+        for argument in arguments {
+            argument.references(0, &mut |reference, depth| {
+                for case in reference.cases() {
+                    match &case.referent {
+                        Referent::Captured { node, .. } if depth == 0 => (depth + 1, node).hash(&mut captured),
+                        Referent::Captured { node, .. } => (depth, node).hash(&mut made),
+                        Referent::Frozen(class, _) => (depth, class).hash(&mut made),
+                        Referent::Object(id) => (depth, self.state.objects[id].class).hash(&mut made),
+                        Referent::Placed { class, .. } | Referent::Pooled { class, .. } => class.hash(&mut made),
+                        _ => {}
+                    }
                 }
-            }
-        });
+            });
+        }
+        Outline { captured: captured.finish(), made: made.finish() }
     }
 
     fn take_arguments(&mut self, method: &Declared, code: &Code, arguments: Vec<Java>) -> Result<()> {
@@ -196,16 +237,27 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
-    /// Says where a refusal arose, unless a call further in has.
-    fn explain(&self, refusal: &mut crate::CompileError) {
+    /// Refuses with a hint that is for the program, even if the running code is the JDK's.
+    pub(crate) fn refuse_call<T>(&self, reason: impl Into<String>, hint: &str) -> Result<T> {
+        let mut refusal = CompileError::unsupported(reason, hint);
+        self.explain(&mut refusal, false);
+        Err(refusal.into())
+    }
+
+    /// Says where a refusal arose, unless a call further in has. The first line that it names is the program's own.
+    fn explain(&self, refusal: &mut CompileError, is_about_code: bool) {
         if !refusal.stack.is_empty() {
             return;
         }
         refusal.stack = self.stack_trace();
-        let mut library = refusal.stack.iter().take_while(|frame| is_library(&frame.class.replace('.', "/")));
-        if let Some(called) = library.by_ref().last().filter(|_| refusal.cause == zonda_kernel::Cause::Unsupported) {
+        let is_own = |frame: &StackFrame| !is_library(&frame.class.replace('.', "/"));
+        let own = refusal.stack.iter().position(is_own).unwrap_or(0);
+        let called = refusal.stack.drain(..own).next_back();
+        if let Some(called) = called.filter(|_| refusal.cause == zonda_kernel::Cause::Unsupported) {
             refusal.reason = format!("{}.{} cannot run in a kernel: {}", called.class, called.method, refusal.reason);
-            refusal.hint = "call it before the launch and capture the result, or write your own".into();
+            if is_about_code {
+                refusal.hint = "call it before the launch and capture the result, or write your own".into();
+            }
         }
     }
 }

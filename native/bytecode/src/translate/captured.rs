@@ -3,12 +3,13 @@
 use noak::AccessFlags;
 use zonda_ir::{Conversion, Predicate, Space, Type, Value, VariableData};
 
-use super::value::{Array, Case, Java, Reference, Referent};
+use super::value::{Array, Case, Home, Java, Reference, Referent};
 use super::{Result, Translator};
 use crate::captures::intern;
 use crate::linker::Declared;
 use crate::{
-    Aspect, Binding, ClassId, Datum, Member, Memory, Node, NodeId, Parameter, Path, Primitive, Stability, Table,
+    Aspect, Binding, Class, ClassId, Datum, Member, Memory, Name, Node, NodeId, Parameter, Path, Primitive, Stability,
+    Table,
 };
 
 const MAX_NODES: usize = 4096;
@@ -19,10 +20,11 @@ const SWITCH_TABLES: [&str; 2] = ["$SwitchMap$", "$EnumSwitchMapping$"];
 
 impl Translator<'_, '_> {
     fn node(&mut self, path: Path, stability: Stability) -> Result<NodeId> {
-        let session = &mut *self.session;
-        if let Some(&node) = session.nodes.get(&path) {
+        if let Some(&node) = self.session.nodes.get(&path) {
             return Ok(node);
         }
+        self.pool_if_linked(&path)?;
+        let session = &mut *self.session;
         let captures = &mut session.captures;
         let node = captures.nodes.len();
         if node == MAX_NODES {
@@ -52,8 +54,22 @@ impl Translator<'_, '_> {
         Ok(self.captured_reference(node, None)?.into())
     }
 
+    /// A string constant, as the object that it is on the Java heap.
+    pub(super) fn text_node(&mut self, text: &Name) -> Result<NodeId> {
+        self.node(Path::Text(super::intrinsics::exact(text)?.clone()), Stability::Fixed)
+    }
+
+    /// The row that a node's value has, if it is in a table.
+    pub(super) fn row_in(&self, node: NodeId, row: Value) -> Option<Value> {
+        self.session.captures.nodes[node].table.and(Some(row))
+    }
+
     pub(crate) fn get_static(&mut self, member: &Member) -> Result<Java> {
         let field = self.resolve_field(member)?;
+        if let Some(column) = self.static_column(&field)? {
+            let row = self.int(0);
+            return self.read_column(column, row);
+        }
         // System.in, out and err are final, and yet can be set.
         let constant = field.field().flags.contains(AccessFlags::FINAL) && &*field.class.name != "java/lang/System";
         let stability = if constant { Stability::Fixed } else { Stability::Mutable };
@@ -70,10 +86,9 @@ impl Translator<'_, '_> {
         let (name, size) = ("switch_table".into(), contents.len() as u32);
         let pointer =
             self.function.kernel.add_variable(VariableData { name, space: Space::Constant, size, align: 4, contents });
-        let (length, identity) = (self.int(values.len() as i32), self.int(0));
-        Ok(self
-            .reference(Referent::Array(Array { element: Primitive::Int, pointer, length, identity, made: 0 }))
-            .into())
+        let length = self.int(values.len() as i32);
+        let table = self.array_at(pointer, Primitive::Int, length);
+        Ok(self.reference(Referent::Array(table)).into())
     }
 
     pub(crate) fn captured_field(&mut self, parent: NodeId, row: Option<Value>, field: &Declared) -> Result<Java> {
@@ -124,14 +139,27 @@ impl Translator<'_, '_> {
         self.narrowed(cases)
     }
 
-    fn captured_object(&mut self, node: NodeId, row: Option<Value>, class: ClassId) -> Result<Referent> {
+    pub(super) fn captured_object(&mut self, node: NodeId, row: Option<Value>, class: ClassId) -> Result<Referent> {
         let description = self.linker().class(class)?;
+        if self.session.fallbacks.pooling.classes.contains(&class) && !self.is_empty_for_good(node, &description)? {
+            if row.is_some() {
+                return self.pool_table_of(node);
+            }
+            let row = self.enter_pool(node, class)?;
+            return self.pooled(class, row);
+        }
         if let Some(element) = Primitive::in_array(&description.name) {
-            let pointer = self.address(node, Memory::Array(element), row)?;
+            let has_home = self.session.fallbacks.placement.has_homes;
+            let pointer = (!has_home).then(|| self.address(node, Memory::Array(element), row)).transpose()?;
             let length = self.datum(node, Aspect::Length, row)?;
             let compared = self.session.fallbacks.array_identity;
             let identity = if compared { self.datum_at_launch(node, Aspect::Identity, row)? } else { self.int(0) };
-            return Ok(Referent::Array(Array { element, pointer, length, identity, made: 0 }));
+            let place = row.unwrap_or_else(|| self.int(0));
+            let array = match pointer {
+                Some(pointer) => self.array_at(pointer, element, length),
+                None => self.array_in(Home::Captured(node), place, element, length),
+            };
+            return Ok(Referent::Array(Array { identity, ..array }));
         }
         // A copy of a value class, such as a vector, merges with the kernel's own objects of that class.
         let layout = self.linker().layout(class)?;
@@ -150,6 +178,13 @@ impl Translator<'_, '_> {
         Ok(Referent::Captured { node, class, row })
     }
 
+    /// Whether it is a constant array with room for no objects, as collections start with.
+    pub(super) fn is_empty_for_good(&mut self, node: NodeId, class: &Class) -> Result<bool> {
+        let holds_objects = class.name.starts_with('[') && Primitive::in_array(&class.name).is_none();
+        let datum = Datum { node, aspect: Aspect::Length };
+        Ok(holds_objects && self.session.captures.nodes[node].constant && self.linker().heap.read(datum)? == 0)
+    }
+
     /// The first byte of the buffer that a captured object holds.
     pub(crate) fn address(&mut self, node: NodeId, memory: Memory, row: Option<Value>) -> Result<Value> {
         let Some(row) = row else { return Ok(self.binding(Binding::Object(node, memory))) };
@@ -165,6 +200,7 @@ impl Translator<'_, '_> {
         self.function.parameter(Parameter::Address(index), Type::GLOBAL_PTR, || match binding {
             Binding::Object(node, _) => captures.name(node),
             Binding::Table(table) => captures.name(captures.tables[table].elements),
+            Binding::Column(column) => captures.pool.columns[column].field().map_or("an array", |it| &it.name).into(),
             Binding::Log => "log".into(),
         })
     }

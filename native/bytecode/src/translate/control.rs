@@ -8,7 +8,6 @@ use super::value::{Java, ObjectId, State};
 use super::{Result, Stop, Translator};
 use crate::class::code::{Against, Code, Instruction, Relation};
 use crate::class::flow::BasicBlock;
-use crate::class::flow::unsupported_handler;
 
 /// One inlined run of a method.
 pub struct Walk<'c> {
@@ -22,6 +21,8 @@ pub struct Checkpoint {
     block: Block,
     instructions: usize,
     waiting: Vec<usize>,
+    caught: usize,
+    demands: usize,
 }
 
 /// Stops the path quietly where it is unreachable.
@@ -81,11 +82,14 @@ impl Translator<'_, '_> {
 
     pub(crate) fn checkpoint(&self, walk: &Walk) -> Checkpoint {
         let instructions = self.kernel()[self.block].insts.len();
-        Checkpoint { block: self.block, instructions, waiting: walk.waiting.iter().map(Vec::len).collect() }
+        let waiting = walk.waiting.iter().map(Vec::len).collect();
+        Checkpoint { block: self.block, instructions, waiting, caught: self.caught.len(), demands: self.demands.len() }
     }
 
     pub(crate) fn roll_back(&mut self, walk: &mut Walk, to: &Checkpoint) {
         self.truncate(to.block, to.instructions);
+        self.caught.truncate(to.caught);
+        self.demands.truncate(to.demands);
         walk.waiting.iter_mut().zip(&to.waiting).for_each(|(exits, &length)| exits.truncate(length));
     }
 
@@ -99,29 +103,33 @@ impl Translator<'_, '_> {
     pub(crate) fn run_block(&mut self, walk: &mut Walk, block: usize) -> Result<()> {
         let code = walk.code;
         let ending = code.flow.blocks[block].ending.as_ref().filter(|ending| self.is_doomed(ending));
-        let checkpoint = ending.map(|_| self.checkpoint(walk));
-        match (self.run_instructions(walk, block), ending.zip(checkpoint)) {
+        let checkpoint = ending.map(|_| (self.checkpoint(walk), self.state.objects.clone()));
+        let outcome = match (self.run_instructions(walk, block), ending.zip(checkpoint)) {
             // The rare path to a throw does not keep the whole kernel from running.
-            (Err(Stop::Refused(refusal)), Some((ending, checkpoint))) if refusal.cause != Cause::Bug => {
+            (Err(Stop::Refused(refusal)), Some((ending, (checkpoint, objects))))
+                if refusal.cause != Cause::Bug && self.may_leave_out() =>
+            {
                 self.roll_back(walk, &checkpoint);
+                self.state.objects = objects;
                 self.arrive(ending.at, code.lines[ending.at])?;
                 let class = self.find_class(&ending.class)?;
-                end_of_path(self.throw_bare::<()>(class, &refusal)).map(drop)
+                self.throw_bare(class, &refusal)
             }
-            (result, _) => end_of_path(result).map(drop),
-        }
+            (result, _) => result,
+        };
+        self.take_caught(walk);
+        end_of_path(outcome).map(drop)
     }
 
     fn run_instructions(&mut self, walk: &mut Walk, block: usize) -> Result<()> {
         let code = walk.code;
         let BasicBlock { ref instructions, ref handlers, must_throw, last_call, .. } = code.flow.blocks[block];
-        if !handlers.is_empty() {
-            self.arrive(instructions.start, code.lines[instructions.start])?;
-            return Err(unsupported_handler().into());
-        }
         self.frames.last_mut().into_iter().for_each(|frame| frame.must_throw = must_throw);
         for at in instructions.clone() {
             self.arrive(at, code.lines[at])?;
+            if let Some(frame) = self.frames.last_mut().filter(|_| !handlers.is_empty()) {
+                frame.locals.clone_from(&self.state.locals);
+            }
             // Calls are kept apart from the rest, whose large stack frame they would otherwise hold at each depth.
             match &code.instructions[at] {
                 Instruction::Invoke(invocation, member) if self.must_throw() => {
@@ -271,7 +279,7 @@ impl Translator<'_, '_> {
 }
 
 impl Walk<'_> {
-    fn wait(&mut self, block: usize, mut exit: Exit) {
+    pub(super) fn wait(&mut self, block: usize, mut exit: Exit) {
         let live = &self.code.flow.blocks[block].live;
         let dead = exit.state.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot));
         dead.for_each(|(_, value)| *value = Java::Nothing);

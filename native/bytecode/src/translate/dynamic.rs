@@ -2,7 +2,8 @@
 
 use zonda_ir::{BinaryOp, Predicate, Type, Value};
 
-use super::value::{Java, Reference};
+use super::hosted::STRING;
+use super::value::{Java, Reference, Referent};
 use super::{Result, Translator, invalid, refuse};
 use crate::class::code::{CallSite, Constant};
 use crate::class::descriptor::{class_name, parameters, result};
@@ -68,7 +69,7 @@ impl Translator<'_, '_> {
             class.interfaces.extend(markers(extras));
             class
         });
-        Ok(self.immutable(class, captured).into())
+        Ok(self.immutable(class, captured)?.into())
     }
 
     /// Does what the JVM's own class for a lambda does: passes on the captured values and the arguments.
@@ -195,7 +196,13 @@ impl Translator<'_, '_> {
                 }
                 _ => return invalid(),
             },
-            _ => return refuse("a kernel cannot switch on strings", "switch on an int or an enum"),
+            Constant::Text(text) => {
+                let equals = Member::new(STRING, "equals", "(Ljava/lang/Object;)Z");
+                let pair = vec![self.reference(Referent::Text(text.clone())).into(), subject.clone().into()];
+                let equal = self.call(Invocation::Virtual, &equals, pair)?.number()?;
+                return Ok(self.ir().compare_imm(Predicate::Ne, equal, 0));
+            }
+            _ => return refuse("a kernel cannot switch on this kind of constant", "test it with if"),
         };
         let constant = self.get_static(&Member::new(&class, name, &format!("L{class};")))?;
         self.is_same(subject, &constant.reference()?)

@@ -7,7 +7,7 @@ use zonda_ir::{Conversion, Type, Value};
 use super::control::Walk;
 use super::hosted::STRING;
 use super::value::{Java, Reference, Referent};
-use super::{Result, Stop, Translator, invalid, is_library, refuse};
+use super::{Frame, Result, Stop, Translator, invalid, is_library, refuse};
 use crate::class::descriptor::{class_name, parameters, result};
 use crate::class::flow::Ending;
 use crate::{ClassId, CompileError, FaultReport, FaultSite, Invocation, Member, Operation, Recipe};
@@ -16,9 +16,16 @@ use crate::{ClassId, CompileError, FaultReport, FaultSite, Invocation, Member, O
 const MAX_CHOICES: usize = 8;
 
 impl Translator<'_, '_> {
-    /// Whether the kernel is sure to throw before it returns.
+    /// Whether some running method is sure to throw before it returns.
     pub(crate) fn must_throw(&self) -> bool {
         self.frames.iter().any(|frame| frame.must_throw)
+    }
+
+    /// Whether code on the way to a throw may be left out, or left to the host. If the kernel goes on after the throw,
+    /// that is so only of the JDK's own code, which does nothing there but make its message.
+    pub(crate) fn may_leave_out(&self) -> bool {
+        let is_harmless = |frame: &Frame| is_library(&frame.method.class.name) && !frame.is_guarded();
+        !self.is_guarded() || self.frames.last().is_some_and(is_harmless)
     }
 
     /// Whether a path with this ending throws the object that it makes.
@@ -37,7 +44,11 @@ impl Translator<'_, '_> {
         thrown: bool,
     ) -> Result<()> {
         let gives_string = class_name(result(&method.descriptor)) == STRING;
-        let deferrable = (gives_string || thrown) && &*method.name != "<init>";
+        // A handler must know the class of what is thrown, and cannot wait for the host to make it.
+        let deferrable = match self.is_guarded() {
+            true => gives_string && is_library(&method.class),
+            false => (gives_string || thrown) && &*method.name != "<init>",
+        };
         let (checkpoint, before) = (self.checkpoint(walk), self.state.clone());
         let attempt = |this: &mut Self, walk: &mut Walk, call: &dyn Fn(&mut Self) -> Result<()>| {
             let outcome = call(this);
@@ -52,7 +63,9 @@ impl Translator<'_, '_> {
         let is_refused = |outcome: &Result<()>| matches!(outcome, Err(Stop::Refused(_)));
         // The JDK's own ways to a string never get there in a kernel, and take long to find that out.
         if deferrable && !(gives_string && is_library(&method.class)) {
+            let outer = std::mem::replace(&mut self.deferrable, true);
             let outcome = attempt(self, walk, &run);
+            self.deferrable = outer;
             if !is_refused(&outcome) {
                 return outcome;
             }
@@ -94,8 +107,15 @@ impl Translator<'_, '_> {
         let exception = self.non_null(exception)?;
         let mut arm = |this: &mut Self, referent: &Referent| {
             let (class, exception) = (this.class_of(referent)?, this.reference(referent.clone()));
-            let snapshot = this.snapshots(&[exception.into()])?.remove(0);
-            this.throw_snapshot(snapshot, Some(class), 0)
+            if let Some(catcher) = this.catcher(class)? {
+                return this.deliver(catcher, exception);
+            }
+            // What a handler throws again may have come from any number of places.
+            let snapshot = this.snapshots(&[exception.into()])?.remove(0).reference()?;
+            this.fork(snapshot.options(), &mut |this, referent| {
+                let snapshot = this.reference(referent.clone());
+                this.throw_snapshot(snapshot.into(), Some(class), 0)
+            })
         };
         self.fork(exception.options(), &mut arm).map(drop)
     }
@@ -127,6 +147,10 @@ impl Translator<'_, '_> {
     /// Throws an exception without the arguments that the kernel gave it.
     pub(crate) fn throw_bare<T>(&mut self, class: ClassId, why: &CompileError) -> Result<T> {
         let bare = Operation::Bare { class, stack: self.stack_trace(), reason: why.reason.clone() };
+        if let Some(catcher) = self.catcher(class)? {
+            let exception = self.hosted(class, bare, Vec::new());
+            return self.deliver_hosted(catcher, class, exception);
+        }
         self.throw(FaultSite::Throw(Recipe::Apply(Arc::new(bare), Vec::new())), &[])
     }
 
@@ -147,6 +171,10 @@ impl Translator<'_, '_> {
             Referent::Captured { node, class, row } => {
                 let row = row.map_or(Ok(Recipe::Constant(0)), |row| self.detail(row, details))?;
                 Recipe::Captured { node, class, row: Box::new(row) }
+            }
+            Referent::Pooled { class, row } => {
+                let word = self.pool_word(class, row);
+                Recipe::Pooled(Box::new(self.detail(word, details)?))
             }
             Referent::Hosted(_, ref operation, ref operands) => {
                 let operands = operands.iter().map(|operand| self.recipe(operand, details));

@@ -2,8 +2,9 @@
 
 use zonda_ir::{Predicate, Terminator, Type, Value};
 
+use super::control::end_of_path;
 use super::{Result, Stop, Translator};
-use crate::{FaultSite, Message};
+use crate::{FaultSite, Message, Operation};
 
 pub const BAD_ARRAY_INDEX: &str = "java.lang.ArrayIndexOutOfBoundsException";
 
@@ -20,14 +21,38 @@ impl Translator<'_, '_> {
         if known.is_some_and(|bit| bit != 0) {
             return Ok(());
         }
-        let site = FaultSite::Check { class, message, stack: self.stack_trace() };
         if known.is_some() {
-            return self.throw(site, details);
+            return self.fail(class, message, details);
         }
+        let test = self.block;
         let passed = self.split(holds);
-        _ = self.throw::<()>(site, details);
+        let failed = self.block;
+        end_of_path(self.fail::<()>(class, message, details))?;
+        let is_caught = !matches!(self.kernel()[failed].terminator, Terminator::Throw { .. });
+        self.function.kernel[test].terminator.edges_mut()[1].rare = is_caught;
         self.block = passed;
         Ok(())
+    }
+
+    pub(crate) fn fail<T>(&mut self, class: &'static str, message: Message, details: &[Value]) -> Result<T> {
+        let stack = self.stack_trace();
+        if self.is_guarded() {
+            let id = self.linker().known(&class.replace('.', "/"))?;
+            if let Some(catcher) = self.catcher(id)? {
+                let details = details.iter().map(|&detail| self.ir().resize(detail, Type::I64, true).into()).collect();
+                let exception = self.hosted(id, Operation::Check { class, message, stack }, details);
+                return self.deliver_hosted(catcher, id, exception);
+            }
+        }
+        self.throw(FaultSite::Check { class, message, stack }, details)
+    }
+
+    /// Ends the launch with an `OutOfMemoryError` unless `fits`. The JVM would have had room, so no handler sees it.
+    pub(crate) fn check_room(&mut self, fits: Value, message: String) {
+        let (message, stack) = (Message::Constant(message), self.stack_trace());
+        let passed = self.split(fits);
+        _ = self.throw::<()>(FaultSite::Check { class: "java.lang.OutOfMemoryError", message, stack }, &[]);
+        self.block = passed;
     }
 
     /// Throws unless `0 <= index < length`, of a length that is not negative.

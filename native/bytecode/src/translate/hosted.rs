@@ -1,7 +1,8 @@
 //! Strings and exceptions. A kernel cannot make them, so it notes how the host could, in case one is thrown.
 //!
 //! Such a value is a [`Referent::Hosted`]: an operation and its operands. An exception or a `StringBuilder` can change
-//! after it is made, so it is a *draft*: an ordinary object whose one field is the hosted value that it has come to.
+//! after it is made, so it is a *draft*: an ordinary object whose first field is the hosted value that it has come to.
+//! Where the kernel runs an exception's constructor too, the exception's own fields follow.
 
 use std::sync::Arc;
 
@@ -9,12 +10,12 @@ use rustc_hash::FxHashSet;
 use zonda_ir::{Space, Type, Value};
 
 use super::captured::describe;
-use super::value::{Array, Java, ObjectId, Reference, Referent};
-use super::{Result, Stop, Translator, invalid, refuse};
+use super::value::{Array, Home, Java, ObjectId, Reference, Referent};
+use super::{Result, Stop, Translator, invalid, is_library, refuse};
 use crate::class::code::{CallSite, Constant};
 use crate::class::descriptor::{parameters, result};
 use crate::class::dotted;
-use crate::{Binding, ClassId, FaultReport, Member, Name, Operation, Parameter, Primitive};
+use crate::{Binding, ClassId, FaultReport, Invocation, Member, Name, Operation, Parameter, Primitive};
 
 pub const STRING: &str = "java/lang/String";
 const BUILDER: &str = "java/lang/StringBuilder";
@@ -29,6 +30,7 @@ pub(super) enum Held {
     Own(ObjectId),
     /// Any two captured arrays of a type may be one.
     Captured(Primitive),
+    Pooled(ClassId),
 }
 
 impl Held {
@@ -48,9 +50,17 @@ impl Translator<'_, '_> {
         if name != BUILDER && !self.linker().is_subtype(class, throwable)? {
             return Ok(None);
         }
-        self.session.drafted.insert(class);
         let nothing_yet = self.reference(Referent::Null).into();
-        Ok(Some(self.add_object(class, vec![nothing_yet])))
+        self.new_draft(class, nothing_yet).map(Some)
+    }
+
+    pub(super) fn new_draft(&mut self, class: ClassId, hosted: Java) -> Result<Reference> {
+        self.session.drafted.insert(class);
+        let mut fields = vec![hosted];
+        if self.session.fallbacks.constructed.contains(&class) {
+            fields.extend(self.default_fields(class)?);
+        }
+        Ok(self.add_object(class, fields))
     }
 
     pub(crate) fn is_draft(&self, id: ObjectId) -> bool {
@@ -59,8 +69,12 @@ impl Translator<'_, '_> {
 
     /// Applies an operation to a draft, where `when` holds. The draft is its first operand.
     pub(crate) fn amend(&mut self, id: ObjectId, when: Value, operation: Operation, others: &[Java]) -> Result<()> {
+        // The host's own run of the constructor does it.
+        if self.constructing == Some(id) {
+            return Ok(());
+        }
         let draft = self.state.objects[&id].clone();
-        let amended = self.hosted(draft.class, operation, [&draft.fields[..], others].concat());
+        let amended = self.hosted(draft.class, operation, [&draft.fields[..1], others].concat());
         self.write_slot(id, 0, when, &amended)
     }
 
@@ -73,9 +87,20 @@ impl Translator<'_, '_> {
         let Some(drafts) = drafts.collect::<Option<Vec<_>>>() else { return Ok(None) };
         let is_builder = &*method.class == BUILDER;
         let operands = match (&*method.name, arguments.len(), &drafts[..]) {
+            ("<init>", _, &[(id, _)]) if self.constructing == Some(id) => {
+                return Ok(is_library(&method.class).then_some(Java::Nothing));
+            }
             ("<init>", _, &[(id, when)]) => {
-                let made = self.construct_hosted(self.state.objects[&id].class, method, arguments)?;
-                return self.write_slot(id, 0, when, &made).and(Ok(Some(Java::Nothing)));
+                let class = self.state.objects[&id].class;
+                let made = self.construct_hosted(class, method, arguments)?;
+                self.write_slot(id, 0, when, &made)?;
+                if !self.session.fallbacks.constructed.contains(&class) {
+                    return Ok(Some(Java::Nothing));
+                }
+                let outer = self.constructing.replace(id);
+                let outcome = self.call(Invocation::Special, method, [&[receiver.into()], arguments].concat());
+                self.constructing = outer;
+                return outcome.map(Some);
             }
             ("toString", 0, _) if is_builder => {
                 let builder = self.snapshots(&[receiver.into()])?;
@@ -148,7 +173,8 @@ impl Translator<'_, '_> {
             for case in reference.cases().iter().filter(|case| !case.referent.is_null()) {
                 let class = self.class_of(&case.referent)?;
                 let name = self.linker().class(class)?.name.clone();
-                if &*name != STRING && Primitive::in_box(&name).is_none() && !self.must_throw() {
+                let is_harmless = self.may_leave_out() || is_library(&name) || self.linker().class(class)?.is_enum;
+                if &*name != STRING && Primitive::in_box(&name).is_none() && !(self.must_throw() && is_harmless) {
                     self.refuse_unusable_class(STRING)?;
                 }
             }
@@ -237,6 +263,11 @@ impl Translator<'_, '_> {
             Referent::Object(id) => (self.state.objects[&id].class, self.state.objects[&id].fields.clone()),
             Referent::Frozen(class, ref fields) => (class, fields.clone()),
             Referent::Array(array) => return self.snapshot_array(array),
+            Referent::Placed { .. } => return refuse("an object in the arena cannot go into an exception", HINT),
+            Referent::Pooled { class, .. } => {
+                self.held.push((self.block, Held::Pooled(class)));
+                return Ok(self.reference(referent.clone()).into());
+            }
             _ => return Ok(self.reference(referent.clone()).into()),
         };
         self.refuse_stand_in(referent)?;
@@ -255,7 +286,12 @@ impl Translator<'_, '_> {
 
     fn snapshot_array(&mut self, array: Array) -> Result<Java> {
         let class = self.class_of(&Referent::Array(array))?;
+        if array.home == Home::Pool {
+            self.held.push((self.block, Held::array(array)));
+            return Ok(self.reference(Referent::Pooled { class, row: array.place }).into());
+        }
         let captured = match self.function.parameter_of(array.pointer) {
+            _ if let Home::Captured(node) = array.home => Some((node, self.row_in(node, array.place))),
             Some(Parameter::Address(binding))
                 if let Binding::Object(node, _) = self.session.captures.bindings[binding as usize] =>
             {

@@ -6,7 +6,6 @@ use super::value::{Java, Referent};
 use super::{Result, Translator, invalid, refuse};
 use crate::Name;
 use crate::class::code::{Code, Constant, Construct, Instruction};
-use crate::class::dotted;
 
 impl Translator<'_, '_> {
     pub(crate) fn pop(&mut self) -> Result<Java> {
@@ -124,8 +123,8 @@ impl Translator<'_, '_> {
                 self.put_field(&object, field, &value)?;
             }
             Instruction::PutStatic(field) => {
-                let reason = format!("a kernel cannot write the static field {}.{}", dotted(&field.class), field.name);
-                return refuse(reason, "write results to an array or a tensor");
+                let value = self.pop()?;
+                self.put_static(field, &value)?;
             }
             Instruction::Throw => {
                 let exception = self.pop()?.reference()?;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::{Block, Edge, Kernel, Terminator, Type, Value};
 
-use super::value::{Case, Java, ObjectId, Part, Reference, Referent, State};
+use super::value::{Case, Home, Java, ObjectId, Part, Reference, Referent, State};
 
 /// The end of a path: a block that has no terminator yet, and the state there.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub struct Join {
     pub state: State,
     /// Callers may hold the objects below this, so they keep their numbers.
     floor: ObjectId,
+    /// At a loop's header: the objects from this one on are made by the loop.
+    pub first_made: ObjectId,
     params: FxHashSet<Value>,
     /// For each path, its last block and its arguments. One that is left out is never looked at.
     edges: Vec<(Block, FxHashMap<Value, Value>)>,
@@ -32,7 +34,14 @@ impl Join {
     pub fn new(kernel: &mut Kernel, mut first: Exit, floor: ObjectId) -> Join {
         first.state.collect(floor);
         let edges = vec![(first.block, FxHashMap::default())];
-        Join { block: kernel.add_block(), state: first.state, floor, params: FxHashSet::default(), edges }
+        Join {
+            block: kernel.add_block(),
+            state: first.state,
+            floor,
+            first_made: 0,
+            params: FxHashSet::default(),
+            edges,
+        }
     }
 
     /// Makes a parameter of `slot`, unless it is one. The paths so far give it the value that it had.
@@ -240,8 +249,13 @@ impl Path<'_> {
             (Null, Null) | (Probes, Probes) => true,
             (Object(a), Object(b)) => a == b,
             (Frozen(a, _), Frozen(b, _)) | (Class(a), Class(b)) => a == b,
+            (Placed { class: a, .. }, Placed { class: b, .. }) | (Pooled { class: a, .. }, Pooled { class: b, .. }) => {
+                a == b
+            }
             (Captured { node, class, .. }, Captured { node: other, class: its, .. }) => (node, class) == (other, its),
-            (Array(a), Array(b)) => a.element == b.element && self.kernel.ty(a.pointer) == self.kernel.ty(b.pointer),
+            (Array(a), Array(b)) => {
+                (a.element, a.home) == (b.element, b.home) && self.kernel.ty(a.pointer) == self.kernel.ty(b.pointer)
+            }
             (Text(a), Text(b)) => a == b,
             (Hosted(_, a, these), Hosted(_, b, those)) => a == b && these.len() == those.len(),
             _ => false,
@@ -257,15 +271,32 @@ impl Path<'_> {
             (Referent::Captured { row: Some(slot), .. }, Referent::Captured { row: Some(row), .. }) => {
                 self.merge_number(slot, *row);
             }
+            (Referent::Pooled { row: slot, .. }, Referent::Pooled { row, .. }) => self.merge_number(slot, *row),
+            (Referent::Placed { address: slot, made: latest, .. }, &Referent::Placed { address, made, .. }) => {
+                self.merge_number(slot, address);
+                self.note_age(latest, made);
+            }
             (Referent::Array(slot), Referent::Array(array)) => {
+                self.merge_number(&mut slot.place, array.place);
                 self.merge_number(&mut slot.pointer, array.pointer);
                 self.merge_number(&mut slot.length, array.length);
                 self.merge_number(&mut slot.identity, array.identity);
-                self.widened |= array.made > slot.made;
-                slot.made = slot.made.max(array.made);
+                match array.home {
+                    Home::Arena => self.note_age(&mut slot.made, array.made),
+                    _ => {
+                        self.widened |= array.made > slot.made;
+                        slot.made = slot.made.max(array.made);
+                    }
+                }
             }
             _ => {}
         }
+    }
+
+    /// Each attempt at a loop makes its objects anew, so all that can matter of them is that the loop has made them.
+    fn note_age(&mut self, latest: &mut ObjectId, made: ObjectId) {
+        self.widened |= made >= self.join.first_made && *latest < self.join.first_made;
+        *latest = made.max(*latest);
     }
 
     /// Takes over a part that only this path has.

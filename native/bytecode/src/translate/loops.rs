@@ -7,7 +7,7 @@ use zonda_ir::Value;
 
 use super::control::{Walk, end_of_path};
 use super::join::{Exit, Join};
-use super::value::{ObjectId, Referent, State};
+use super::value::{Array, Home, Java, ObjectId, Referent, State};
 use super::{Place, Result, Stop, Translator, refuse};
 use crate::class::flow::Cycle;
 
@@ -45,16 +45,19 @@ impl Translator<'_, '_> {
             self.roll_back(walk, &checkpoint);
             self.state = state;
         }
-        if self.widen(walk, header, cycle)? {
-            return Ok(());
-        }
+        let first_made = self.next_object;
+        self.repeats += 1;
+        let piled = self.widen(walk, header, cycle);
+        self.repeats -= 1;
+        let Some(piled) = piled? else { return Ok(()) };
         if self.session.fallbacks.unrolled.insert(place) {
             return Err(Stop::Restart);
         }
         self.arrive(start, walk.code.lines[start])?;
+        self.place_piled(&piled, first_made)?;
         refuse(
-            "objects escape from the turns of this loop, so that there is no bound on how many are alive",
-            "a kernel has no heap: reuse one object, make its fields final, or keep the data in arrays of primitives",
+            "strings or exceptions pile up in the turns of this loop, with no bound on how many are alive",
+            "keep numbers, and make the text from them after the launch",
         )
     }
 
@@ -73,6 +76,7 @@ impl Translator<'_, '_> {
         let start = self.kernel().instruction_count();
         for _ in 0..=limit.0 {
             self.gap = None;
+            let mark = self.mark();
             self.run_block(walk, header)?;
             let goes_on = !walk.waiting[header].is_empty() || cycle.body.iter().any(|&b| !walk.waiting[b].is_empty());
             if goes_on && self.gap.is_none_or(|gap| gap > limit.0) {
@@ -82,6 +86,7 @@ impl Translator<'_, '_> {
             if end_of_path(self.meet(std::mem::take(&mut walk.waiting[header]), self.floor()))?.is_none() {
                 return Ok(true);
             }
+            self.release(mark, &Java::Nothing);
             if self.kernel().instruction_count() - start > limit.1 {
                 break;
             }
@@ -90,33 +95,35 @@ impl Translator<'_, '_> {
         Ok(false)
     }
 
-    /// Says whether it found a state that covers every turn.
-    fn widen(&mut self, walk: &mut Walk, header: usize, cycle: &Cycle) -> Result<bool> {
+    /// Looks for a state that covers every turn. If there is none, it gives the one that it has got to.
+    fn widen(&mut self, walk: &mut Walk, header: usize, cycle: &Cycle) -> Result<Option<State>> {
         let (floor, first_made) = (self.floor(), self.next_object);
         let mut join = self.open_header(cycle)?;
+        join.first_made = first_made;
         for attempt in 0..MAX_ATTEMPTS {
             self.resume(Exit { block: join.block, state: join.state.clone() });
-            let checkpoint = self.checkpoint(walk);
+            let (checkpoint, mark) = (self.checkpoint(walk), self.mark());
             self.run_block(walk, header)?;
             self.run_blocks(walk, &cycle.body)?;
             let mut widened = false;
             if end_of_path(self.meet(std::mem::take(&mut walk.waiting[header]), floor))?.is_some() {
                 self.state.collect(floor);
                 if !self.may_go_round(first_made)? {
-                    return Ok(false);
+                    return Ok(Some(self.state.clone()));
                 }
+                self.release(mark, &Java::Nothing);
                 for exit in self.ways_round(if attempt < 2 { 1 } else { MAX_WAYS }) {
                     widened |= join.add(&mut self.function.kernel, &mut self.next_object, exit, true);
                 }
             }
             if !widened {
                 join.connect(&mut self.function.kernel);
-                return Ok(true);
+                return Ok(None);
             }
             join.forget_backward();
             self.roll_back(walk, &checkpoint);
         }
-        Ok(false)
+        Ok(Some(join.state))
     }
 
     /// Starts with a parameter for each number that may change, which leaves most loops nothing to widen.
@@ -146,13 +153,13 @@ impl Translator<'_, '_> {
             value.references(0, &mut |reference, depth| {
                 nesting = nesting.max(depth);
                 for case in reference.cases() {
-                    if let Referent::Array(array) = &case.referent {
+                    if let Referent::Array(array @ Array { home: Home::Unknown, .. }) = &case.referent {
                         made = made.max(array.made);
                     }
                 }
             });
         }
-        if made >= first_made && self.session.fallbacks.scalarized.insert(self.array_places[&made]) {
+        if made >= first_made && self.session.fallbacks.scalarized.insert(self.array_places[&made].0) {
             return Err(Stop::Restart);
         }
         Ok(made < first_made && nesting <= MAX_NESTING)

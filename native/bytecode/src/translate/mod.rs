@@ -1,12 +1,17 @@
 //! Turns bytecode into IR by running it: every call is inlined, and every object is taken apart into its fields.
+//!
+//! What cannot be is found out on the way, and translation starts again: see [`recursion`] and [`placement`].
 
+mod arena;
 mod arrays;
 mod calls;
 mod captured;
+mod channels;
 pub mod control;
 mod dynamic;
 mod exceptions;
 mod faults;
+mod handlers;
 mod hooks;
 mod hosted;
 mod instructions;
@@ -15,22 +20,32 @@ mod join;
 mod loops;
 mod numbers;
 mod objects;
+mod packing;
+mod placement;
+mod pooled;
+mod pooling;
+mod publish;
+mod recursion;
 mod references;
 mod roots;
+mod stack;
 mod stand_ins;
 pub mod value;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use zonda_ir::{Block, Builder, Kernel, Location, MathFunction, Type, Value};
+use zonda_ir::{Block, Builder, Kernel, Location, MathFunction, Space, Type, Value};
 use zonda_kernel::Function;
 
 pub use self::hooks::{Extension, Hooks};
-use self::value::{Case, Java, ObjectId, Reference, Referent, State};
+use self::value::{Case, Java, ObjectId, Reference, Referent, Site, State};
+use crate::class::code::Code;
 use crate::class::{code::Relation, dotted};
 use crate::linker::{Declared, Linker};
 use crate::{
-    Captures, ClassId, CompileError, FaultSite, Form, Heap, NodeId, ParallelLoop, Path, Stability, StackFrame, Target,
-    Translation,
+    Aspect, Captures, ClassId, CompileError, Datum, Demand, FaultSite, Form, Heap, Name, NodeId, ParallelLoop, Path,
+    Stability, StackFrame, Target, Translation,
 };
 
 /// The most bytecode instructions that may be run for one kernel.
@@ -40,6 +55,8 @@ const MAX_VALUES: usize = 120_000;
 
 /// The package of the classes that stand in for the JDK's.
 const SUBSTITUTES: &str = "dev/zonda/internal/kernel/";
+
+const COMBINER: &str = "combiner";
 
 /// Why translation does not go on from here.
 pub enum Stop {
@@ -94,6 +111,20 @@ pub struct Fallbacks {
     pub serial: FxHashSet<Place>,
     /// The kernel is too large with its loops unrolled.
     compact: bool,
+    /// Methods that call themselves, each with its class.
+    recursive: FxHashSet<(ClassId, usize)>,
+    /// The exceptions whose constructors the kernel runs, and not only the host.
+    constructed: FxHashSet<ClassId>,
+    placement: placement::Placement,
+    pooling: pooling::Pooling,
+}
+
+/// What memory may hold. It is known only once a whole translation has added nothing to it.
+#[derive(Default)]
+struct Learned {
+    contents: packing::Contents,
+    channels: channels::Channels,
+    recursions: FxHashMap<Site, recursion::Summary>,
 }
 
 /// What the functions of one kernel share.
@@ -115,6 +146,13 @@ pub struct Session<'h> {
     pub fallbacks: Fallbacks,
     /// The classes whose objects are drafts; see [`hosted`].
     drafted: FxHashSet<ClassId>,
+    learned: Learned,
+    /// Whether something has been learned since this translation began.
+    stale: bool,
+    /// Whether the nodes no longer say what the kernel needs.
+    outgrown: bool,
+    /// Whether an extension has taken over. It counts on all objects being taken apart, and all calls being inlined.
+    extended: bool,
 }
 
 impl<'h> Session<'h> {
@@ -139,21 +177,22 @@ impl<'h> Session<'h> {
             nodes,
             fallbacks,
             drafted,
+            learned: Learned::default(),
+            stale: false,
+            outgrown: false,
+            extended: false,
         }
     }
 
     /// `None` if the stack was too small.
     pub fn run(mut self) -> Option<std::result::Result<Translation, CompileError>> {
-        let is_reduction = matches!(self.target.form, Form::Reduce(_));
-        let functions = self.function("body", |translator| translator.body()).and_then(|body| {
-            let combiner = is_reduction.then(|| self.function("combiner", |translator| translator.combiner()));
-            Ok((body, combiner.transpose()?))
-        });
+        let functions = self.settled_functions();
         let Session { captures, fault_sites, start, own_start, out_of_stack: false, .. } = self else { return None };
         Some(functions.map(|(body, combiner)| {
             let is_changeable = |&index: &u32| {
-                captures.scalars[index as usize]
-                    .is_some_and(|it| it.aspect.is_value() && captures.nodes[it.node].stability == Stability::Mutable)
+                captures.scalars[index as usize].is_some_and(|Datum { node, aspect }| {
+                    aspect == Aspect::Seed || aspect.is_value() && captures.nodes[node].stability == Stability::Mutable
+                })
             };
             let changeable_scalars = (0..captures.scalars.len() as u32).filter(is_changeable).collect();
             let start = start.or(own_start);
@@ -163,23 +202,51 @@ impl<'h> Session<'h> {
         }))
     }
 
-    fn function(
-        &mut self,
-        name: &str,
-        build: fn(&mut Translator) -> Result<()>,
-    ) -> std::result::Result<Function, CompileError> {
+    /// The body and any combiner, once translating them teaches nothing more.
+    fn settled_functions(&mut self) -> std::result::Result<(Function, Option<Function>), CompileError> {
+        let mut first_refusal = None;
+        loop {
+            if std::mem::take(&mut self.outgrown) {
+                self.linker.heap.forget_nodes();
+                (self.captures, self.fault_sites, self.nodes, self.learned) = Default::default();
+            }
+            self.stale = false;
+            match self.functions() {
+                Ok(functions) if !self.stale && !self.outgrown => return Ok(functions),
+                Err(Stop::Refused(refusal)) if self.out_of_stack || !self.give_up_pooling() => {
+                    return Err(*first_refusal.unwrap_or(refusal));
+                }
+                Err(Stop::Refused(refusal)) => first_refusal = Some(refusal),
+                _ => {}
+            }
+        }
+    }
+
+    fn functions(&mut self) -> Result<(Function, Option<Function>)> {
+        self.captures.pool.demands.clear();
+        let body = self.function("body", |translator| translator.body())?;
+        let is_reduction = matches!(self.target.form, Form::Reduce(_));
+        let combiner = is_reduction.then(|| self.function(COMBINER, |translator| translator.combiner())).transpose()?;
+        self.settle_pool()?;
+        Ok((body, combiner))
+    }
+
+    fn function(&mut self, name: &str, build: fn(&mut Translator) -> Result<()>) -> Result<Function> {
         loop {
             let mut translator = Translator::new(self, name);
             match control::end_of_path(build(&mut translator)).and_then(|_| translator.clear_local_arrays()) {
                 Ok(()) | Err(Stop::Unreachable) => {
+                    translator.start_registers();
                     // Only the JVM verifies bytecode, and a loader's resource need not be what it was given.
                     zonda_ir::verify(&translator.function.kernel)
                         .map_err(|error| invalid_bytecode(&format!(" ({error})")))?;
-                    return Ok(translator.function);
+                    let Translator { function, demands, .. } = translator;
+                    self.captures.pool.demands.extend(demands);
+                    return Ok(function);
                 }
-                Err(Stop::Refused(refusal)) => return Err(*refusal),
-                Err(Stop::Restart) if self.out_of_stack => return Err(CompileError::limit("out of stack", "")),
-                Err(Stop::Restart) => {}
+                Err(Stop::Restart) if self.out_of_stack => return exceed("out of stack".into(), ""),
+                Err(Stop::Restart) if !self.outgrown => self.learned = Learned::default(),
+                Err(stop) => return Err(stop),
             }
         }
     }
@@ -188,13 +255,18 @@ impl<'h> Session<'h> {
 /// A method that is being inlined.
 struct Frame {
     method: Declared,
+    /// A lambda's own class has none.
+    code: Option<Arc<Code>>,
+    /// The calls that lead to it.
+    site: Site,
+    /// Its variables, as they were before the running instruction, if that has handlers.
+    locals: Vec<Java>,
     /// The instruction that is running, and its line.
     at: usize,
     line: u32,
     /// Objects from this one on were made by the method, or by what it called.
     floor: ObjectId,
-    /// The classes of its arguments, hashed.
-    outline: u64,
+    outline: calls::Outline,
     /// Whether every path from the running instruction ends in a `throw`.
     must_throw: bool,
     /// Whether it throws what its running call returns, and cannot leave that call to the host.
@@ -213,7 +285,7 @@ pub struct Translator<'s, 'h> {
     /// How many instructions the kernel had when `steps` was 0.
     uncounted: usize,
     /// Where each array in private memory was made.
-    array_places: FxHashMap<ObjectId, Place>,
+    array_places: FxHashMap<ObjectId, (Place, Site)>,
     /// For the address of each captured array that is in a table: its node, and its row.
     rows: FxHashMap<Value, (NodeId, Value)>,
     /// What is meant for an exception and must not change before it is thrown, with the block where that begins.
@@ -232,6 +304,26 @@ pub struct Translator<'s, 'h> {
     trusted: bool,
     /// The latest call of a transcendental function: its result, and what it was given.
     transcendental: Option<(Value, MathFunction, Vec<Value>)>,
+    /// The paths that have thrown, until the methods that catch them take them up.
+    caught: Vec<handlers::Caught>,
+    /// The exception whose constructor is running.
+    constructing: Option<ObjectId>,
+    /// Whether the running call will be left to the host if it is refused.
+    deferrable: bool,
+    /// How many loops and recursions the running code is in.
+    repeats: usize,
+    recursion: Option<recursion::Recursion>,
+    /// The variable of each channel.
+    channel_registers: FxHashMap<usize, Value>,
+    stack_memory: Option<Value>,
+    arena: arena::Arena,
+    demands: Vec<Demand>,
+    /// How many objects are being copied to the pool, each for the one before.
+    publishing: usize,
+    /// The variable that has the state of this iteration's random numbers, and the launch's seed.
+    random: Option<(Value, Value)>,
+    /// The characters of the string constants that are read.
+    texts: FxHashMap<Name, Value>,
 }
 
 impl<'s, 'h> Translator<'s, 'h> {
@@ -258,7 +350,43 @@ impl<'s, 'h> Translator<'s, 'h> {
             hooks: None,
             trusted: false,
             transcendental: None,
+            caught: Vec::new(),
+            constructing: None,
+            deferrable: false,
+            repeats: 0,
+            recursion: None,
+            channel_registers: FxHashMap::default(),
+            stack_memory: None,
+            arena: arena::Arena::default(),
+            demands: Vec::new(),
+            publishing: 0,
+            random: None,
+            texts: FxHashMap::default(),
         }
+    }
+
+    /// The address of a variable that is only loaded and stored, and that the optimiser will turn into values.
+    fn register(&mut self, name: &str, ty: Type) -> Value {
+        self.function.kernel.reserve(name, Space::Private, ty.bytes(), ty.bytes())
+    }
+
+    /// Gives their first values to the variables that last for a whole iteration.
+    fn start_registers(&mut self) {
+        if self.arena.is_used() || self.random.is_some() {
+            let body = self.function.kernel.vacate_entry();
+            (self.block, self.location) = (Kernel::ENTRY, None);
+            self.start_arena();
+            self.start_random();
+            self.ir().jump(body, &[]);
+        }
+    }
+
+    /// Refuses what needs more than inlining, where that is not to be had or the host can do it instead.
+    fn require_full_java(&self, what: &str) -> Result<()> {
+        if self.session.extended || self.deferrable {
+            return refuse(format!("this kind of task cannot {what}"), "do without, or run it with Device.forEach");
+        }
+        Ok(())
     }
 
     pub fn ir(&mut self) -> Builder<'_> {

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use noak::AccessFlags;
+use zonda_ir::Value;
 
 use super::captured::describe;
-use super::hosted::Held;
-use super::value::{Java, Object, Reference, Referent};
-use super::{Result, Translator, invalid, refuse};
-use crate::class::dotted;
+use super::hosted::{Held, STRING};
+use super::placement::Store;
+use super::value::{Java, Object, ObjectId, Reference, Referent};
+use super::{Result, Translator, invalid, is_library, refuse};
+use crate::class::{Field, dotted};
 use crate::linker::Declared;
 use crate::{ClassId, Member, Name, Operation, Primitive};
 
@@ -21,25 +23,33 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub(crate) fn add_object(&mut self, class: ClassId, fields: Vec<Java>) -> Reference {
+    pub(super) fn default_fields(&mut self, class: ClassId) -> Result<Vec<Java>> {
+        Ok(self.linker().layout(class)?.iter().map(|field| self.default_value(&field.field().descriptor)).collect())
+    }
+
+    /// An object that is kept as its fields.
+    pub(crate) fn add_object(&mut self, class: ClassId, mut fields: Vec<Java>) -> Reference {
         fields.iter().for_each(|field| self.mark_stored(field));
-        let id = self.new_object_id();
-        self.state.objects.insert(id, Rc::new(Object { class, fields, stored: false }));
+        if self.session.fallbacks.placement.published.contains(&class) {
+            fields.push(self.int(-1).into());
+        }
+        let (id, site) = (self.new_object_id(), self.site(class));
+        self.state.objects.insert(id, Rc::new(Object { class, fields, stored: false, site }));
         self.reference(Referent::Object(id))
     }
 
     /// An object whose fields are final, and have these values.
-    pub(crate) fn immutable(&mut self, class: ClassId, fields: Vec<Java>) -> Reference {
-        if self.session.fallbacks.identity.contains(&class) {
-            return self.add_object(class, fields);
+    pub(crate) fn immutable(&mut self, class: ClassId, fields: Vec<Java>) -> Result<Reference> {
+        if self.session.fallbacks.identity.contains(&class) || self.store_for(class).is_some() {
+            return self.make_object(class, fields);
         }
         fields.iter().for_each(|field| self.mark_stored(field));
-        self.reference(Referent::Frozen(class, fields))
+        Ok(self.reference(Referent::Frozen(class, fields)))
     }
 
     pub(crate) fn boxed(&mut self, primitive: Primitive, value: Java) -> Result<Java> {
         let class = self.linker().known(primitive.box_class())?;
-        Ok(self.immutable(class, vec![value]).into())
+        Ok(self.immutable(class, vec![value])?.into())
     }
 
     pub(crate) fn mark_stored(&mut self, value: &Java) {
@@ -57,9 +67,8 @@ impl Translator<'_, '_> {
             return Ok(draft);
         }
         self.refuse_unusable_class(name)?;
-        let layout = self.linker().layout(class)?;
-        let fields = layout.iter().map(|field| self.default_value(&field.field().descriptor)).collect();
-        Ok(self.add_object(class, fields))
+        let fields = self.default_fields(class)?;
+        self.make_object(class, fields)
     }
 
     /// What stands for an object from now on, if that has changed, once a constructor has run with these arguments.
@@ -70,13 +79,14 @@ impl Translator<'_, '_> {
             _ => return Ok(None),
         };
         let object = self.state.objects[&id].clone();
-        let all_final =
-            self.linker().layout(object.class)?.iter().all(|f| f.field().flags.contains(AccessFlags::FINAL));
-        if !all_final || object.stored || self.session.fallbacks.identity.contains(&object.class) {
+        let fallbacks = &self.session.fallbacks;
+        let has_identity =
+            fallbacks.identity.contains(&object.class) || fallbacks.placement.published.contains(&object.class);
+        if object.stored || has_identity || !self.is_immutable(object.class)? {
             return Ok(None);
         }
         self.state.objects.remove(&id);
-        Ok(Some(self.immutable(object.class, object.fields.clone())))
+        self.immutable(object.class, object.fields.clone()).map(Some)
     }
 
     fn slot(&mut self, class: ClassId, field: &Declared) -> Result<usize> {
@@ -97,45 +107,92 @@ impl Translator<'_, '_> {
     }
 
     pub(crate) fn read_field(&mut self, object: &Reference, field: &Declared) -> Result<Java> {
-        let (mut options, hint) = (Vec::new(), "keep the value in a variable of its own");
-        for case in self.non_null(object)?.cases() {
-            let value = match &case.referent {
-                Referent::Object(id) if !self.is_draft(*id) => {
-                    let slot = self.slot(self.state.objects[id].class, field)?;
-                    self.state.objects[id].fields[slot].clone()
-                }
-                Referent::Frozen(class, fields) => fields[self.slot(*class, field)?].clone(),
-                &Referent::Captured { node, row, .. } => self.captured_field(node, row, field)?,
-                _ => return refuse(format!("a kernel cannot look inside a {}", dotted(&field.class.name)), hint),
-            };
-            options.push((case.when, value));
+        let object = self.non_null(object)?;
+        if object.cases().iter().any(|case| case.referent.is_in_memory()) {
+            return self.fork(object.options(), &mut |this, referent| this.field_of(referent, field));
         }
+        let options = object.cases().iter().map(|case| Ok((case.when, self.field_of(&case.referent, field)?)));
+        let options = options.collect::<Result<_>>()?;
         self.choose(options)
+    }
+
+    fn field_of(&mut self, object: &Referent, field: &Declared) -> Result<Java> {
+        Ok(match *object {
+            Referent::Object(id) if !self.is_draft(id) || !is_library(&field.class.name) => {
+                let slot = self.own_slot(id, field)?;
+                self.state.objects[&id].fields[slot].clone()
+            }
+            Referent::Frozen(class, ref fields) => fields[self.slot(class, field)?].clone(),
+            Referent::Captured { .. } | Referent::Pooled { .. } if is_cached_view(field) => {
+                self.reference(Referent::Null).into()
+            }
+            Referent::Captured { node, row, .. } => self.captured_field(node, row, field)?,
+            Referent::Placed { class, address, .. } => {
+                let slot = self.slot(class, field)?;
+                self.read_placed_field(class, address, slot)?
+            }
+            Referent::Pooled { class, row } => {
+                let column = self.field_column(class, field)?;
+                self.read_column(column, row)?
+            }
+            _ => {
+                let reason = format!("a kernel cannot look inside a {}", dotted(&field.class.name));
+                return self.refuse_call(reason, "keep what you need of it in a variable or a field of your own");
+            }
+        })
+    }
+
+    fn own_slot(&mut self, id: ObjectId, field: &Declared) -> Result<usize> {
+        let class = self.state.objects[&id].class;
+        self.construct_in_kernel(class)?;
+        Ok(self.slot(class, field)? + usize::from(self.is_draft(id)))
     }
 
     pub(crate) fn put_field(&mut self, object: &Reference, member: &Member, value: &Java) -> Result<()> {
         let field = self.resolve_field(member)?;
-        for case in self.non_null(object)?.cases() {
-            let Referent::Object(id) = case.referent else {
-                let name = format!("{}.{}", dotted(&field.class.name), member.name);
-                return refuse(
-                    format!("a kernel cannot write the field {name} of a captured object"),
-                    "write results to an array or a tensor, or make the object inside the kernel",
-                );
-            };
-            if self.is_draft(id) {
-                let operands = self.parts_of_exception(std::slice::from_ref(value))?;
-                self.amend(id, case.when, Operation::SetFields(vec![(field.owner, describe(&field))]), &operands)?;
-                continue;
-            }
-            let slot = self.slot(self.state.objects[&id].class, &field)?;
-            self.write_slot(id, slot, case.when, value)?;
+        self.write_field(object, &field, value)
+    }
+
+    pub(super) fn write_field(&mut self, object: &Reference, field: &Declared, value: &Java) -> Result<()> {
+        let (object, always) = (self.non_null(object)?, self.bool(true));
+        if object.cases().iter().all(|case| case.referent.object().is_some()) {
+            return object.cases().iter().try_for_each(|case| self.set_field(&case.referent, case.when, field, value));
         }
-        Ok(())
+        let mut arm = |this: &mut Self, referent| this.set_field(referent, always, field, value).and(Ok(Java::Nothing));
+        self.fork(object.options(), &mut arm).map(drop)
+    }
+
+    /// Only an object that is kept as its fields may have a `when` that does not always hold.
+    fn set_field(&mut self, object: &Referent, when: Value, field: &Declared, value: &Java) -> Result<()> {
+        match *object {
+            // Its constructor has stored it before it was complete.
+            Referent::Object(id) if self.row_of_copy(id).is_some_and(|row| self.known(row) != Some(-1)) => {
+                self.move_to(Store::Pool, object)
+            }
+            Referent::Object(id) => {
+                if self.is_draft(id) {
+                    if self.constructing != Some(id) {
+                        let operands = self.parts_of_exception(std::slice::from_ref(value))?;
+                        self.amend(id, when, Operation::SetFields(vec![(field.owner, describe(field))]), &operands)?;
+                    }
+                    if !self.session.fallbacks.constructed.contains(&self.state.objects[&id].class) {
+                        return Ok(());
+                    }
+                }
+                let slot = self.own_slot(id, field)?;
+                self.write_slot(id, slot, when, value)
+            }
+            Referent::Placed { class, address, .. } => {
+                let slot = self.slot(class, field)?;
+                self.write_placed_field(class, address, slot, value)
+            }
+            _ if is_cached_view(field) => Ok(()),
+            _ => self.write_captured_field(object, field, value),
+        }
     }
 
     /// Sets a field or an element of one of the kernel's objects, where `when` holds.
-    pub(crate) fn write_slot(&mut self, id: u32, slot: usize, when: zonda_ir::Value, value: &Java) -> Result<()> {
+    pub(crate) fn write_slot(&mut self, id: u32, slot: usize, when: Value, value: &Java) -> Result<()> {
         self.refuse_change_of(Held::Own(id))?;
         self.mark_stored(value);
         if let Some(hooks) = &self.hooks {
@@ -149,17 +206,41 @@ impl Translator<'_, '_> {
 
     /// Says what is wrong with the classes that are most often tried, before their code fails in a less clear way.
     pub(crate) fn refuse_unusable_class(&mut self, name: &str) -> Result<()> {
-        const UNUSABLE: [(&[&str], &str, &str); 4] = [
-            (&["java/lang/String", "kotlin/text/"], "strings", "work on numbers, or print with Debug.printf"),
+        const UNUSABLE: [(&[&str], &str, &str); 5] = [
+            (
+                &[STRING, "kotlin/text/"],
+                "strings, but to read them",
+                "make the string before the launch, or work on indices into one",
+            ),
             (&["java/io/", "java/net/", "java/nio/file/", "kotlin/io/"], "I/O", "print with Debug.printf"),
-            (&["java/util/concurrent/", "java/lang/Thread"], "threads and shared objects", "use Atomics"),
+            (
+                &["java/util/concurrent/Concurrent", "java/util/concurrent/CopyOnWrite"],
+                "concurrent collections",
+                "read a copy in a HashMap or an ArrayList, and write results to an array",
+            ),
+            (
+                &["java/util/concurrent/", "java/lang/Thread"],
+                "threads and shared objects",
+                "share numbers through Atomics, and wait for others with WorkItem.barrier",
+            ),
             (&["java/lang/reflect/", "java/lang/invoke/"], "reflection", "call the method directly"),
         ];
         let found = UNUSABLE.iter().find(|entry| entry.0.iter().any(|prefix| name.starts_with(prefix)));
         match found.filter(|_| !name.ends_with("Exception")) {
-            Some(_) if !self.linker().holders(&name.into())?.is_empty() => Ok(()),
+            Some(_) if name != STRING && !self.linker().holders(&name.into())?.is_empty() => Ok(()),
             Some((_, what, hint)) => refuse(format!("a kernel cannot use {what} ({})", dotted(name)), hint),
             None => Ok(()),
         }
     }
+}
+
+/// Whether a map keeps a view of itself in this field, once that has been asked for. Iterations each make their own.
+fn is_cached_view(field: &Declared) -> bool {
+    const VIEWS: [&str; 6] = ["keySet", "values", "entrySet", "navigableKeySet", "descendingMap", "descendingKeySet"];
+    let Field { name, flags, descriptor, .. } = field.field();
+    field.class.name.starts_with("java/util/")
+        && descriptor.starts_with("Ljava/util/")
+        && flags.contains(AccessFlags::TRANSIENT)
+        && !flags.contains(AccessFlags::FINAL)
+        && VIEWS.contains(&&**name)
 }

@@ -2,7 +2,7 @@
 
 use zonda_ir::{BinaryOp, Predicate, Type, Value};
 
-use super::value::{Case, Java, Reference, Referent};
+use super::value::{Array, Case, Home, Java, Reference, Referent};
 use super::{Result, Stop, Translator, invalid, refuse};
 use crate::class::dotted;
 use crate::{Aspect, ClassId, Member, Message, Name, Primitive};
@@ -46,6 +46,7 @@ impl Translator<'_, '_> {
             Referent::Null => return invalid(),
             Referent::Object(id) => self.state.objects[id].class,
             Referent::Frozen(class, _) | Referent::Hosted(class, ..) | Referent::Captured { class, .. } => *class,
+            Referent::Placed { class, .. } | Referent::Pooled { class, .. } => *class,
             Referent::Array(array) => self.linker().known(&format!("[{}", array.element.descriptor()))?,
             Referent::Probes => self.linker().known("[Z")?,
             Referent::Text(_) => self.linker().known("java/lang/String")?,
@@ -119,6 +120,10 @@ impl Translator<'_, '_> {
         }
         self.refuse_stand_in(a)?;
         self.refuse_stand_in(b)?;
+        let fallbacks = &mut self.session.fallbacks;
+        if fallbacks.placement.copied.contains(&class) && fallbacks.identity.insert(class) {
+            return Err(Stop::Restart);
+        }
         let same = match (a, b) {
             (Referent::Frozen(..), _) | (_, Referent::Frozen(..)) => {
                 return if self.session.fallbacks.identity.insert(class) { Err(Stop::Restart) } else { invalid() };
@@ -128,6 +133,22 @@ impl Translator<'_, '_> {
             (Referent::Text(a), Referent::Text(b)) => self.bool(a == b),
             (Referent::Captured { node: a, row: i, .. }, Referent::Captured { node: b, row: j, .. }) => {
                 self.is_same_captured((*a, *i), (*b, *j))?
+            }
+            (Referent::Text(text), other @ Referent::Captured { .. })
+            | (other @ Referent::Captured { .. }, Referent::Text(text)) => {
+                let node = self.text_node(text)?;
+                self.is_same_referent(&Referent::Captured { node, class, row: None }, other)?
+            }
+            (&Referent::Placed { address: a, .. }, &Referent::Placed { address: b, .. })
+            | (
+                &Referent::Array(Array { home: Home::Arena, place: a, .. }),
+                &Referent::Array(Array { home: Home::Arena, place: b, .. }),
+            ) => self.ir().compare(Predicate::Eq, a, b),
+            (Referent::Placed { .. } | Referent::Array(Array { home: Home::Arena, .. }), _)
+            | (_, Referent::Placed { .. } | Referent::Array(Array { home: Home::Arena, .. })) => self.bool(false),
+            (&Referent::Pooled { row, .. } | &Referent::Array(Array { home: Home::Pool, place: row, .. }), other)
+            | (other, &Referent::Pooled { row, .. } | &Referent::Array(Array { home: Home::Pool, place: row, .. })) => {
+                self.has_row(other, row)?
             }
             (Referent::Array(a), Referent::Array(b)) if self.ty(a.pointer) == self.ty(b.pointer) => {
                 if self.ty(a.pointer) != Type::GLOBAL_PTR {
@@ -147,12 +168,28 @@ impl Translator<'_, '_> {
             }
         };
         match Primitive::in_box(&description.name) {
-            Some(primitive) if primitive.computed().is_int() && (a.object().is_some() || b.object().is_some()) => {
+            Some(primitive)
+                if primitive.computed().is_int()
+                    && [a, b].iter().any(|it| it.object().is_some() || it.is_in_memory()) =>
+            {
                 let cached = self.is_same_cached_box(a, b, primitive)?;
                 Ok(self.ir().binary(BinaryOp::Or, same, cached))
             }
             _ => Ok(same),
         }
+    }
+
+    /// Whether it is the object that has this row in the pool, among those of its class.
+    fn has_row(&mut self, referent: &Referent, row: Value) -> Result<Value> {
+        let own = match *referent {
+            Referent::Object(id) => self.row_of_copy(id),
+            Referent::Array(array) if self.ty(array.pointer) != Type::GLOBAL_PTR => None,
+            _ => self.publish(referent)?.map(|found| found.1),
+        };
+        Ok(match own {
+            Some(own) => self.ir().compare(Predicate::Eq, own, row),
+            None => self.bool(false),
+        })
     }
 
     fn is_same_captured(&mut self, a: (usize, Option<Value>), b: (usize, Option<Value>)) -> Result<Value> {

@@ -21,7 +21,7 @@ impl Translator<'_, '_> {
         if let Form::Groups(size) = form {
             self.function.kernel.group_size = Some(size);
             let class = self.linker().known("dev/zonda/WorkItem")?;
-            let (item, root) = (self.immutable(class, Vec::new()), self.root(0)?);
+            let (item, root) = (self.immutable(class, Vec::new())?, self.root(0)?);
             return self.call_method("run", "(Ldev/zonda/WorkItem;)V", vec![root, item.into()]).map(drop);
         }
         // Java's last index is x.

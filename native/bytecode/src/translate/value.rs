@@ -12,6 +12,9 @@ use crate::{ClassId, Name, NodeId, Operation, Primitive};
 /// Counts up, so that an object made later has a larger one.
 pub type ObjectId = u32;
 
+/// Where objects of one class are made: a hash of the instruction, and of the calls that lead to it.
+pub type Site = u64;
+
 #[derive(Clone, Default)]
 pub enum Java {
     /// No value: the result of a `void` method, or a variable that is not live.
@@ -44,6 +47,17 @@ pub enum Referent {
         class: ClassId,
         row: Option<Value>,
     },
+    /// Made by the kernel, this many bytes into its [arena](super::arena). `made` is as an [`Array`]'s.
+    Placed {
+        class: ClassId,
+        address: Value,
+        made: ObjectId,
+    },
+    /// In the [pool](crate::Pool).
+    Pooled {
+        class: ClassId,
+        row: Value,
+    },
     Array(Array),
     Text(Name),
     Class(ClassId),
@@ -63,6 +77,19 @@ pub struct Array {
     pub identity: Value,
     /// The latest of the `new` instructions that it may come from, or 0.
     pub made: ObjectId,
+    pub home: Home,
+    /// Its row or its address there.
+    pub place: Value,
+}
+
+/// Where an array is. A pointer cannot be kept in memory, since the optimiser must know what each one points into.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    /// Only its pointer tells. The others have a null one, and find their elements from their place.
+    Unknown,
+    Captured(NodeId),
+    Arena,
+    Pool,
 }
 
 /// An instance, or an array that is short or holds references.
@@ -72,6 +99,7 @@ pub struct Object {
     pub fields: Vec<Java>,
     /// Whether a reference to it has been stored in another object.
     pub stored: bool,
+    pub site: Site,
 }
 
 /// The running method's variables, and the objects that the kernel has made.
@@ -175,6 +203,19 @@ impl Referent {
         if let Referent::Object(id) = *self { Some(id) } else { None }
     }
 
+    /// Whether its fields are loaded from a place that means nothing unless its case holds.
+    pub fn is_in_memory(&self) -> bool {
+        matches!(self, Referent::Placed { .. } | Referent::Pooled { .. })
+    }
+
+    /// When it was put in the arena, or 0.
+    pub fn placed_at(&self) -> ObjectId {
+        match *self {
+            Referent::Placed { made, .. } | Referent::Array(Array { home: Home::Arena, made, .. }) => made,
+            _ => 0,
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Referent::Null)
     }
@@ -186,8 +227,9 @@ impl Referent {
                 fields.iter_mut().for_each(|field| field.parts_mut(visit))
             }
             Referent::Captured { row: Some(row), .. } => visit(Part::Datum(row)),
-            Referent::Array(Array { pointer, length, identity, .. }) => {
-                [pointer, length, identity].into_iter().for_each(|value| visit(Part::Shape(value)));
+            Referent::Placed { address: place, .. } | Referent::Pooled { row: place, .. } => visit(Part::Shape(place)),
+            Referent::Array(Array { pointer, length, identity, place, .. }) => {
+                [pointer, length, identity, place].into_iter().for_each(|value| visit(Part::Shape(value)));
             }
             _ => {}
         }

@@ -3,9 +3,12 @@
 use zonda_ir::{AtomicOp, Builder, Conversion, Predicate, Space, Type, Value};
 
 use crate::class::descriptor::parameters;
-use crate::translate::value::{Array, Java, Referent};
+use crate::translate::value::{Array, Home, Java, Referent};
 use crate::translate::{Result, Translator, invalid, refuse};
 use crate::{Member, Memory, Primitive};
+
+const POOLED: &str = "a kernel cannot use atomics on what it reaches through linked or changing objects";
+const POOLED_HINT: &str = "capture the array or the variable itself, or update it with +=";
 
 /// What an atomic does to an element.
 #[derive(Clone, Copy)]
@@ -87,21 +90,25 @@ impl Translator<'_, '_> {
                 Referent::Object(id) if this.state.objects[&id].fields.len() == 1 => {
                     return Ok(this.reference(referent.clone()).into());
                 }
+                Referent::Placed { class, address, .. } if this.linker().layout(class)?.len() == 1 => {
+                    let (pointer, length) = (this.arena_word(address, 0), this.int(1));
+                    let cell = this.array_at(pointer, element, length);
+                    return Ok(this.reference(Referent::Array(cell)).into());
+                }
+                Referent::Pooled { .. } => return this.refuse_call(POOLED, POOLED_HINT),
                 _ => return refuse("a kernel cannot make an adder", "make it before the launch, or use a variable"),
             };
             // Every iteration would have to try again and again for its seed.
             if this.frames.iter().any(|frame| &*frame.method.class.name == "java/util/Random") {
-                return refuse(
-                    "iterations cannot share one generator",
-                    "make a SplittableRandom in each, from its index",
-                );
+                let hint = "use ThreadLocalRandom, or make a Random in each iteration from its index";
+                return this.refuse_call("iterations cannot share one generator", hint);
             }
             if !this.linker().class(class)?.name.starts_with("java/util/concurrent/atomic/") {
                 return refuse("a kernel cannot use a subclass of an atomic variable", "keep the variable in a field");
             }
-            let (pointer, length, identity) =
-                (this.address(node, Memory::Cell(element), row)?, this.int(1), this.int(0));
-            Ok(this.reference(Referent::Array(Array { element, pointer, length, identity, made: 0 })).into())
+            let (pointer, length) = (this.address(node, Memory::Cell(element), row)?, this.int(1));
+            let cell = this.array_at(pointer, element, length);
+            Ok(this.reference(Referent::Array(cell)).into())
         })
     }
 
@@ -109,8 +116,10 @@ impl Translator<'_, '_> {
     fn change_element(&mut self, array: &Java, index: Value, change: Change) -> Result<Value> {
         let array = self.checked(&array.reference()?, index)?;
         let mut arm = |this: &mut Self, referent: &Referent| match referent {
+            // What goes back from the pool is not merged with what other threads do meanwhile.
+            Referent::Array(Array { home: Home::Pool, .. }) => this.refuse_call(POOLED, POOLED_HINT),
             Referent::Array(array) if this.ty(array.pointer) != Type::Ptr(Space::Private) => {
-                let pointer = this.element_pointer(array, index);
+                let pointer = this.changed_pointer(array, index)?;
                 Ok(this.change_at(pointer, change)?.into())
             }
             _ => {

@@ -71,10 +71,12 @@ impl Translator<'_, '_> {
         let (value, Some(_)) = (value.number()?, combiner.reference()?.only()) else { return Ok(None) };
         let (trial, operands) = self.ir().block_taking(&[value; 2]);
         let resumed = (std::mem::replace(&mut self.block, trial), self.state.clone());
+        let caught = self.caught.len();
         let result = end_of_path(self.combine(combiner.clone(), [operands[0], operands[1]]))?;
         let is_unchanged = |(id, old)| self.state.objects.get(id).is_some_and(|new| Rc::ptr_eq(old, new));
         let is_pure = self.block == trial && resumed.1.objects.iter().all(is_unchanged);
         (self.block, self.state) = resumed;
+        self.caught.truncate(caught);
         let Some(Java::Number(result)) = result.filter(|_| is_pure) else { return Ok(None) };
         let op = combining_operation(self.kernel(), trial, result, [operands[0], operands[1]]);
         Ok(op.map(|op| {
@@ -89,12 +91,7 @@ impl Translator<'_, '_> {
         let (Form::Groups(size), false) = (self.session.target.form, self.zeroed.is_empty()) else { return Ok(()) };
         let body = self.function.kernel.vacate_entry();
         (self.block, self.location) = (Kernel::ENTRY, None);
-        let (mut item, items) = (self.int(0), i64::from(size.iter().product::<u32>()));
-        for axis in (0..3).rev() {
-            let local = self.position("local", axis as u8, size[axis])?;
-            let outer = self.ir().binary_imm(BinaryOp::Mul, item, size[axis].into());
-            item = self.ir().binary(BinaryOp::Add, outer, local);
-        }
+        let (item, items) = (self.item_in_group(size), i64::from(size.iter().product::<u32>()));
         let arrays = std::mem::take(&mut self.zeroed);
         let mut ir = self.ir();
         for Array { element, pointer, length, .. } in arrays {
@@ -116,6 +113,18 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn item_in_group(&mut self, size: [u32; 3]) -> Value {
+        (0..3).rev().fold(self.int(0), |item, axis| {
+            let local = self.local_id(axis as u8, size[axis]);
+            let outer = self.ir().binary_imm(BinaryOp::Mul, item, size[axis].into());
+            self.ir().binary(BinaryOp::Add, outer, local)
+        })
+    }
+
+    fn local_id(&mut self, axis: u8, size: u32) -> Value {
+        if size == 1 { self.int(0) } else { self.ir().builtin(Builtin::LocalId, axis, Type::I32) }
+    }
+
     fn add_barrier_site(&mut self) {
         let message = Message::Constant("Only part of a group reached a barrier".into());
         let site = FaultSite::Check { class: "dev.zonda.DeviceException", message, stack: self.stack_trace() };
@@ -127,8 +136,7 @@ impl Translator<'_, '_> {
         Ok(match name {
             "groupSize" => self.int(size as i32),
             "groupCount" => self.function.parameter(Parameter::Count(axis), Type::I32, || "groups".into()),
-            "local" if size == 1 => self.int(0),
-            "local" => self.ir().builtin(Builtin::LocalId, axis, Type::I32),
+            "local" => self.local_id(axis, size),
             "group" => self.function.kernel.leaf(Op::Index(axis), Type::I32),
             _ => return invalid(),
         })

@@ -2,6 +2,7 @@
 
 use zonda_ir::{Conversion, Type, Value};
 
+use crate::linker::Declared;
 use crate::translate::value::{Java, Referent};
 use crate::translate::{Result, Translator, invalid, refuse};
 use crate::{Aspect, Member, Memory, Primitive};
@@ -22,7 +23,10 @@ impl Translator<'_, '_> {
         let mut options = Vec::new();
         for case in self.non_null(&storage.reference()?)?.cases() {
             let Referent::Captured { node, row, .. } = case.referent else {
-                return refuse("a kernel cannot make a tensor", "make it before the launch");
+                return refuse(
+                    "a kernel cannot make a tensor, or reach one through linked or changing objects",
+                    "put the tensor in a variable before the launch",
+                );
             };
             options.push((case.when, self.address(node, Memory::Storage, row)?.into()));
         }
@@ -76,12 +80,16 @@ impl Translator<'_, '_> {
                 let numbers = rest.iter().map(Java::number).collect::<Result<Vec<_>>>()?;
                 match words.only() {
                     _ if numbers.is_empty() => Ok(this.int(0).into()),
-                    Some(Referent::Array(array)) => this.access_native(array.pointer, &numbers),
+                    Some(Referent::Array(array)) => {
+                        let first = this.int(0);
+                        let start = this.element_pointer(array, first)?;
+                        this.access_native(start, &numbers)
+                    }
                     _ => invalid(),
                 }
             }
             _ => refuse(
-                "a direct buffer or a memory segment cannot be made in a kernel, or taken from an array",
+                "a direct buffer or a memory segment cannot be made or changed in a kernel, or taken from an array",
                 "make it before the launch, and keep it in a variable or a field",
             ),
         };
@@ -91,23 +99,25 @@ impl Translator<'_, '_> {
     /// `Intrinsics.setField`.
     pub(crate) fn set_named_field(&mut self, arguments: &[Java]) -> Result<Java> {
         let (owner, name) = (arguments[0].reference()?, arguments[1].reference()?);
-        let (Some(&Referent::Object(id)), Some(Referent::Text(name))) = (owner.only(), name.only()) else {
-            return invalid();
-        };
-        let (class, always) = (self.state.objects[&id].class, self.bool(true));
-        let Some(slot) = self.linker().layout(class)?.iter().position(|field| field.field().name == *name) else {
-            return invalid();
-        };
-        self.write_slot(id, slot, always, &arguments[2]).and(Ok(Java::Nothing))
+        let owner = self.non_null(&owner)?;
+        self.fork(owner.options(), &mut |this, owner| {
+            let (field, owner) = (this.field_named(owner, name.only())?, this.reference(owner.clone()));
+            this.write_field(&owner, &field, &arguments[2]).and(Ok(Java::Nothing))
+        })
     }
 
-    fn named_field(&mut self, owner: &Referent, name: Option<&Referent>) -> Result<Java> {
+    fn field_named(&mut self, owner: &Referent, name: Option<&Referent>) -> Result<Declared> {
         let (class, Some(Referent::Text(name))) = (self.class_of(owner)?, name) else { return invalid() };
         let layout = self.linker().layout(class)?;
         let Some(field) = layout.iter().find(|field| field.field().name == *name) else {
             let class = crate::class::dotted(&self.linker().class(class)?.name);
             return refuse(format!("a kernel cannot use a {class}"), "use native memory, or an array");
         };
+        Ok(field.clone())
+    }
+
+    fn named_field(&mut self, owner: &Referent, name: Option<&Referent>) -> Result<Java> {
+        let field = &self.field_named(owner, name)?;
         let owner = self.reference(owner.clone());
         self.trusted = true;
         let value = self.read_field(&owner, field);

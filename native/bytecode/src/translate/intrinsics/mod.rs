@@ -5,12 +5,16 @@ mod group;
 mod math;
 mod memory;
 mod print;
+mod random;
 mod records;
+mod reflection;
+mod text;
 
 use zonda_ir::{BinaryOp, Conversion, Type, Value};
 
+pub(super) use self::text::exact;
 use super::value::{Java, Referent};
-use super::{Result, Translator, invalid, refuse};
+use super::{Result, Translator, invalid};
 use crate::class::OBJECT;
 use crate::class::descriptor::parameters;
 use crate::{Member, Message, Primitive};
@@ -29,6 +33,10 @@ impl Translator<'_, '_> {
             (OBJECT | "java/lang/Record" | "java/lang/Number", "<init>") => Java::Nothing,
             (_, "toString") if matches!(only, Some(Referent::Text(_))) => arguments[0].clone(),
             (OBJECT, "getClass") if receiver => self.get_class(&arguments[0])?,
+            ("java/lang/System", "identityHashCode") => self.identity_hash(&arguments[0])?,
+            ("java/util/concurrent/ThreadLocalRandom", "current") => {
+                self.get_static(&Member::new(&member.class, "instance", &format!("L{};", member.class)))?
+            }
             (_, "$jacocoInit") => self.reference(Referent::Probes).into(),
             ("java/lang/StrictMath", name) if math::is_inexact(name) => return self.strict_math(member).and(Ok(None)),
             ("dev/zonda/FloatMath", name) => {
@@ -67,8 +75,12 @@ impl Translator<'_, '_> {
             ("dev/zonda/internal/kernel/Intrinsics", name)
                 if let Some(extension) = self.session.extensions.iter().find(|it| it.method == name) =>
             {
+                self.session.extended = true;
                 (extension.translate)(self, arguments)?
             }
+            ("dev/zonda/internal/kernel/Intrinsics", "textLength" | "textChar") => self.read_text(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "nextSeed") => self.next_seed()?.into(),
+            ("dev/zonda/internal/kernel/Intrinsics", "newArray") => self.new_array_of(&arguments[0], &arguments[1])?,
             ("dev/zonda/internal/kernel/Intrinsics", "asArray") => self.as_array(&arguments[0], &arguments[1])?,
             ("dev/zonda/internal/kernel/Intrinsics", "standInOf") => self.stand_in_of(&arguments[0])?,
             ("dev/zonda/internal/kernel/Intrinsics", "setField") => self.set_named_field(arguments)?,
@@ -84,7 +96,7 @@ impl Translator<'_, '_> {
                     if let (Some(Referent::Text(reason)), Some(Referent::Text(hint))) =
                         (reason.only(), hint.only()) =>
                 {
-                    return refuse(&**reason, hint);
+                    return self.refuse_call(&**reason, hint);
                 }
                 _ => return invalid(),
             },

@@ -36,7 +36,7 @@ impl Translator<'_, '_> {
             }
             index = self.ir().binary(BinaryOp::Add, index, *step);
         }
-        Ok(if record.is_some() { Java::Nothing } else { self.immutable(class, values).into() })
+        Ok(if record.is_some() { Java::Nothing } else { self.immutable(class, values)?.into() })
     }
 
     fn only_class(&mut self, record: &Java) -> Result<ClassId> {

@@ -11,22 +11,14 @@ import dev.zonda.KernelCompileException;
 import dev.zonda.LongElement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.function.IntUnaryOperator;
 
 class RefusalsTest {
-    private static int total;
-
     private final int[] out = new int[4];
-    private int field;
-
-    record Link(int value, Link next) {}
-
-    private static int factorial(int n) {
-        return n < 2 ? 1 : n * factorial(n - 1);
-    }
 
     private static int viaHelper(int n) {
-        return factorial(n);
+        return Integer.toString(n).length();
     }
 
     private synchronized void locked() {
@@ -34,14 +26,9 @@ class RefusalsTest {
     }
 
     @EachDevice
-    void recursionNamesTheCallsThatLedToIt(Device device) {
-        refusal(
-                device,
-                i -> out[i] = viaHelper(i),
-                "recursion",
-                "RefusalsTest.factorial(",
-                "RefusalsTest.viaHelper(",
-                "lambda$recursion");
+    void aRefusalStartsAtTheProgramsOwnLine(Device device) {
+        String message = refusal(device, i -> out[i] = viaHelper(i), "Integer.toString", "lambda$aRefusal");
+        assertTrue(message.lines().toList().get(1).contains("RefusalsTest.viaHelper("), message);
     }
 
     @EachDevice
@@ -49,45 +36,21 @@ class RefusalsTest {
         refusal(device, i -> out[i] = ("n" + i).length(), "strings");
         refusal(device, i -> System.out.println(i), "I/O");
         refusal(device, i -> out[i] = (int) System.nanoTime(), "System.nanoTime");
-        refusal(device, i -> out[i] = (int) Math.random(), "Math.random");
+        refusal(device, i -> out[i] = new Random().nextInt(), "needs a seed", "ThreadLocalRandom");
         refusal(device, i -> locked(), "synchronized");
-        refusal(
-                device,
-                i -> {
-                    try {
-                        out[i] = 1 / i;
-                    } catch (ArithmeticException e) {
-                        out[i] = 0;
-                    }
-                },
-                "try/catch");
         assertArrayEquals(new int[4], out);
     }
 
     @EachDevice
-    void writesToTheHeapAreRefused(Device device) {
-        Link[] links = new Link[4];
+    void whatIterationsCannotShareOrLeaveBehindIsRefused(Device device) {
         List<Integer> list = new ArrayList<>();
-        refusal(device, i -> field = i, "RefusalsTest.field", "captured object");
-        refusal(device, i -> total += i, "static field");
-        refusal(device, i -> links[i] = new Link(i, null), "escapes");
-        refusal(device, i -> list.add(i), "ArrayList.add");
-    }
-
-    @EachDevice
-    void memoryWithoutABoundIsRefused(Device device) {
-        refusal(device, i -> out[i] = (new int[i + 1])[0], "constant");
+        Random random = new Random(1);
+        Object[] objects = new Object[4];
+        refusal(device, i -> list.add(i), "ArrayList.add", "element of an array");
+        refusal(device, i -> out[i] = random.nextInt(), "one generator", "ThreadLocalRandom");
+        refusal(device, i -> objects[i] = "n" + i, "cannot store a java.lang.String");
+        refusal(device, i -> objects[i] = (IntUnaryOperator) k -> k + i, "lambda");
         refusal(device, i -> out[i] = (new int[1 << 20])[i], "limit");
-        refusal(
-                device,
-                i -> {
-                    Link list = null;
-                    for (int k = 0; k < i; k++) {
-                        list = new Link(k, list);
-                    }
-                    out[i] = list == null ? 0 : list.value();
-                },
-                "escape");
     }
 
     @EachDevice

@@ -23,7 +23,7 @@ final class ArrayCopies {
         }
     }
 
-    private static int length(Object array) {
+    static int length(Object array) {
         if (array instanceof byte[] elements) {
             return elements.length;
         } else if (array instanceof char[] elements) {

@@ -17,7 +17,7 @@ final class ArrayMismatches {
         return -1;
     }
 
-    private static long bits(Object array, int index) {
+    static long bits(Object array, int index) {
         if (array instanceof boolean[] elements) {
             return elements[index] ? 1 : 0;
         } else if (array instanceof byte[] elements) {

@@ -2,6 +2,7 @@ package dev.zonda.internal.kernel;
 
 import dev.zonda.KernelCompileException;
 import java.lang.invoke.MethodHandleInfo;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -15,7 +16,19 @@ import java.util.Map;
  * concatenation, whose first use would add to the first launch's time.
  */
 final class Host {
+    /** It reaches every member, as JNI does. {@link RawFields} is made with it. */
+    static volatile MethodHandles.Lookup trusted;
+
     private Host() {}
+
+    static Object graph(Object lookup, Object[] classes, long[] codes, String[] names, Object[] roots) {
+        trusted = (MethodHandles.Lookup) lookup;
+        return new ObjectGraph(classes, codes, names, roots);
+    }
+
+    static String intern(String text) {
+        return text.intern();
+    }
 
     static int identityHash(Object object) {
         return System.identityHashCode(object);

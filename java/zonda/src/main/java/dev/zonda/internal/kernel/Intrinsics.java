@@ -93,7 +93,7 @@ public final class Intrinsics {
 
     public static native Object objectField(Object owner, String name);
 
-    /** Sets a field of an object that the kernel has made, whatever the field's access and type. */
+    /** Sets a field, whatever its access; and whatever its type, in an object that the kernel has made. */
     public static native void setField(Object owner, String name, Object value);
 
     /** An array of this class, whose length and elements are the stand-in's. */
@@ -101,6 +101,16 @@ public final class Intrinsics {
 
     /** What {@link #asArray} was given; or null, for any other array. */
     public static native ArrayStandIn standInOf(Object array);
+
+    static native Object newArray(Class<?> arrayType, int length);
+
+    static native int textLength(String text);
+
+    /** The index is not checked. */
+    static native char textChar(String text, int index);
+
+    /** The next of this iteration's own numbers, which are to be mixed as SplitMix64's are. */
+    static native long nextSeed();
 
     /** Refuses the kernel. Both texts are constants. */
     public static native void refuse(String reason, String hint);

@@ -15,6 +15,15 @@ public final class Substitutes {
     static {
         register("java.lang.System", ArrayCopies.class);
         register("java.lang.Enum", Enums.class);
+        register("java.lang.Math", Randoms.class);
+        register("java.lang.StrictMath", Randoms.class);
+        register("java.lang.String", Strings.class);
+        register("java.awt.image.BufferedImage", Images.class);
+        register("java.util.Arrays", ArrayMethods.class);
+        register("java.util.HashMap", HashMaps.class);
+        register("java.util.Random", Randoms.Seeded.class);
+        register("java.util.concurrent.ThreadLocalRandom", Randoms.class);
+        register("jdk.internal.misc.ScopedMemoryAccess", HeapBuffers.class);
         register("java.util.Objects", RangeChecks.class);
         register("jdk.internal.util.ArraysSupport", ArrayMismatches.class);
         register("java.lang.foreign.MemorySegment", Segments.class);

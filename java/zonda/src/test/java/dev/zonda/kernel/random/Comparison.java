@@ -49,7 +49,10 @@ final class Comparison {
         } catch (KernelCompileException e) {
             // These kernels are small, so a device that cannot build one has been given bad code.
             (e.getMessage().contains("cannot be built") ? differences : refusals).put(seed, e.getMessage());
-        } catch (ReflectiveOperationException | RuntimeException | AssertionError e) {
+        } catch (OutOfMemoryError e) {
+            // The JVM has more room than an iteration.
+            refusals.put(seed, e.getMessage());
+        } catch (ReflectiveOperationException | StackOverflowError | RuntimeException | AssertionError e) {
             differences.put(seed, e.toString());
         }
     }

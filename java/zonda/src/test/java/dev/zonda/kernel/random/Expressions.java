@@ -114,6 +114,9 @@ final class Expressions {
     };
 
     final SplittableRandom random;
+    /** Whether it uses what {@link Ordinary} has. */
+    final boolean ordinary;
+
     final List<Variable> variables = new ArrayList<>();
     final List<Helper> helpers = new ArrayList<>();
     /** How many more calls of helpers the method may make, which bounds its size once they are inlined. */
@@ -126,7 +129,8 @@ final class Expressions {
 
     record Helper(Kind result, String name, List<Kind> parameters) {}
 
-    Expressions(SplittableRandom random) {
+    Expressions(SplittableRandom random, boolean ordinary) {
+        this.ordinary = ordinary;
         this.random = random;
         care = random.nextBoolean() ? 200 : 12;
     }
@@ -207,10 +211,13 @@ final class Expressions {
     String call(Helper helper, int depth) {
         return helper.parameters().stream()
                 .map(parameter -> ", " + of(parameter, depth))
-                .collect(Collectors.joining("", helper.name() + "(d, i", ")"));
+                .collect(Collectors.joining("", helper.name() + (ordinary ? "(d, i, bag, fuel - 1" : "(d, i"), ")"));
     }
 
     private String template(Kind kind) {
+        if (ordinary && Ordinary.EXPRESSIONS.containsKey(kind) && random.nextInt(kind == INT ? 16 : 4) == 0) {
+            return pick(Ordinary.EXPRESSIONS.get(kind));
+        }
         if (kind.isPrimitive() && random.nextInt(5) == 0) {
             return pick("d.<K>s[<INDEX>]", "d.<K>s[<INDEX>]", "d.<K>Out[<OWN>]");
         }

@@ -9,12 +9,15 @@ enum Family {
     /** Iterations that share elements. */
     SHARING,
     /** Loops inside an iteration, of the kinds that schedules rearrange. */
-    LOOPS;
+    LOOPS,
+    /** As the plain ones, with handlers, recursion, collections, strings and captured objects that change. */
+    ORDINARY;
 
     /** With its class's name. */
     Map.Entry<String, String> source(long seed) {
         return switch (this) {
-            case PLAIN -> Map.entry(Generator.className(seed), Generator.source(seed));
+            case PLAIN -> Map.entry(Generator.className(seed), Generator.source(seed, false));
+            case ORDINARY -> Map.entry(Generator.className(seed), Generator.source(seed, true));
             case SHARING -> Map.entry(SharingGenerator.className(seed), SharingGenerator.source(seed));
             case LOOPS -> Map.entry(LoopGenerator.className(seed), LoopGenerator.source(seed));
         };

@@ -36,9 +36,9 @@ final class Generator {
     private int names;
     private int indent;
 
-    private Generator(long seed) {
+    private Generator(long seed, boolean ordinary) {
         random = new SplittableRandom(seed);
-        expressions = new Expressions(random);
+        expressions = new Expressions(random, ordinary);
         variables = expressions.variables;
     }
 
@@ -46,11 +46,19 @@ final class Generator {
         return "Random" + seed;
     }
 
-    static String source(long seed) {
-        Generator generator = new Generator(seed);
+    static String source(long seed, boolean ordinary) {
+        Generator generator = new Generator(seed, ordinary);
         generator.source.append(HEAD.formatted(className(seed)));
         for (int helpers = generator.random.nextInt(4); helpers > 0; helpers--) {
-            generator.helper();
+            Helper helper = generator.signature();
+            if (!ordinary) {
+                generator.helper(helper);
+            }
+            generator.expressions.helpers.add(helper);
+        }
+        if (ordinary) {
+            // Each may call all of them.
+            generator.expressions.helpers.forEach(generator::helper);
         }
         generator.main();
         return generator.source.append("}\n").toString();
@@ -66,12 +74,15 @@ final class Generator {
         return "<" + kind.name() + ">";
     }
 
-    private void helper() {
+    private Helper signature() {
         List<Kind> parameters =
                 Stream.generate(expressions::kind).limit(random.nextInt(4)).toList();
-        Helper helper = new Helper(expressions.kind(), "helper" + names++, parameters);
-        StringBuilder declared = new StringBuilder();
-        for (Kind kind : parameters) {
+        return new Helper(expressions.kind(), "helper" + names++, parameters);
+    }
+
+    private void helper(Helper helper) {
+        StringBuilder declared = new StringBuilder(expressions.ordinary ? ", Bag bag, int fuel" : "");
+        for (Kind kind : helper.parameters()) {
             variables.add(new Variable(kind, "p" + names, false));
             declared.append(", ").append(kind).append(" p").append(names++);
         }
@@ -79,12 +90,19 @@ final class Generator {
         expressions.calls = 1;
         line("static " + result + " " + helper.name() + "(Data d, int i" + declared + ") {");
         indent++;
+        if (expressions.ordinary) {
+            expressions.calls = 0;
+            line("if (fuel < 0) return " + hole(result) + ";");
+            expressions.calls = 2;
+            Helper called = expressions.pick(expressions.helpers);
+            line(called.result() + " first = " + expressions.call(called, 1) + ";");
+            variables.add(new Variable(called.result(), "first", false));
+        }
         statements(random.nextInt(4), 2);
         line("return " + hole(result) + ";");
         indent--;
         line("}");
         variables.clear();
-        expressions.helpers.add(helper);
     }
 
     private void main() {
@@ -92,6 +110,10 @@ final class Generator {
         expressions.calls = 4;
         line("static long main(Data d, int i) {");
         indent++;
+        if (expressions.ordinary) {
+            line("Bag bag = new Bag();");
+            line("int fuel = i % 3;");
+        }
         for (int count = random.nextInt(2, 6); count > 0; count--) {
             declare();
         }
@@ -121,7 +143,13 @@ final class Generator {
     private void statements(int count, int depth) {
         for (int i = 0; i < count; i++) {
             int choice = random.nextInt(depth > 0 ? 20 : 13);
-            if (choice < 3) {
+            if (expressions.ordinary && random.nextInt(4) == 0) {
+                if (depth > 0 && random.nextBoolean()) {
+                    guard(depth - 1);
+                } else {
+                    line(expressions.pick(Ordinary.STATEMENTS));
+                }
+            } else if (choice < 3) {
                 declare();
             } else if (choice < 8) {
                 assign();
@@ -208,6 +236,25 @@ final class Generator {
         if (random.nextBoolean()) {
             line("} else {");
             block(depth);
+        }
+        line("}");
+    }
+
+    private void guard(int depth) {
+        int form = random.nextInt(4);
+        line("try {");
+        block(depth);
+        if (form > 0) {
+            String exception = "e" + names++;
+            line("} catch (" + expressions.pick(Ordinary.CAUGHT) + " " + exception + ") {");
+            block(depth);
+            if (form == 1) {
+                line("    if ((<INT> & 7) == 1) throw " + exception + ";");
+            }
+        }
+        if (form % 2 == 0) {
+            line("} finally {");
+            block(0);
         }
         line("}");
     }

@@ -1,6 +1,8 @@
 package dev.zonda.kernel.random;
 
 import dev.zonda.Kernel1D;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A generated class. */
 public interface Subject {
@@ -33,6 +35,19 @@ public interface Subject {
             count = count * 1103515245 + 12345;
             return count >>> 7;
         }
+    }
+
+    /** A list of any length. */
+    record Chain(Pair pair, Chain next) {
+        public Chain skip(int count) {
+            return count == 0 || next == null ? this : next.skip(count - 1);
+        }
+    }
+
+    /** Where an iteration piles up objects. */
+    final class Bag {
+        public final List<Cell> cells = new ArrayList<>();
+        public Chain chain = new Chain(new Pair(1, 2), null);
     }
 
     /** Called virtually. */

@@ -1,0 +1,117 @@
+package dev.zonda.internal.kernel;
+
+import java.util.Arrays;
+import java.util.BitSet;
+
+/** A column of references. Each is a row with its population's tag, or 0 for null. */
+final class ReferenceColumn extends Column {
+    /** What a column starts with if the kernel only writes it. */
+    private static final long UNREAD = -1;
+
+    /** The numbers of the classes that it leads to. */
+    final BitSet classes = new BitSet();
+
+    boolean hasNull;
+    /** Whether some reference is not to the row that has its own index. */
+    boolean scattered;
+
+    private final ObjectGraph graph;
+    private final boolean read;
+    private long[] original = new long[8];
+    private int count;
+    private int followed;
+    private long lastTag;
+    private long[] values;
+
+    ReferenceColumn(
+            ObjectGraph graph, Population population, Portion portion, boolean read, boolean written, String owner, String name) {
+        super(population, portion, written, owner, name);
+        this.graph = graph;
+        this.read = read;
+    }
+
+    /** Adds to the graph what the rows that are new to it lead to. Says whether there were any. */
+    boolean follow() {
+        int before = followed;
+        for (; read && followed < rows(); followed++) {
+            if (portion == Portion.ELEMENTS) {
+                followElements((Object[]) holder(followed));
+            } else {
+                reserve(1);
+                append(graph.add(RawFields.getObject(holder(followed), offset)));
+            }
+        }
+        return followed > before;
+    }
+
+    private void followElements(Object[] array) {
+        reserve(array.length);
+        Object head = array.length == 0 ? null : array[0];
+        Population likely = head == null ? null : graph.populationOf(head.getClass());
+        int distinct = likely == null ? 0 : likely.addDistinct(array);
+        for (int index = 0; index < array.length; index++) {
+            append(index < distinct ? likely.tag | index : graph.add(array[index]));
+        }
+    }
+
+    private void reserve(int more) {
+        if (more > original.length - count) {
+            original = Arrays.copyOf(original, (int) Math.min(Math.max(2L * count, count + more), Population.MAX_LENGTH));
+        }
+    }
+
+    private void append(long reference) {
+        long tag = reference >>> 32;
+        if (tag != 0 && tag != lastTag) {
+            classes.set((int) tag - 1);
+            lastTag = tag;
+        }
+        hasNull |= tag == 0;
+        scattered |= tag != 0 && (int) reference != count;
+        original[count++] = reference;
+    }
+
+    @Override
+    Object allocate() {
+        values = written || original.length != length() ? Arrays.copyOf(original, length()) : original;
+        if (!read) {
+            Arrays.fill(values, 0, portion == Portion.ELEMENTS ? population.elements() : rows(), UNREAD);
+        }
+        return values;
+    }
+
+    @Override
+    void load(int from, int to) {}
+
+    private boolean hasChanged(int index) {
+        return values[index] != (read ? original[index] : UNREAD);
+    }
+
+    @Override
+    void store(int from, int to) {
+        for (int row = from; row < to; row++) {
+            if (portion == Portion.ELEMENTS) {
+                Object[] array = (Object[]) holder(row);
+                for (int index = 0, start = population.starts[row]; index < array.length; index++) {
+                    if (hasChanged(start + index)) {
+                        array[index] = graph.finished(values[start + index]);
+                    }
+                }
+            } else if (hasChanged(row)) {
+                RawFields.putObject(holder(row), offset, graph.finished(values[row]));
+            }
+        }
+    }
+
+    @Override
+    void initialize(Object object, int row) {
+        RawFields.putObject(object, offset, graph.objectAt(values[row]));
+    }
+
+    @Override
+    void initializeElements(Object array, int start, int count) {
+        for (int index = 0; index < count; index++) {
+            ((Object[]) array)[index] = graph.objectAt(values[start + index]);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package dev.zonda.kernel;
+
+import static dev.zonda.kernel.Jvm.agrees;
+import static dev.zonda.kernel.Jvm.agreesOnFault;
+import static dev.zonda.kernel.Jvm.bits;
+
+import dev.zonda.Device;
+import dev.zonda.EachDevice;
+import java.util.Objects;
+
+class TextTest {
+    private static final String[] WORDS = {
+        "", "ERROR: disk", "error", "caf\u00e9", "\u4e16\u754c ERROR", "a\ud83d\ude00b", "relu", "Aa", "BB", "ERR"
+    };
+
+    @EachDevice
+    void stringsOfBothEncodingsAreRead(Device device) {
+        agrees(device, 100, i -> {
+            String word = WORDS[i % 10];
+            String other = WORDS[i / 10];
+            long flags = bits(
+                    word.equals(other), word.startsWith("ERROR"), word.contains(other), word.endsWith(other), word.isEmpty());
+            long places = word.indexOf('r') + 10 * word.indexOf(0x1F600) + 100 * word.lastIndexOf(other);
+            return (flags * 1000 + places) * 100_000 + word.compareTo(other) + word.hashCode();
+        });
+    }
+
+    @EachDevice
+    void constantsAndCapturedStringsMix(Device device) {
+        for (String text : new String[] {"relu", new String("relu"), "\u4e16 42"}) {
+            agrees(device, 40, i -> {
+                String word = i % 3 == 0 ? "BB" : i % 3 == 1 ? text : "Aa";
+                int chosen = switch (word) {
+                    case "relu" -> 1;
+                    case "Aa" -> 2;
+                    case "BB" -> 3;
+                    default -> 4;
+                };
+                char letter = text.charAt(i % text.length());
+                return chosen + 10L * letter + (bits(Objects.equals(word, "relu"), text == "relu") << 32);
+            });
+        }
+    }
+
+    @EachDevice
+    void aBadIndexThrows(Device device) {
+        String text = "x".repeat(130);
+        agreesOnFault(device, i -> text.charAt(i));
+    }
+}
