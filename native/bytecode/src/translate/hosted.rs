@@ -173,8 +173,7 @@ impl Translator<'_, '_> {
             for case in reference.cases().iter().filter(|case| !case.referent.is_null()) {
                 let class = self.class_of(&case.referent)?;
                 let name = self.linker().class(class)?.name.clone();
-                let is_harmless = self.may_leave_out() || is_library(&name) || self.linker().class(class)?.is_enum;
-                if &*name != STRING && Primitive::in_box(&name).is_none() && !(self.must_throw() && is_harmless) {
+                if &*name != STRING && Primitive::in_box(&name).is_none() && !self.must_throw() {
                     self.refuse_unusable_class(STRING)?;
                 }
             }

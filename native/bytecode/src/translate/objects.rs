@@ -131,10 +131,7 @@ impl Translator<'_, '_> {
                 let slot = self.slot(class, field)?;
                 self.read_placed_field(class, address, slot)?
             }
-            Referent::Pooled { class, row } => {
-                let column = self.field_column(class, field)?;
-                self.read_column(column, row)?
-            }
+            Referent::Pooled { class, row } => self.pooled_field(class, row, field)?,
             _ => {
                 let reason = format!("a kernel cannot look inside a {}", dotted(&field.class.name));
                 return self.refuse_call(reason, "keep what you need of it in a variable or a field of your own");
@@ -209,8 +206,8 @@ impl Translator<'_, '_> {
         const UNUSABLE: [(&[&str], &str, &str); 5] = [
             (
                 &[STRING, "kotlin/text/"],
-                "strings, but to read them",
-                "make the string before the launch, or work on indices into one",
+                "strings in this way",
+                "make the string before the launch; a kernel can read it with charAt, equals, indexOf and their like",
             ),
             (&["java/io/", "java/net/", "java/nio/file/", "kotlin/io/"], "I/O", "print with Debug.printf"),
             (

@@ -63,6 +63,16 @@ impl Translator<'_, '_> {
         self.column(class, Portion::Field(field.owner, describe(field)))
     }
 
+    pub(super) fn pooled_field(&mut self, class: ClassId, row: Value, field: &Declared) -> Result<Java> {
+        let is_written = self.session.fallbacks.pooling.fields.contains(&(class, describe(field)));
+        // So a kernel that writes one field of `this` still uses the arrays and tensors of the others in place.
+        if let Some(node) = self.entry_of(row).filter(|_| !is_written) {
+            return self.captured_field(node, None, field);
+        }
+        let column = self.field_column(class, field)?;
+        self.read_column(column, row)
+    }
+
     pub(super) fn column_pointer(&mut self, column: usize, index: Value) -> Value {
         let ty = self.session.captures.pool.columns[column].primitive.map_or(Type::I64, Primitive::stored);
         let start = self.binding(Binding::Column(column));

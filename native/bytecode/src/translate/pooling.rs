@@ -14,8 +14,8 @@ const REPEATS: usize = 3;
 #[derive(Default)]
 pub struct Pooling {
     pub classes: FxHashSet<ClassId>,
-    /// The static fields that are written.
-    pub statics: FxHashSet<(ClassId, Member)>,
+    /// The fields that are written, each with the class of its object or, if it is static, its own.
+    pub fields: FxHashSet<(ClassId, Member)>,
     /// The types of the captured arrays that are written.
     pub written: FxHashSet<Primitive>,
     /// Whether a class has been pooled that the tree might have held.
@@ -136,6 +136,13 @@ impl Translator<'_, '_> {
     pub(super) fn require_pooled(&mut self, class: ClassId, what: &str) -> Result<()> {
         self.require_full_java(what)?;
         self.session.pool_classes(&[class])
+    }
+
+    /// Starts again if the field has been read through the tree, where it cannot change.
+    pub(super) fn note_written(&mut self, class: ClassId, field: Member) -> Result<()> {
+        let is_read = self.session.captures.nodes.iter().any(|node| node.path.field().is_some_and(|it| *it.1 == field));
+        self.session.outgrown |= self.session.fallbacks.pooling.fields.insert((class, field)) && is_read;
+        if self.session.outgrown { Err(Stop::Restart) } else { Ok(()) }
     }
 
     /// Starts again, with the array that a node of a table is below in the pool.

@@ -67,6 +67,7 @@ impl Translator<'_, '_> {
         // Only a constructor sets a final field, so its object is a new one.
         if !is_final {
             self.require_pooled(class, &what)?;
+            self.note_written(class, describe(field))?;
         }
         let &Referent::Pooled { row, .. } = object else { return refuse(format!("a kernel cannot {what}"), "") };
         self.refuse_change_of(Held::Pooled(class))?;
@@ -76,23 +77,20 @@ impl Translator<'_, '_> {
 
     /// The column of a static field, if the kernel writes it.
     pub(super) fn static_column(&mut self, field: &Declared) -> Result<Option<usize>> {
-        let is_written = self.session.fallbacks.pooling.statics.contains(&(field.owner, describe(field)));
+        let is_written = self.session.fallbacks.pooling.fields.contains(&(field.owner, describe(field)));
         is_written.then(|| self.column(field.owner, Portion::Static(describe(field)))).transpose()
     }
 
     pub(super) fn put_static(&mut self, member: &Member, value: &Java) -> Result<()> {
         let (field, row) = (self.resolve_field(member)?, self.int(0));
-        if let Some(column) = self.static_column(&field)? {
-            return self.change_column(column, row, value);
-        }
         let what = format!("write the static field {}.{}", dotted(&member.class), member.name);
         if is_library(&field.class.name) {
             return refuse(format!("a kernel cannot {what}"), "");
         }
         self.require_full_java(&what)?;
-        self.session.fallbacks.pooling.statics.insert((field.owner, describe(&field)));
-        self.session.outgrown = true;
-        Err(Stop::Restart)
+        self.note_written(field.owner, describe(&field))?;
+        let column = self.column(field.owner, Portion::Static(describe(&field)))?;
+        self.change_column(column, row, value)
     }
 
     /// The class and the row that a referent has in the pool, unless it is null.

@@ -3,6 +3,7 @@ package dev.zonda.kernel;
 import static dev.zonda.kernel.Jvm.agrees;
 import static dev.zonda.kernel.Jvm.agreesOnFault;
 import static dev.zonda.kernel.Jvm.bits;
+import static dev.zonda.kernel.Jvm.refusal;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -12,6 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.zonda.DataRaceException;
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
+import dev.zonda.FloatTensor;
 import dev.zonda.Kernel1D;
 import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
@@ -29,8 +31,10 @@ class ObjectGraphsTest {
     private static long total;
     private static Vec last;
 
+    private final List<Integer> seen = new ArrayList<>();
     private boolean found;
     private int count;
+    private FloatTensor tensor;
 
     private enum Colour {
         RED,
@@ -108,14 +112,14 @@ class ObjectGraphsTest {
         Particle[] particles = particles(3);
         Particle middle = particles[1];
         int[] trail = middle.trail = new int[2];
-        float[] seen = new float[2];
+        float[] read = new float[2];
         device.forEach(1, i -> {
             particles[i + 1].x = 50;
-            seen[0] = middle.x + (particles[i + 1] == middle ? 1 : 0);
+            read[0] = middle.x + (particles[i + 1] == middle ? 1 : 0);
             trail[0] = 4;
-            seen[1] = particles[i + 1].trail[0]++;
+            read[1] = particles[i + 1].trail[0]++;
         });
-        assertArrayEquals(new float[] {51, 4}, seen);
+        assertArrayEquals(new float[] {51, 4}, read);
         assertArrayEquals(new int[] {5, 0}, trail);
     }
 
@@ -137,6 +141,19 @@ class ObjectGraphsTest {
         assertTrue(message.contains("count"), message);
         Particle[] particles = particles(100);
         assertThrows(DataRaceException.class, () -> device.forEach(99, i -> particles[i + 1].x = particles[i].x * 2));
+    }
+
+    @EachDevice
+    void anObjectThatIsWrittenKeepsItsTensorsAndItsRules(Device device) {
+        try (FloatTensor squares = FloatTensor.zeros(device, 10)) {
+            tensor = squares;
+            device.forEach(10, i -> {
+                tensor.set(i, i * i);
+                count += i;
+            });
+            assertEquals(List.of(45, 81f), List.of(count, squares.get(9)));
+        }
+        refusal(device, i -> seen.add(count++), "ArrayList");
     }
 
     @EachDevice

@@ -158,7 +158,7 @@ public final class Data {
         pairOut = new Subject.Pair[OWN * count];
         Arrays.setAll(pairOut, i -> pairs[i % pairs.length]);
         cells = new Subject.Cell[count];
-        Arrays.setAll(cells, i -> new Subject.Cell(ints[i], floats[i], pairs[i % pairs.length]));
+        Arrays.setAll(cells, i -> new Subject.Cell(ints[i & 63], floats[i & 63], pairs[i % pairs.length]));
         rows = new int[count][];
         Arrays.setAll(rows, i -> random.ints(8 + i % 3).toArray());
     }
