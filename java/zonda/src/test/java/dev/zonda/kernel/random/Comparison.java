@@ -49,7 +49,10 @@ final class Comparison {
         } catch (KernelCompileException e) {
             // These kernels are small, so a device that cannot build one has been given bad code.
             (e.getMessage().contains("cannot be built") ? differences : refusals).put(seed, e.getMessage());
-        } catch (ReflectiveOperationException | RuntimeException | AssertionError e) {
+        } catch (OutOfMemoryError e) {
+            // The JVM has more room than an iteration.
+            refusals.put(seed, e.getMessage());
+        } catch (ReflectiveOperationException | StackOverflowError | RuntimeException | AssertionError e) {
             differences.put(seed, e.toString());
         }
     }
@@ -101,7 +104,8 @@ final class Comparison {
 
     /** The class, the line of the generated code, and the message where the two must agree on it. */
     private static String describe(RuntimeException e) {
-        boolean worded = e instanceof IndexOutOfBoundsException || e instanceof IllegalStateException;
+        // The JDKs word a bad index into a string differently.
+        boolean worded = e instanceof IndexOutOfBoundsException && !(e instanceof StringIndexOutOfBoundsException) || e instanceof IllegalStateException;
         return Arrays.stream(e.getStackTrace())
                 .filter(frame -> frame.getClassName().startsWith("Random"))
                 .map(frame -> e.getClass().getName() + " at line " + frame.getLineNumber()
