@@ -16,14 +16,14 @@ java {
 
 /** The words that stand for `$name$` in a template, for one element type. */
 fun tokensOf(name: String): Map<String, String> {
-    val type = if (name == "Half") "Float" else name
+    val type = if (name in listOf("Half", "BFloat16")) "Float" else name
     val work = if (name in listOf("Byte", "Short")) "Int" else type
     val floating = work in listOf("Float", "Double")
     val sum = if (floating) work else "Long"
     val box = type.replace("Int", "Integer")
     val narrow = if (type == work) "" else "(${type.lowercase()}) "
     val (decode, encode) = when (name) {
-        "Half" -> "Float.intBitsToFloat((int) bits)" to "Float.floatToRawIntBits(Storage.roundToHalf(value))"
+        "Half", "BFloat16" -> "Float.intBitsToFloat((int) bits)" to "Float.floatToRawIntBits(Storage.roundTo$name(value))"
         "Float" -> "Float.intBitsToFloat((int) bits)" to "Float.floatToRawIntBits(value)"
         "Double" -> "Double.longBitsToDouble(bits)" to "Double.doubleToRawLongBits(value)"
         "Long" -> "bits" to "value"
@@ -33,7 +33,11 @@ fun tokensOf(name: String): Map<String, String> {
     return cased + cased.entries.associate { it.key.lowercase() to it.value.lowercase() } + mapOf(
         "NAME" to name.uppercase(),
         "kind" to if (floating) "floating" else "integer",
-        "elements" to if (name == "Half") "16-bit floats, read and written as floats" else "${name.lowercase()}s",
+        "elements" to when (name) {
+            "Half" -> "16-bit floats, read and written as floats"
+            "BFloat16" -> "16-bit floats with a float's range and 8 significant bits, read and written as floats"
+            else -> "${name.lowercase()}s"
+        },
         "Box" to box,
         "Math" to if (work == "Float") "dev.zonda.FloatMath" else "Math",
         "narrow" to narrow,
@@ -43,7 +47,7 @@ fun tokensOf(name: String): Map<String, String> {
         "encode" to encode,
         "least" to if (floating) "$box.NEGATIVE_INFINITY" else "$box.MIN_VALUE",
         "most" to if (floating) "$box.POSITIVE_INFINITY" else "$box.MAX_VALUE",
-        "digits" to when (name) { "Half" -> "11"; "Float" -> "24"; else -> "53" },
+        "digits" to when (name) { "Half" -> "11"; "BFloat16" -> "8"; "Float" -> "24"; else -> "53" },
     )
 }
 
@@ -82,11 +86,12 @@ val generateTensors by tasks.registering {
     val output = layout.buildDirectory.dir("generated/sources/tensors")
     inputs.dir("src/main/templates")
     outputs.dir(output)
-    val all = listOf("Byte", "Short", "Int", "Long", "Half", "Float", "Double")
+    val all = listOf("Byte", "Short", "Int", "Long", "Half", "BFloat16", "Float", "Double")
     doLast {
         val root = output.get().asFile.apply { deleteRecursively() }
         val floating = all.takeLast(2)
-        val kinds = mapOf("Tensor" to all, "Blas" to floating, "Gemm" to floating, "Cells" to listOf("Int", "Long"))
+        val routines = listOf("Blas", "Gemm", "Statistics")
+        val kinds = mapOf("Tensor" to all, "Cells" to listOf("Int", "Long")) + routines.associateWith { floating }
         for ((template, names) in kinds + ("Atomics" to listOf(""))) {
             val text = file("src/main/templates/$template.java.template").readText()
             val folder = root.resolve(text.substringAfter("package ").substringBefore(';').replace('.', '/')).apply { mkdirs() }

@@ -19,6 +19,16 @@ final class ApiAccess extends Access {
     }
 
     @Override
+    public Device withOptions(Device device, Schema.Options options) {
+        return device.withOptions(options);
+    }
+
+    @Override
+    public void disown(Tensor tensor) {
+        TensorScope.forget(tensor.storage);
+    }
+
+    @Override
     public int lanes(Device device) {
         return device.lanes();
     }

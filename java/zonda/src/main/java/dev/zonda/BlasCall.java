@@ -5,16 +5,11 @@ import dev.zonda.internal.Schema.Routine;
 import dev.zonda.internal.algorithms.Product;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
-import dev.zonda.internal.tensor.Overlap;
-import dev.zonda.internal.tensor.Tensors;
 import java.util.List;
-import java.util.stream.Collectors;
 
-/** What Zonda's own library calls share. Their shapes, types and devices are checked when they are made. */
-abstract class BlasCall implements LibraryCall {
+/** A call that is a {@link Product}, and so one that vendors' libraries may take. */
+abstract class BlasCall extends OwnCall {
     final Product product;
-    private final List<Tensor> inputs;
-    private final Tensor output;
 
     /** What it last came to, since a call is often made again. */
     private volatile Choice latest;
@@ -22,61 +17,39 @@ abstract class BlasCall implements LibraryCall {
     private record Choice(Device device, Task task) {}
 
     BlasCall(Product product, Tensor output, Tensor... inputs) {
+        super(output, inputs);
         this.product = product;
-        this.inputs = List.of(inputs);
-        this.output = output;
-        output.requireOpen();
-        this.inputs.forEach(input -> Tensors.requireOn(input, output.device()));
-        ElementType type = inputs[0].storage.type();
-        boolean halves = product.routine() == Routine.GEMM && type == ElementType.HALF;
-        require(
-                type == ElementType.FLOAT || type == ElementType.DOUBLE || halves,
-                product.routine() == Routine.GEMM
-                        ? "it needs halves, floats or doubles"
-                        : "it needs floats or doubles");
-        require(
-                this.inputs.stream().allMatch(input -> input.storage.type() == type)
-                        && (output.storage.type() == type || halves && output instanceof FloatTensor),
-                "the types differ");
-        Overlap.requireApart(this.inputs, List.of(output));
+        ElementType type = inputs[0].type();
+        if (product.routine() != Routine.GEMM) {
+            requireFloatsOrDoubles(inputs);
+            return;
+        }
+        require(type.isFloating() || type == ElementType.BYTE, "it needs bytes, bfloat16s, halves, floats or doubles");
+        require(inputs[1].type() == type, "the types differ");
+        if (type == ElementType.BYTE) {
+            require(output instanceof IntTensor, "products of bytes go to an IntTensor");
+        } else {
+            require(output.type() == type || type.bytes() == 2 && output instanceof FloatTensor, "the types differ");
+        }
     }
 
     BlasCall(BlasCall call, Product product) {
+        super(call);
         this.product = product;
-        inputs = call.inputs;
-        output = call.output;
+    }
+
+    /** The products that a provider is given, in turn. */
+    List<Product> products() {
+        return List.of(product);
     }
 
     @Override
-    public List<Tensor> inputs() {
-        return inputs;
-    }
-
-    @Override
-    public List<Tensor> outputs() {
-        return List.of(output);
-    }
-
-    @Override
-    public String toString() {
-        return inputs.stream()
-                        .map(Tensors::describe)
-                        .collect(Collectors.joining(", ", getClass().getSimpleName() + "(", ", "))
-                + Tensors.describe(output) + ")";
-    }
-
     final Task task(Device device) {
         Choice choice = latest;
         if (choice == null || !choice.device.equals(device)) {
-            choice = new Choice(device, Providers.task(device, device.provider(), this, product));
+            choice = new Choice(device, Providers.ofProducts(device, device.provider(), this, products()));
             latest = choice;
         }
         return choice.task;
-    }
-
-    final void require(boolean holds, String problem) {
-        if (!holds) {
-            throw new IllegalArgumentException("Cannot do " + this + ": " + problem);
-        }
     }
 }

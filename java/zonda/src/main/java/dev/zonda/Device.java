@@ -140,7 +140,9 @@ public final class Device {
 
     /** The name of the provider that {@link #call} would give this call to. */
     public String providerOf(LibraryCall call) {
-        return task(call).provider();
+        Task task = task(call);
+        task.release().run();
+        return task.provider();
     }
 
     /** Runs a block with this device as {@link #current()} on this thread. */
@@ -229,7 +231,12 @@ public final class Device {
      * @throws IllegalArgumentException if its tensors are on another device, or a forced provider cannot do it
      */
     public void call(LibraryCall call) {
-        task(call).steps().forEach(step -> step.run(this));
+        Task task = task(call);
+        try {
+            task.steps().forEach(step -> step.run(this));
+        } finally {
+            task.release().run();
+        }
     }
 
     /**
@@ -329,6 +336,10 @@ public final class Device {
         return options;
     }
 
+    Device withOptions(Schema.Options replacement) {
+        return new Device(this, replacement, provider);
+    }
+
     String provider() {
         return provider;
     }
@@ -349,7 +360,7 @@ public final class Device {
     }
 
     Task task(LibraryCall call) {
-        return call instanceof BlasCall blas ? blas.task(this) : Providers.task(this, provider, call, null);
+        return call instanceof OwnCall own ? own.task(this) : Providers.ofForeign(this, provider, call);
     }
 
     /** Gives the bits of a reduction's result. */

@@ -1,8 +1,10 @@
 package dev.zonda;
 
 import dev.zonda.internal.Schema.Routine;
+import dev.zonda.internal.algorithms.Batch;
 import dev.zonda.internal.algorithms.Matrix;
 import dev.zonda.internal.algorithms.Product;
+import java.util.List;
 
 /**
  * The matrix product {@code c = alpha·a·b + beta·c}. It is immutable.
@@ -24,18 +26,21 @@ public final class Gemm extends BlasCall {
                 result.rows == left.rows && result.columns == right.columns,
                 "c must have the rows of a and the columns of b");
         require(
-                (left.batch == 1 || left.batch == result.batch) && (right.batch == 1 || right.batch == result.batch),
-                "a and b must each be one matrix, or as many as c");
+                Batch.suits(a, c) && Batch.suits(b, c),
+                "a and b must each be one matrix, or as many as c, along each axis of the batch");
     }
 
     private Gemm(Gemm call, Product product) {
         super(call, product);
+        boolean whole = alpha() == (int) alpha() && beta() == (int) beta();
+        require(whole || !(output instanceof IntTensor), "for bytes, alpha and beta must be ints");
     }
 
     /**
-     * Multiplies floats, doubles or halves. Products of halves are summed as floats, and {@code c} may then be a {@link
-     * FloatTensor}. Any operand may be a view. With three axes, the first counts the matrices of a batch; {@code a} or
-     * {@code b} may be one matrix for them all.
+     * Multiplies floats, doubles, halves, bfloat16s or bytes. Products of halves and of bfloat16s are summed as floats,
+     * and {@code c} may then be a {@link FloatTensor}. Those of bytes are summed as ints, which wrap, into an {@link
+     * IntTensor}. Any operand may be a view. The axes before the last two count the matrices of a batch, and those of
+     * {@code a} and {@code b} are broadcast to {@code c}'s.
      *
      * @throws IllegalArgumentException if the shapes, types or devices do not match, or {@code c} overlaps an input
      */
@@ -71,5 +76,10 @@ public final class Gemm extends BlasCall {
     /** Whether {@link #allowTf32} was asked for. */
     public boolean allowsTf32() {
         return product.tf32();
+    }
+
+    @Override
+    List<Product> products() {
+        return output.size() == 0 ? List.of() : new Batch(inputs().get(0), inputs().get(1), output).split(product);
     }
 }

@@ -94,6 +94,7 @@ public final class Plan implements AutoCloseable {
             throw new CompletionException(e.getCause());
         } finally {
             freeing.clean();
+            tasks.forEach(task -> task.release().run());
         }
     }
 

@@ -30,7 +30,7 @@ import java.util.Arrays;
  * it is collected.
  */
 public abstract sealed class Tensor implements AutoCloseable
-        permits ByteTensor, ShortTensor, IntTensor, LongTensor, HalfTensor, FloatTensor, DoubleTensor {
+        permits ByteTensor, ShortTensor, IntTensor, LongTensor, HalfTensor, BFloat16Tensor, FloatTensor, DoubleTensor {
     final Storage storage;
     final Layout layout;
     /** How many elements the storage has. */
@@ -62,6 +62,7 @@ public abstract sealed class Tensor implements AutoCloseable
             case INT -> new IntTensor(device, storage, layout, parent);
             case LONG -> new LongTensor(device, storage, layout, parent);
             case HALF -> new HalfTensor(device, storage, layout, parent);
+            case BFLOAT16 -> new BFloat16Tensor(device, storage, layout, parent);
             case FLOAT -> new FloatTensor(device, storage, layout, parent);
             case DOUBLE -> new DoubleTensor(device, storage, layout, parent);
         };
@@ -69,7 +70,7 @@ public abstract sealed class Tensor implements AutoCloseable
 
     /**
      * Reads a file that NumPy saved, as a tensor of its type. Booleans become bytes, and unsigned integers the next
-     * wider signed ones.
+     * wider signed ones. Complex numbers get a last axis of 2, for their real and imaginary parts.
      *
      * @throws IOException also if the file is not a whole {@code .npy} file, or no tensor can hold its type
      */
@@ -168,6 +169,11 @@ public abstract sealed class Tensor implements AutoCloseable
         return (HalfTensor) cast(ElementType.HALF);
     }
 
+    /** Each element, rounded to the nearest bfloat16. */
+    public final BFloat16Tensor toBFloat16() {
+        return (BFloat16Tensor) cast(ElementType.BFLOAT16);
+    }
+
     /** Each element, as Java's cast would convert it. */
     public final FloatTensor toFloat() {
         return (FloatTensor) cast(ElementType.FLOAT);
@@ -228,6 +234,16 @@ public abstract sealed class Tensor implements AutoCloseable
         return (LongTensor) Sorting.along(this, axis, true);
     }
 
+    /** As {@link #argsortDescending(int)}, along the last axis. */
+    public final LongTensor argsortDescending() {
+        return argsortDescending(-1);
+    }
+
+    /** As {@link #argsort(int)}, but largest first. Equal ones still keep their order. */
+    public final LongTensor argsortDescending(int axis) {
+        return (LongTensor) Sorting.descending(this, axis, true);
+    }
+
     /** Frees the elements, unless this is a view. A second call does nothing. */
     @Override
     public final void close() {
@@ -280,7 +296,7 @@ public abstract sealed class Tensor implements AutoCloseable
     /** Whether an array of this many elements can be copied to or from the storage as it is. */
     final boolean copiesDirectly(int arrayLength) {
         requireLength(arrayLength);
-        return layout.contiguous && type() != ElementType.HALF;
+        return layout.contiguous && type() != ElementType.HALF && type() != ElementType.BFLOAT16;
     }
 
     final void requireLength(int length) {

@@ -96,6 +96,7 @@ record Model(int[] shape, double[] values) {
                     i * type.bytes(),
                     switch (type) {
                         case HALF -> halfBits((float) values[i]);
+                        case BFLOAT16 -> Float.floatToRawIntBits((float) values[i]) >>> 16;
                         case FLOAT -> Float.floatToRawIntBits((float) values[i]);
                         case DOUBLE -> Double.doubleToRawLongBits(values[i]);
                         default -> (long) values[i];
@@ -162,6 +163,7 @@ record Model(int[] shape, double[] values) {
         assertArrayEquals(Tensor.widen(shape), tensor.shape());
         double[] rounded = Arrays.stream(values)
                 .map(value -> tensor instanceof HalfTensor ? Storage.roundToHalf((float) value) : value)
+                .map(value -> tensor instanceof BFloat16Tensor ? Storage.roundToBFloat16((float) value) : value)
                 .toArray();
         double[] actual = new double[values.length];
         Object array = call(tensor, "toArray");

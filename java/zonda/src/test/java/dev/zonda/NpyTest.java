@@ -70,12 +70,16 @@ class NpyTest {
                 ByteTensor.load(device, file("'|b1'", "False", "2,", "0100")).toArray());
         assertEquals(
                 -2, HalfTensor.load(device, file("'<f2'", "False", "", "00c0")).get(0));
+        FloatTensor complex = FloatTensor.load(device, file("'>c8'", "True", "1, 2", "3f8000004000000040400000c0800000"));
+        assertArrayEquals(new long[] {1, 2, 2}, complex.shape());
+        assertArrayEquals(new float[] {1, 2, 3, -4}, complex.toArray());
     }
 
     @EachDevice
     void whatCannotBeLoadedIsExplained(Device device) throws IOException {
         refused(device, "<f8", file("'<f8'", "False", "1,", "00".repeat(8)));
-        refused(device, "<c8", file("'<c8'", "False", "1,", "00".repeat(8)));
+        refused(device, "<u8", file("'<u8'", "False", "1,", "00".repeat(8)));
+        refused(device, "ends before", file("'<c8'", "False", "2,", "00".repeat(8)));
         refused(device, "ends before", file("'<f4'", "False", "1000000000000,", "00"));
         refused(device, "records", file("[('a', '<f4')]", "False", "1,", "00000000"));
         refused(device, "damaged", file("(".repeat(4000), "False", "1,", ""));

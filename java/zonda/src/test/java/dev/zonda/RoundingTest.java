@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.internal.ElementType;
 import java.lang.reflect.Array;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -70,6 +72,17 @@ class RoundingTest {
         return (float) (Math.abs(rounded) > 65504 ? value * Double.POSITIVE_INFINITY : rounded);
     }
 
+    private static float nearestBFloat16(Number value) {
+        double near = value.doubleValue();
+        if (!Double.isFinite(near) || near == 0) {
+            return (float) near;
+        }
+        BigDecimal exact = value instanceof Long whole ? new BigDecimal(whole) : new BigDecimal(near);
+        double unit = Math.scalb(1.0, Math.max(Math.getExponent(near), -126) - 7);
+        double units = exact.divide(new BigDecimal(unit), 0, RoundingMode.HALF_EVEN).doubleValue();
+        return (float) Math.copySign(units * unit, near);
+    }
+
     /** At and beside the points halfway between halves, between floats and between integers; and the extremes. */
     private static double[] awkwardDoubles() {
         Random random = new Random(2);
@@ -79,7 +92,7 @@ class RoundingTest {
             return Math.scalb(odd, digits < 11 ? -25 : random.nextInt(-25, digits == 11 ? 5 : 42));
         });
         DoubleStream edges = DoubleStream.of(
-                0, 2049.00001, 65520, 0x1p-25, 1e-300, 1e300, 0x1p31, 0x1p63, Double.NaN, Double.POSITIVE_INFINITY);
+                0, 0x1p-134, 0x1.ffp127, 2049.00001, 65520, 0x1p-25, 1e-300, 1e300, 0x1p31, 0x1p63, Double.NaN, Double.POSITIVE_INFINITY);
         return DoubleStream.concat(halfway, edges)
                 .flatMap(value -> DoubleStream.of(Math.nextDown(value), value, Math.nextUp(value)))
                 .flatMap(value -> DoubleStream.of(value, -value))
@@ -91,7 +104,7 @@ class RoundingTest {
         Random random = new Random(3);
         return IntStream.range(0, 600)
                 .mapToLong(index -> {
-                    int digits = new int[] {11, 24, 53}[index % 3];
+                    int digits = new int[] {8, 11, 24, 53}[index % 4];
                     return 2 * random.nextLong(1L << digits - 1, 1L << digits) + 1 << random.nextInt(63 - digits);
                 })
                 .flatMap(value -> LongStream.of(value - 1, value, value + 1, -value - 1, -value, -value + 1))
@@ -107,14 +120,15 @@ class RoundingTest {
             case INT -> Integer.valueOf(value.intValue());
             case LONG -> Long.valueOf(value.longValue());
             case HALF -> Float.valueOf(nearestHalf(value.doubleValue()));
+            case BFLOAT16 -> Float.valueOf(nearestBFloat16(value));
             case FLOAT -> Float.valueOf(value.floatValue());
             case DOUBLE -> Double.valueOf(value.doubleValue());
         };
     }
 
     private static Tensor cast(Tensor tensor, ElementType to) {
-        return (Tensor) Model.call(
-                tensor, "to" + to.name().charAt(0) + to.name().substring(1).toLowerCase(Locale.ROOT));
+        String name = to.name().charAt(0) + to.name().substring(1).toLowerCase(Locale.ROOT);
+        return to == ElementType.BFLOAT16 ? tensor.toBFloat16() : (Tensor) Model.call(tensor, "to" + name);
     }
 
     private static Number[] elements(Tensor tensor) {
@@ -138,7 +152,7 @@ class RoundingTest {
         LongTensor longs = LongTensor.of(device, awkwardLongs());
         FloatTensor floats = FloatTensor.of(device, awkwardFloats());
         List<Tensor> sources = new ArrayList<>(
-                List.of(longs.toByte(), longs.toShort(), longs.toInt(), longs, floats.toHalf(), floats));
+                List.of(longs.toByte(), longs.toShort(), longs.toInt(), longs, floats.toHalf(), floats.toBFloat16(), floats));
         sources.add(DoubleTensor.of(device, awkwardDoubles()));
         assertEquals(2050, DoubleTensor.full(device, 2049.00001).toHalf().get(0));
         for (Tensor source : sources) {
@@ -161,7 +175,11 @@ class RoundingTest {
         }
         assertArrayEquals(expected, HalfTensor.of(device, floats).toArray());
         HalfTensor one = HalfTensor.zeros(device, 1);
+        BFloat16Tensor all = BFloat16Tensor.of(device, floats);
         for (int i = 0; i < floats.length; i += 37) {
+            assertEquals(nearestBFloat16(floats[i]), all.get(i));
+            all.set(0, floats[i]);
+            assertEquals(nearestBFloat16(floats[i]), all.get(0));
             one.set(0, floats[i]);
             assertEquals(expected[i], one.get(0));
             assertEquals(expected[i], HalfTensor.full(device, floats[i]).get(0));

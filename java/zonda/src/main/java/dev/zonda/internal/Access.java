@@ -29,6 +29,11 @@ public abstract class Access {
 
     public abstract Schema.Options options(Device device);
 
+    public abstract Device withOptions(Device device, Schema.Options options);
+
+    /** Takes a new tensor out of this thread's scopes. */
+    public abstract void disown(Tensor tensor);
+
     public abstract int subGroupSize(Device device);
 
     public abstract int lanes(Device device);

@@ -8,7 +8,8 @@ public enum ElementType {
     LONG(8),
     HALF(2),
     FLOAT(4),
-    DOUBLE(8);
+    DOUBLE(8),
+    BFLOAT16(2);
 
     private final int bytes;
 

@@ -179,6 +179,14 @@ public final class Storage implements AutoCloseable {
         return Native.halfToFloat(Native.floatToHalf(value));
     }
 
+    /** What storing a float as a bfloat16 and reading it again gives. Kernels call it too. */
+    public static float roundToBFloat16(float value) {
+        int bits = Float.floatToRawIntBits(value);
+        // Ties go to the even one. A NaN must not be carried into an infinity, nor cut down to one.
+        boolean isNaN = (bits & Integer.MAX_VALUE) > 0x7f800000;
+        return Float.intBitsToFloat((isNaN ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000);
+    }
+
     public byte getByte(long index) {
         byte[] element = new byte[1];
         download(index, element, 1);
@@ -245,5 +253,13 @@ public final class Storage implements AutoCloseable {
 
     public void setHalf(long index, float value) {
         setShort(index, Native.floatToHalf(value));
+    }
+
+    public float getBFloat16(long index) {
+        return Float.intBitsToFloat(getShort(index) << 16);
+    }
+
+    public void setBFloat16(long index, float value) {
+        setShort(index, (short) (Float.floatToRawIntBits(roundToBFloat16(value)) >> 16));
     }
 }

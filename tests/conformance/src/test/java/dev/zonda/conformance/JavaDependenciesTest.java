@@ -79,8 +79,8 @@ class JavaDependenciesTest {
                 hidden.add(type.getSimpleName());
             }
         }
-        // The accessor's implementation, the superclass of Gemm and its kin, and what calls Device's constructor.
-        assertEquals(Set.of("ApiAccess", "BlasCall", "Devices"), hidden, "Others belong under " + INTERNAL);
+        // The accessor's implementation, the superclasses of Gemm and its kin, and what calls Device's constructor.
+        assertEquals(Set.of("ApiAccess", "BlasCall", "Devices", "OwnCall"), hidden, "Others belong under " + INTERNAL);
     }
 
     private static boolean isAllowed(Use use) {

@@ -2,9 +2,18 @@ package dev.zonda.internal.algorithms;
 
 import static dev.zonda.internal.tensor.Tensors.layout;
 
+import dev.zonda.Atomics;
 import dev.zonda.ByteTensor;
 import dev.zonda.Device;
+import dev.zonda.DoubleTensor;
+import dev.zonda.FloatTensor;
+import dev.zonda.IntTensor;
+import dev.zonda.LongTensor;
 import dev.zonda.Tensor;
+import dev.zonda.internal.Access;
+import dev.zonda.internal.ElementType;
+import dev.zonda.internal.Schema;
+import dev.zonda.internal.tensor.Cast;
 import dev.zonda.internal.tensor.Elements;
 import dev.zonda.internal.tensor.Expression;
 import dev.zonda.internal.tensor.Fusion;
@@ -95,6 +104,64 @@ public final class Indexing {
                     tensor.device(),
                     Layout.sizeOf(selection.shape),
                     index -> out.set(targets.at(index), term.at(index)));
+        }
+    }
+
+    /** Types that have no atomic addition are summed in a wider copy, which also rounds their sums just once. */
+    public static void scatterAdd(Tensor tensor, int axis, Tensor indices, Tensor values) {
+        if (Tensors.type(tensor).bytes() < Integer.BYTES) {
+            boolean floating = Tensors.type(tensor).isFloating();
+            try (Tensor sums = floating ? tensor.toFloat() : tensor.toInt();
+                    Tensor terms = floating ? values.toFloat() : values.toInt()) {
+                scatterAdd(sums, axis, indices, terms);
+                ElementType type = Tensors.type(tensor);
+                try (Tensor narrow = Fusion.map(sums, type, new Cast(Tensors.type(sums), type))) {
+                    Fusion.assign(tensor, narrow);
+                }
+            }
+            return;
+        }
+        Selection selection = Selection.replacing(tensor, axis, indices);
+        try (Expression given = Expression.readingInto(values, selection.shape, tensor);
+                Expression picks = Expression.readingInto(indices, layout(indices).shape, tensor)) {
+            // Sums that a bad index has cut short could not be taken back.
+            Term pick = picks.term();
+            long extent = selection.extent;
+            Term.forEach(
+                    Access.get().withOptions(tensor.device(), new Schema.Options(false, false)),
+                    indices.size(),
+                    index -> Objects.checkIndex(pick.at(index), extent));
+            Tensors.storage(tensor).detach();
+            Term targets = selection.sources(pick);
+            Term term = given.term();
+            Term.forEach(
+                    tensor.device(),
+                    Layout.sizeOf(selection.shape),
+                    index -> add(tensor, targets.at(index), term.at(index)));
+        }
+    }
+
+    private static void add(Tensor tensor, long index, long bits) {
+        if (tensor instanceof IntTensor ints) {
+            Atomics.add(ints, index, (int) bits);
+        } else if (tensor instanceof LongTensor longs) {
+            Atomics.add(longs, index, bits);
+        } else if (tensor instanceof FloatTensor floats) {
+            Atomics.add(floats, index, Float.intBitsToFloat((int) bits));
+        } else {
+            Atomics.add((DoubleTensor) tensor, index, Double.longBitsToDouble(bits));
+        }
+    }
+
+    public static Tensor filter(Tensor tensor, int axis, ByteTensor mask) {
+        Tensors.requireOn(mask, tensor.device());
+        if (mask.rank() != 1 || mask.size() != tensor.size(axis)) {
+            throw new IllegalArgumentException("A mask for axis " + axis + " of a " + Tensors.describe(tensor)
+                    + " has the shape [" + tensor.size(axis) + "], unlike a " + Tensors.describe(mask));
+        }
+        try (LongTensor all = LongTensor.arange(tensor.device(), mask.size());
+                LongTensor kept = all.filter(mask)) {
+            return gather(tensor, axis, kept);
         }
     }
 

@@ -13,6 +13,7 @@ import dev.zonda.internal.bridge.Uses;
 import dev.zonda.internal.tensor.Layout;
 import dev.zonda.internal.tensor.Tensors;
 import dev.zonda.internal.tensor.Views;
+import java.util.Arrays;
 import java.util.List;
 
 /** An operand of a library call, as a batch of matrices. The built-in kernels read it, and check nothing. */
@@ -35,6 +36,9 @@ public final class Matrix {
     @Specialized
     private final boolean half;
 
+    @Specialized
+    private final boolean bfloat16;
+
     private final Storage storage;
     private final long offset;
 
@@ -42,6 +46,7 @@ public final class Matrix {
         this.storage = storage;
         this.offset = offset;
         half = storage.type() == ElementType.HALF;
+        bfloat16 = storage.type() == ElementType.BFLOAT16;
         batch = shape[0];
         rows = shape[1];
         columns = shape[2];
@@ -53,15 +58,19 @@ public final class Matrix {
         quads = (byRows ? columnStride : rowStride) == 1 && (offset | batchStride | across) % 4 == 0;
     }
 
-    /** A tensor with two or three axes. */
+    /** A tensor with two axes or more. Of the axes before the last two, only the last counts. */
     public static Matrix of(Tensor tensor) {
         Layout layout = layout(tensor);
-        if (layout.rank != 2 && layout.rank != 3) {
+        if (layout.rank < 2) {
             throw new IllegalArgumentException(
-                    "A matrix has two axes, or three in a batch, unlike a " + Tensors.describe(tensor));
+                    "A matrix has two axes, or more in a batch, unlike a " + Tensors.describe(tensor));
         }
-        Layout batched = layout.rank == 3 ? layout : Views.unsqueeze(layout, 0);
-        return new Matrix(Tensors.storage(tensor), layout.offset, batched.shape, batched.strides);
+        Layout batched = layout.rank > 2 ? layout : Views.unsqueeze(layout, 0);
+        return new Matrix(
+                Tensors.storage(tensor),
+                layout.offset,
+                Arrays.copyOfRange(batched.shape, batched.rank - 3, batched.rank),
+                Arrays.copyOfRange(batched.strides, batched.rank - 3, batched.rank));
     }
 
     /** A tensor with one axis, or a contiguous one with any, as one column. */
@@ -78,6 +87,12 @@ public final class Matrix {
     public Matrix transposed() {
         return new Matrix(
                 storage, offset, new long[] {batch, columns, rows}, new long[] {batchStride, columnStride, rowStride});
+    }
+
+    /** Matrices of the same shape, elsewhere in the same storage. */
+    Matrix at(long first, long count, long stride) {
+        return new Matrix(
+                storage, first, new long[] {count, rows, columns}, new long[] {stride, rowStride, columnStride});
     }
 
     Storage storage() {
@@ -111,12 +126,14 @@ public final class Matrix {
     }
 
     float getFloat(long position) {
-        return half ? storage.getHalf(position) : storage.getFloat(position);
+        return half ? storage.getHalf(position) : bfloat16 ? storage.getBFloat16(position) : storage.getFloat(position);
     }
 
     void setFloat(long position, float value) {
         if (half) {
             storage.setHalf(position, value);
+        } else if (bfloat16) {
+            storage.setBFloat16(position, value);
         } else {
             storage.setFloat(position, value);
         }
@@ -128,6 +145,10 @@ public final class Matrix {
 
     void setDouble(long position, double value) {
         storage.setDouble(position, value);
+    }
+
+    Layout asLayout() {
+        return new Layout(new long[] {batch, rows, columns}, new long[] {batchStride, rowStride, columnStride}, offset);
     }
 
     Operand asBatch(boolean writes) {

@@ -32,14 +32,25 @@ public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alph
         return new Product(routine, a, b, c, alpha, beta, true);
     }
 
+    Product withOperands(Matrix left, Matrix right, Matrix result) {
+        return new Product(routine, left, right, result, alpha, beta, tf32);
+    }
+
+    /** Whether {@link #call} can describe its types. */
+    public boolean suitsVendors() {
+        return a.storage().type() != ElementType.BYTE && a.storage().type() != ElementType.BFLOAT16;
+    }
+
     public List<Step> builtIn(Device device) {
         if (c.size() == 0) {
             return List.of();
         }
         Device unchecked = device.with(KernelOption.UNCHECKED);
-        return c.storage().type() == ElementType.DOUBLE
-                ? DoubleBlas.steps(unchecked, this)
-                : FloatBlas.steps(unchecked, this);
+        return switch (c.storage().type()) {
+            case INT -> List.of(Step.kernel(unchecked, ByteGemm.launch(this)));
+            case DOUBLE -> DoubleBlas.steps(unchecked, this);
+            default -> FloatBlas.steps(unchecked, this);
+        };
     }
 
     public Step byVendor(int provider) {

@@ -34,6 +34,11 @@ final class SortKeys {
         return value ^ (value >> 31 | Integer.MIN_VALUE);
     }
 
+    /** As {@link #key}, but the two zeros are equal. It is for {@link Long#compareUnsigned}. */
+    long rank(long bits) {
+        return key(floating && bits == signBit() ? 0 : bits);
+    }
+
     long element(long key) {
         return floating ? key ^ (~key >> 63 | signBit()) : key ^ signBit();
     }

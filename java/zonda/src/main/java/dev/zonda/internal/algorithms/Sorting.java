@@ -33,6 +33,21 @@ public final class Sorting {
         }
     }
 
+    /** Reversing both the input and the output leaves equal elements in their order. */
+    public static Tensor descending(Tensor tensor, int axis, boolean indices) {
+        long last = tensor.size(axis) - 1;
+        try (Tensor sorted = along(reversed(tensor, axis), axis, indices);
+                Tensor result = indices
+                        ? Fusion.map(reversed(sorted, axis), ElementType.LONG, index -> last - index)
+                        : reversed(sorted, axis)) {
+            return Fusion.copy(result);
+        }
+    }
+
+    private static Tensor reversed(Tensor tensor, int axis) {
+        return Tensors.view(tensor, Views.slice(layout(tensor), axis, tensor.size(axis) - 1, -1, -1));
+    }
+
     private static Tensor rows(Tensor tensor, boolean indices) {
         Tensors.requireOpen(tensor);
         long length = layout(tensor).shape[tensor.rank() - 1];

@@ -10,6 +10,7 @@ import dev.zonda.internal.Schema;
 import dev.zonda.internal.Schema.Vendor;
 import dev.zonda.internal.Wire;
 import dev.zonda.internal.algorithms.Product;
+import dev.zonda.internal.algorithms.Script;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.bridge.Uses;
@@ -21,6 +22,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Chooses who carries out a library call: a provider that the user added, else a vendor's, else our own kernels. */
@@ -46,19 +49,48 @@ public final class Providers {
     }
 
     /**
-     * What a call comes to on a device.
+     * What a user's own call comes to on a device.
      *
      * @param forced the name of the only provider to ask, or null to ask them all
-     * @param product the call in the form that vendors and the built-in kernels take, or null for a user's own call
      */
-    public static Task task(Device device, String forced, LibraryCall call, Product product) {
+    public static Task ofForeign(Device device, String forced, LibraryCall call) {
+        return task(device, forced, call, () -> {
+            String among = forced == null ? "" : " named \"" + forced + "\"";
+            throw new IllegalArgumentException("No LibraryProvider" + among + " supports "
+                    + call.getClass().getName() + " on " + device.id());
+        });
+    }
+
+    /** The same for a call in the form that vendors take. */
+    public static Task ofProducts(Device device, String forced, LibraryCall call, List<Product> products) {
+        return task(device, forced, call, () -> chooseOwn(device, forced, call, products));
+    }
+
+    /** The same for a call that no vendor's library is given. The caller releases the task. */
+    public static Task ofScript(Device device, String forced, LibraryCall call, Consumer<Script> builtIn) {
+        return task(device, forced, call, () -> {
+            requireBuiltIn(device, forced, call, () -> List.of(BUILT_IN));
+            Script script = script(device, forced).write(builtIn);
+            return new Task(BUILT_IN, script.steps(), () -> {}, script::close);
+        });
+    }
+
+    /** An empty script, whose products of matrices go to the best provider unless the built-in one is forced. */
+    public static Script script(Device device, String forced) {
+        String multiplier = BUILT_IN.equals(forced) ? forced : null;
+        return new Script(
+                device,
+                product -> chooseOwn(device, multiplier, null, List.of(product)).steps());
+    }
+
+    private static Task task(Device device, String forced, LibraryCall call, Supplier<Task> own) {
         List<Tensor> inputs = List.copyOf(call.inputs());
         List<Tensor> outputs = List.copyOf(call.outputs());
         List<Tensor> tensors = new ArrayList<>(inputs);
         tensors.addAll(outputs);
         tensors.forEach(tensor -> Tensors.requireOn(tensor, device));
         Task chosen = chooseAdded(device, forced, call, inputs, outputs, tensors)
-                .orElseGet(() -> chooseOwn(device, forced, call, product));
+                .orElseGet(own);
         // Steps hold storage, and so would not notice a view that has been closed.
         return new Task(
                 chosen.provider(),
@@ -67,7 +99,9 @@ public final class Providers {
                             tensors.forEach(Tensors::requireOpen);
                             return step.describe();
                         })
-                        .toList());
+                        .toList(),
+                chosen.afterRun(),
+                chosen.release());
     }
 
     private static Optional<Task> chooseAdded(
@@ -94,12 +128,7 @@ public final class Providers {
         return Optional.empty();
     }
 
-    private static Task chooseOwn(Device device, String forced, LibraryCall call, Product product) {
-        if (product == null) {
-            String among = forced == null ? "" : " named \"" + forced + "\"";
-            throw new IllegalArgumentException("No LibraryProvider" + among + " supports "
-                    + call.getClass().getName() + " on " + device.id());
-        }
+    private static Task chooseOwn(Device device, String forced, LibraryCall call, List<Product> products) {
         List<Vendor> vendors = BUILT_IN.equals(forced) ? List.of() : vendors(device);
         for (int index = 0; index < vendors.size(); index++) {
             Vendor vendor = vendors.get(index);
@@ -108,20 +137,33 @@ public final class Providers {
                 throw new IllegalArgumentException(
                         forced + " cannot be used on " + device.id() + ": " + vendor.problem());
             }
+            int provider = index;
             if ((wanted || forced == null && vendor.problem().isEmpty())
-                    && Native.providerSupports(
-                            Access.get().handle(device), index, Wire.wordsOf(product.call()::write))) {
-                return new Task(vendor.name(), List.of(product.byVendor(index)));
+                    && products.stream().allMatch(product -> supports(device, provider, product))) {
+                return new Task(
+                        vendor.name(),
+                        products.stream().map(it -> it.byVendor(provider)).toList());
             }
             if (wanted) {
                 throw new IllegalArgumentException(forced + " does not support the types or the strides of " + call);
             }
         }
+        requireBuiltIn(device, forced, call, () -> names(device));
+        return new Task(
+                BUILT_IN,
+                products.stream().flatMap(it -> it.builtIn(device).stream()).toList());
+    }
+
+    private static boolean supports(Device device, int provider, Product product) {
+        return product.suitsVendors()
+                && Native.providerSupports(Access.get().handle(device), provider, Wire.wordsOf(product.call()::write));
+    }
+
+    private static void requireBuiltIn(Device device, String forced, LibraryCall call, Supplier<List<String>> names) {
         if (forced != null && !forced.equals(BUILT_IN)) {
             throw new IllegalArgumentException(
-                    device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names(device));
+                    device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names.get());
         }
-        return new Task(BUILT_IN, product.builtIn(device));
     }
 
     private static List<Vendor> vendors(Device device) {

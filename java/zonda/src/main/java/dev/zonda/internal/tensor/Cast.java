@@ -18,10 +18,14 @@ public final class Cast implements Term.Unary {
     @Specialized
     private final boolean toFloating;
 
+    @Specialized
+    private final boolean toBFloat16;
+
     public Cast(ElementType from, ElementType to) {
         fromFloatBytes = from.isFloating() ? Math.max(from.bytes(), Float.BYTES) : 0;
         toBytes = to.bytes();
         toFloating = to.isFloating();
+        toBFloat16 = to == ElementType.BFLOAT16;
     }
 
     @Override
@@ -30,7 +34,7 @@ public final class Cast implements Term.Unary {
             return toFloating ? toDoubleBits(bits) : toLong(bits);
         }
         if (toFloating) {
-            return Float.floatToRawIntBits(toBytes == 2 ? toHalf(bits) : toFloat(bits));
+            return Float.floatToRawIntBits(toBFloat16 ? toBFloat16(bits) : toBytes == 2 ? toHalf(bits) : toFloat(bits));
         }
         int whole = toInt(bits);
         return toBytes == 1 ? (byte) whole : toBytes == 2 ? (short) whole : whole;
@@ -63,6 +67,22 @@ public final class Cast implements Term.Unary {
     /** An integer that a float cannot hold exactly is far too large for a half, so only a double needs care. */
     private float toHalf(long bits) {
         return Storage.roundToHalf(fromFloatBytes == 8 ? roundToOdd(Double.longBitsToDouble(bits)) : toFloat(bits));
+    }
+
+    private float toBFloat16(long bits) {
+        return Storage.roundToBFloat16(
+                switch (fromFloatBytes) {
+                    case 4 -> toFloat(bits);
+                    case 8 -> roundToOdd(Double.longBitsToDouble(bits));
+                    default -> roundToOdd(bits);
+                });
+    }
+
+    /** As for a double, but to 23 bits, which a float holds whatever the sign. */
+    private static float roundToOdd(long value) {
+        int dropped = Math.max(0, 41 - Long.numberOfLeadingZeros(value ^ value >> 63));
+        long kept = value >> dropped << dropped;
+        return kept == value ? kept : kept | 1L << dropped;
     }
 
     /**

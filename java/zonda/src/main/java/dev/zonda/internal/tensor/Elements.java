@@ -19,11 +19,15 @@ public final class Elements {
     @Specialized
     private final boolean half;
 
+    @Specialized
+    private final boolean bfloat16;
+
     Elements(Storage storage, Layout layout) {
         this.storage = storage;
         this.layout = Views.merged(layout);
         bytes = storage.type().bytes();
         half = storage.type() == ElementType.HALF;
+        bfloat16 = storage.type() == ElementType.BFLOAT16;
     }
 
     public static Elements of(Tensor tensor) {
@@ -38,7 +42,7 @@ public final class Elements {
     public long load(long position) {
         return switch (bytes) {
             case 1 -> storage.getByte(position);
-            case 2 -> half ? Float.floatToRawIntBits(storage.getHalf(position)) : storage.getShort(position);
+            case 2 -> half ? Float.floatToRawIntBits(storage.getHalf(position)) : storage.getShort(position) << (bfloat16 ? 16 : 0);
             case 4 -> storage.getInt(position);
             default -> storage.getLong(position);
         };
@@ -54,7 +58,7 @@ public final class Elements {
         } else if (bytes == 1) {
             storage.setByte(position, (byte) bits);
         } else if (bytes == 2) {
-            storage.setShort(position, (short) bits);
+            storage.setShort(position, (short) (bfloat16 ? bits >> 16 : bits));
         } else if (bytes == 4) {
             storage.setInt(position, (int) bits);
         } else {

@@ -36,6 +36,7 @@ public final class Layout {
     private final long extent0;
     private final long extent1;
     private final long extent2;
+    private final long extent3;
     private final long stride0;
     private final long stride1;
     private final long stride2;
@@ -63,6 +64,7 @@ public final class Layout {
         extent0 = fromEnd(shape, 0);
         extent1 = fromEnd(shape, 1);
         extent2 = fromEnd(shape, 2);
+        extent3 = fromEnd(shape, 3);
         stride0 = fromEnd(strides, 0);
         stride1 = fromEnd(strides, 1);
         stride2 = fromEnd(strides, 2);
@@ -164,6 +166,30 @@ public final class Layout {
         check(row, extent1);
         check(column, extent0);
         return position(plane, row, column);
+    }
+
+    public long locate(int block, int plane, int row, int column) {
+        if (rank != 4) {
+            throw new IllegalArgumentException("Four indices need a tensor with four axes");
+        }
+        check(block, extent3);
+        check(plane, extent2);
+        check(row, extent1);
+        check(column, extent0);
+        long inner = position(plane, row, column);
+        return narrow ? (int) inner + block * (int) stride3 : inner + block * stride3;
+    }
+
+    public long locate(int[] indices) {
+        if (indices.length != rank) {
+            throw new IllegalArgumentException(indices.length + " indices do not suit a tensor with " + rank + " axes");
+        }
+        long position = start();
+        for (int axis = 0; axis < indices.length; axis++) {
+            check(indices[axis], shape[axis]);
+            position += indices[axis] * strides[axis];
+        }
+        return position;
     }
 
     private void check(int index, long extent) {

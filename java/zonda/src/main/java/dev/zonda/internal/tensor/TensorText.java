@@ -80,7 +80,7 @@ public final class TensorText {
 
     private String format(long bits) {
         return switch (Tensors.type(tensor)) {
-            case HALF, FLOAT -> Float.toString(Float.intBitsToFloat((int) bits));
+            case HALF, BFLOAT16, FLOAT -> Float.toString(Float.intBitsToFloat((int) bits));
             case DOUBLE -> Double.toString(Double.longBitsToDouble(bits));
             default -> Long.toString(bits);
         };
