@@ -47,6 +47,7 @@ fun tokensOf(name: String): Map<String, String> {
         "encode" to encode,
         "least" to if (floating) "$box.NEGATIVE_INFINITY" else "$box.MIN_VALUE",
         "most" to if (floating) "$box.POSITIVE_INFINITY" else "$box.MAX_VALUE",
+        "epsilon" to if (work == "Float") "0x1p-23f" else "0x1p-52",
         "digits" to when (name) { "Half" -> "11"; "BFloat16" -> "8"; "Float" -> "24"; else -> "53" },
     )
 }
@@ -90,7 +91,8 @@ val generateTensors by tasks.registering {
     doLast {
         val root = output.get().asFile.apply { deleteRecursively() }
         val floating = all.takeLast(2)
-        val routines = listOf("Blas", "Gemm", "Statistics")
+        val routines = listOf("Blas", "Gemm", "Statistics", "Roots", "Butterflies", "Fourier", "Team", "Triangles", "Lu") +
+            listOf("Cholesky", "Qr", "Rotation", "Svd", "Eigen", "Sparse")
         val kinds = mapOf("Tensor" to all, "Cells" to listOf("Int", "Long")) + routines.associateWith { floating }
         for ((template, names) in kinds + ("Atomics" to listOf(""))) {
             val text = file("src/main/templates/$template.java.template").readText()

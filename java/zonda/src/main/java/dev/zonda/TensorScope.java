@@ -56,6 +56,14 @@ public final class TensorScope implements AutoCloseable {
         return tensor;
     }
 
+    /** As {@link #keep(Tensor)}, for the tensors of a sparse matrix. */
+    public SparseMatrix keep(SparseMatrix matrix) {
+        keep(matrix.rowStarts());
+        keep(matrix.columns());
+        keep(matrix.values());
+        return matrix;
+    }
+
     /** Closes the scope's tensors. A second call does nothing. */
     @Override
     public void close() {

@@ -18,7 +18,9 @@ import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.tensor.Elements;
 import dev.zonda.internal.tensor.Layout;
 import dev.zonda.internal.tensor.Tensors;
+import dev.zonda.internal.tensor.Views;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -122,14 +124,14 @@ public final class Script implements AutoCloseable {
     void copy(Tensor to, Tensor from) {
         Elements out = Elements.of(to);
         Elements in = Elements.of(from);
-        Layout target = layout(to);
-        Layout source = layout(from);
+        Layout target = to.rank() == 2 ? Views.unsqueeze(layout(to), 0) : layout(to);
+        Layout source = from.rank() == 2 ? Views.unsqueeze(layout(from), 0) : layout(from);
         // Rows and columns spare the kernel its divisions.
-        if (target.rank == 3 && source.rank == 3 && target.narrow && target.shape[2] >= 16) {
+        if (target.rank == 3 && Arrays.equals(target.shape, source.shape) && target.narrow && target.shape[2] >= 16) {
             forEach(
-                    to.length(0),
-                    to.length(1),
-                    to.length(2),
+                    (int) target.shape[0],
+                    (int) target.shape[1],
+                    (int) target.shape[2],
                     (p, r, c) -> out.store(target.position(p, r, c), in.load(source.position(p, r, c))));
         } else {
             add(Launch.ofLong(to.size(), index -> out.set(index, in.get(index))));

@@ -35,6 +35,18 @@ public final class Tensors {
         }
     }
 
+    /** As {@link #create}, with the device and the type of another tensor. */
+    public static <T extends Tensor> T createLike(T model, long[] shape, Consumer<Tensor> filling) {
+        requireOpen(model);
+        return like(model, create(model.device(), type(model), shape, filling));
+    }
+
+    /** A tensor that is known to have the type of another. */
+    @SuppressWarnings("unchecked") // Each element type has one final class.
+    public static <T extends Tensor> T like(T model, Tensor tensor) {
+        return (T) model.getClass().cast(tensor);
+    }
+
     /** A tensor over memory that is not Zonda's own. The lender takes a number of bytes, and gives a storage's handle. */
     public static <T extends Tensor> T borrow(Class<T> type, Device device, long[] shape, LongUnaryOperator lender) {
         ElementType element = Arrays.stream(ElementType.values())

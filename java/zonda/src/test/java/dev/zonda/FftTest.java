@@ -1,0 +1,109 @@
+package dev.zonda;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.zonda.Model.Sample;
+import dev.zonda.internal.ElementType;
+import java.util.Random;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Against the sums that define the transform. The conformance suites compare longer ones with SciPy. */
+class FftTest {
+    private final TensorScope scope = TensorScope.open();
+    private final Random random = new Random(1);
+
+    @AfterEach
+    void closeTensors() {
+        scope.close();
+    }
+
+    private static Model transform(Model x, int axis, int sign) {
+        int n = x.shape()[axis];
+        int last = x.shape().length - 1;
+        return Model.of(x.shape(), at -> {
+            double sum = 0;
+            int[] from = at.clone();
+            for (int j = 0; j < n; j++) {
+                double angle = sign * 2 * Math.PI * (j * at[axis] % n) / n;
+                from[axis] = j;
+                from[last] = 0;
+                double re = x.at(from);
+                from[last] = 1;
+                double im = x.at(from);
+                sum += at[last] == 0 ? re * Math.cos(angle) - im * Math.sin(angle) : re * Math.sin(angle) + im * Math.cos(angle);
+            }
+            return sum;
+        });
+    }
+
+    private Sample numbers(Device device, ElementType type, int... shape) {
+        Model model = Model.of(shape, at -> random.nextInt(19) - 9);
+        return new Sample(model.toTensor(device, type), model);
+    }
+
+    @EachDevice
+    void anyLengthGoesThereAndBack(Device device) {
+        for (int n : new int[] {1, 2, 7, 32, 240, 101}) {
+            Sample x = numbers(device, ElementType.FLOAT, 2, n, 2);
+            Tensor spectrum = Fft.forward(x.tensor());
+            Expect.near(transform(x.model(), 1, -1), spectrum, 8);
+            Expect.near(x.model(), Fft.inverse(spectrum), 16);
+        }
+        assertArrayEquals(new long[] {0, 4, 2}, Fft.forward(FloatTensor.zeros(device, 0, 4, 2)).shape());
+    }
+
+    @EachDevice
+    void doublesOverSeveralAxesOfAView(Device device) {
+        Sample x = Model.sample(device, ElementType.DOUBLE, random, 4, 3, 2, 2);
+        Expect.near(transform(transform(x.model(), 0, -1), 2, -1), Fft.forward(x.tensor(), -1, 0), 8);
+    }
+
+    @EachDevice
+    void realsHaveHalfASpectrum(Device device) {
+        for (int n : new int[] {1, 2, 7, 16}) {
+            Sample x = numbers(device, ElementType.FLOAT, n, 2);
+            Model complex = Model.of(new int[] {n, 2, 2}, at -> at[2] == 0 ? x.model().at(at[0], at[1]) : 0);
+            Model whole = transform(transform(complex, 0, -1), 1, -1);
+            Tensor spectrum = Fft.forwardReal(x.tensor(), 1, 0);
+            Expect.near(Model.of(new int[] {n / 2 + 1, 2, 2}, whole::at), spectrum, 8);
+            Expect.near(x.model(), Fft.inverseReal(spectrum, n, 1, 0), 8);
+        }
+    }
+
+    @EachDevice
+    void aPlanKeepsItsScratchMemoryBeyondAScope(Device device) {
+        FloatTensor signal = FloatTensor.zeros(device, 64);
+        FloatTensor spectrum = FloatTensor.zeros(device, 33, 2);
+        IntParam tone = new IntParam(0);
+        TaskGraph graph = new TaskGraph()
+                .forEach("tone", 64, i -> signal.set(i, FloatMath.cos(FloatMath.PI * i * tone.get() / 32)))
+                .call("transform", Fft.of(Fft.Kind.FORWARD_REAL, signal, spectrum));
+        TensorScope inner = TensorScope.open();
+        try (Plan plan = graph.compile(device)) {
+            inner.close();
+            for (int hidden : new int[] {5, 20, 31}) {
+                tone.set(hidden);
+                plan.run();
+                assertEquals(32, spectrum.get(hidden, 0), 1e-3);
+            }
+            assertEquals(2, plan.profile().tasks().size());
+        }
+    }
+
+    @Test
+    void mistakesAreNamed() {
+        Device device = Device.byId("cpu");
+        FloatTensor x = FloatTensor.zeros(device, 4, 2);
+        Expect.refusal("forwardReal", () -> Fft.forward(x.reshape(8)));
+        Expect.refusal("no axis 1", () -> Fft.forward(x, 1));
+        Expect.refusal("twice", () -> Fft.forward(x, 0, -1));
+        Expect.refusal("no points", () -> Fft.forward(x.slice(0, 0, 0)));
+        Expect.refusal("floats or doubles", () -> Fft.forward(x.toHalf()));
+        Expect.refusal("spectrum of 8 reals", () -> Fft.inverseReal(x, 8));
+        Expect.refusal("overlaps", () -> Fft.of(Fft.Kind.FORWARD, x, x));
+        Expect.refusal("shape [4, 2, 2]", () -> Fft.of(Fft.Kind.FORWARD_REAL, x, x.copy()));
+        Expect.refusal("built-in", () -> device.withProvider("nobody").call(Fft.of(Fft.Kind.INVERSE, x, x.copy())));
+    }
+}
