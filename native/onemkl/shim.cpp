@@ -17,7 +17,7 @@ using oneapi::mkl::blas::compute_mode;
 
 // These four repeat native/libraries/src/column_major.rs and call.rs.
 enum class Routine : std::int32_t { gemm, gemv, axpy, dot, nrm2 };
-enum class Element : std::int32_t { f16, f32, f64 };
+enum class Element : std::int32_t { f16, f32, f64, bf16 };
 
 struct Operand {
   void* address;
@@ -142,12 +142,15 @@ EXPORT const char* zonda_onemkl_release(sycl::queue* queue) {
   return contained([&] { delete queue; });
 }
 
-// Halves are multiplied into floats.
+// Halves and bfloat16s are multiplied into floats.
 EXPORT const char* zonda_onemkl_call(sycl::queue* queue, const Call* call, bool wait) {
   return contained([&] {
     switch (call->input) {
       case Element::f16:
         gemm<sycl::half, float, float>(*queue, *call);
+        break;
+      case Element::bf16:
+        gemm<oneapi::mkl::bfloat16, float, float>(*queue, *call);
         break;
       case Element::f32:
         run<float>(*queue, *call);

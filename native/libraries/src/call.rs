@@ -8,12 +8,13 @@ pub enum Element {
     F16,
     F32,
     F64,
+    Bf16,
 }
 
 impl Element {
     pub fn bytes(self) -> usize {
         match self {
-            Element::F16 => 2,
+            Element::F16 | Element::Bf16 => 2,
             Element::F32 => 4,
             Element::F64 => 8,
         }
@@ -52,9 +53,9 @@ impl Vector {
 /// `c = alpha·a·b + beta·c`, `batch` times, where `a` is `m` by `k` and `b` is `k` by `n`.
 #[derive(Clone, Copy, Debug)]
 pub struct Gemm {
-    /// Products of `F16` are summed in `F32`.
+    /// Products of 16-bit elements are summed in `F32`.
     pub input: Element,
-    /// The same as `input`, or `F32` for `F16`.
+    /// The same as `input`, or `F32` for 16-bit elements.
     pub output: Element,
     /// Lets a provider round `F32` inputs to TF32.
     pub tf32: bool,
@@ -128,7 +129,7 @@ impl Gemm {
     }
 
     pub(crate) fn has_usual_types(&self) -> bool {
-        self.input == self.output || (self.input, self.output) == (Element::F16, Element::F32)
+        self.input == self.output || (self.input.bytes(), self.output) == (2, Element::F32)
     }
 }
 

@@ -160,7 +160,7 @@ fn classic(call: &Call) -> Option<Classic> {
         other => *other,
     };
     // It adds halves as halves, and its Nrm2 overflows where the squares do.
-    Classic::of(&call).filter(|call| call.input != Element::F16 && call.routine != Routine::Nrm2)
+    Classic::of(&call).filter(|call| call.input.bytes() > 2 && call.routine != Routine::Nrm2)
 }
 
 /// Whether an `int`, which is what CLBlast's kernels count in, holds the index in its allocation of each element.

@@ -89,7 +89,7 @@ impl Classic {
                 c,
             })
         };
-        let of_vectors = |routine, element, n| blank(routine, element, n).filter(|_| element != Element::F16);
+        let of_vectors = |routine, element, n| blank(routine, element, n).filter(|_| element.bytes() > 2);
         let scalar = |address| Operand { address, leading: 1, ..Operand::default() };
         Some(match *call {
             Call::Gemm(gemm) => {
@@ -109,7 +109,7 @@ impl Classic {
                     ..blank(Routine::Gemm, g.input, g.n)?
                 }
             }
-            Call::Gemv(g) if g.element == Element::F16 => Classic::of(&Call::Gemm(g.as_gemm()))?,
+            Call::Gemv(g) if g.element.bytes() == 2 => Classic::of(&Call::Gemm(g.as_gemm()))?,
             Call::Gemv(g) => {
                 let (a, b, c) = (either_way(g.a, g.m, g.n, 1)?, vector(g.x, g.n)?, vector(g.y, g.m)?);
                 let (m, n) = if a.transposed { (g.n, g.m) } else { (g.m, g.n) };

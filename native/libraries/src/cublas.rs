@@ -117,12 +117,14 @@ fn data_type(element: Element) -> c_int {
         Element::F32 => 0,
         Element::F64 => 1,
         Element::F16 => 2,
+        Element::Bf16 => 14,
     }
 }
 
 impl Library for Cublas {
     fn supports(&self, call: &Call) -> bool {
-        Classic::of(call).is_some()
+        // Bfloat16 needs sm_80, which this does not ask the device about.
+        Classic::of(call).is_some_and(|call| call.input != Element::Bf16)
     }
 
     unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {

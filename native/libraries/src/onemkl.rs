@@ -160,9 +160,9 @@ pub fn open(device: &Device) -> Opened {
     }))
 }
 
-/// oneMKL does not promise to add in floats when the result is in halves.
+/// oneMKL does not promise to add in floats when the result has 16 bits.
 fn classic(call: &Call) -> Option<Classic> {
-    Classic::of(call).filter(|call| call.output != Element::F16)
+    Classic::of(call).filter(|call| call.output.bytes() > 2)
 }
 
 fn failure(why: impl Into<String>) -> ze::Error {

@@ -39,6 +39,7 @@ fn element_of(operand: &Operand) -> Element {
         schema::Element::F16 => Element::F16,
         schema::Element::F32 => Element::F32,
         schema::Element::F64 => Element::F64,
+        schema::Element::Bf16 => Element::Bf16,
     }
 }
 

@@ -40,7 +40,7 @@ schema! {
 
     enum Routine { Gemm, Gemv, Axpy, Dot, Nrm2 }
 
-    enum Element { F16, F32, F64 }
+    enum Element { F16, F32, F64, Bf16 }
 
     /// The stride is in elements.
     struct Axis { size: u64, stride: i64 }

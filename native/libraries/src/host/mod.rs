@@ -5,7 +5,7 @@ mod vectors;
 
 use std::sync::Arc;
 
-use half::f16;
+use half::{bf16, f16};
 use zonda_ze::{CommandList, NativeQueue, Order};
 
 use crate::provider::Library;
@@ -40,25 +40,43 @@ macro_rules! numbers {
 
 numbers!(f32, f64);
 
-impl Number for f16 {
-    fn wide(self) -> f64 {
-        self.to_f64()
-    }
+macro_rules! narrow_numbers {
+    ($($ty:ty),*) => {$(
+        impl Number for $ty {
+            fn wide(self) -> f64 {
+                self.to_f64()
+            }
 
-    fn narrow(value: f64) -> Self {
-        f16::from_f64(value)
-    }
+            fn narrow(value: f64) -> Self {
+                Self::from_f64(value)
+            }
 
-    fn add_scaled(self, alpha: f64, x: Self) -> Self {
-        f16::from_f32(self.to_f32().add_scaled(alpha, x.to_f32()))
-    }
+            fn add_scaled(self, alpha: f64, x: Self) -> Self {
+                Self::from_f32(self.to_f32().add_scaled(alpha, x.to_f32()))
+            }
+        }
+
+        impl Narrow for $ty {
+            fn rounded(value: f32) -> Self {
+                Self::from_f32(value)
+            }
+        }
+    )*};
 }
+
+/// A type whose products are summed in `f32`.
+trait Narrow: Number + Into<f32> {
+    fn rounded(value: f32) -> Self;
+}
+
+narrow_numbers!(f16, bf16);
 
 /// Calls a function that is generic in the type of its elements.
 macro_rules! typed {
     ($function:ident($call:ident)) => {
         match $call.element {
             Element::F16 => vectors::$function::<f16>($call),
+            Element::Bf16 => vectors::$function::<bf16>($call),
             Element::F32 => vectors::$function::<f32>($call),
             Element::F64 => vectors::$function::<f64>($call),
         }

@@ -3,10 +3,10 @@
 //! Each function is `unsafe` for one reason: every element that the call describes must be valid host memory.
 
 use gemm::Parallelism;
-use half::f16;
+use half::{bf16, f16};
 use rayon::prelude::*;
 
-use super::Number;
+use super::{Narrow, Number};
 use crate::{Element, Gemm, Gemv, Matrix};
 
 /// Multiply-adds below which waking another thread costs more than it saves.
@@ -25,7 +25,8 @@ pub unsafe fn gemm(call: &Gemm) -> Result<(), String> {
         match call.input {
             Element::F32 => multiply::<f32>(call),
             Element::F64 => multiply::<f64>(call),
-            Element::F16 => return (0..call.batch).try_for_each(|index| multiply_halves(call, index)),
+            Element::F16 => return (0..call.batch).try_for_each(|index| multiply_narrow::<f16>(call, index)),
+            Element::Bf16 => return (0..call.batch).try_for_each(|index| multiply_narrow::<bf16>(call, index)),
         }
     }
     Ok(())
@@ -76,7 +77,13 @@ unsafe fn multiply<T: Number>(call: &Gemm) {
 }
 
 /// A row-major copy in `f32`, or zeros if `read` is false.
-unsafe fn widen(matrix: Matrix, index: usize, rows: usize, columns: usize, read: bool) -> Result<Vec<f32>, String> {
+unsafe fn widen<T: Narrow>(
+    matrix: Matrix,
+    index: usize,
+    rows: usize,
+    columns: usize,
+    read: bool,
+) -> Result<Vec<f32>, String> {
     let mut wide = Vec::new();
     wide.try_reserve_exact(rows * columns).map_err(|_| format!("no memory to widen a {rows} by {columns} matrix"))?;
     wide.resize(rows * columns, 0.0);
@@ -85,7 +92,7 @@ unsafe fn widen(matrix: Matrix, index: usize, rows: usize, columns: usize, read:
             |(row, values)| {
                 for (column, value) in values.iter_mut().enumerate() {
                     // SAFETY: as the caller says.
-                    *value = unsafe { *element::<f16>(matrix, index, row, column) }.to_f32();
+                    *value = unsafe { *element::<T>(matrix, index, row, column) }.into();
                 }
             },
         );
@@ -94,7 +101,7 @@ unsafe fn widen(matrix: Matrix, index: usize, rows: usize, columns: usize, read:
 }
 
 /// One product of a batch. The sums stay in `f32` until the end.
-unsafe fn multiply_halves(call: &Gemm, index: usize) -> Result<(), String> {
+unsafe fn multiply_narrow<T: Narrow>(call: &Gemm, index: usize) -> Result<(), String> {
     let Gemm { m, n, k, .. } = *call;
     let rows_of = |start: *const f32, columns: usize| Matrix {
         address: start as usize,
@@ -104,7 +111,7 @@ unsafe fn multiply_halves(call: &Gemm, index: usize) -> Result<(), String> {
     };
     // SAFETY: the copies outlive the product; the caller vouches for the rest.
     unsafe {
-        let (a, b) = (widen(call.a, index, m, k, true)?, widen(call.b, index, k, n, true)?);
+        let (a, b) = (widen::<T>(call.a, index, m, k, true)?, widen::<T>(call.b, index, k, n, true)?);
         let wide = Gemm { batch: 1, a: rows_of(a.as_ptr(), k), b: rows_of(b.as_ptr(), n), ..*call };
         if call.output == Element::F32 {
             multiply::<f32>(&Gemm {
@@ -113,11 +120,11 @@ unsafe fn multiply_halves(call: &Gemm, index: usize) -> Result<(), String> {
             });
             return Ok(());
         }
-        let mut c = widen(call.c, index, m, n, call.beta != 0.0)?;
+        let mut c = widen::<T>(call.c, index, m, n, call.beta != 0.0)?;
         multiply::<f32>(&Gemm { c: rows_of(c.as_mut_ptr(), n), ..wide });
         c.par_chunks(n).with_min_len(SHARED_WORK.div_ceil(n)).enumerate().for_each(|(row, values)| {
             for (column, &value) in values.iter().enumerate() {
-                *element(call.c, index, row, column) = f16::from_f32(value);
+                *element(call.c, index, row, column) = T::rounded(value);
             }
         });
     }

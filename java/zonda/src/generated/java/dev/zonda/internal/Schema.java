@@ -103,7 +103,7 @@ public final class Schema {
     }
 
     public enum Element {
-        F16, F32, F64;
+        F16, F32, F64, BF16;
 
         public void write(Wire out) {
             out.writeInt(ordinal());

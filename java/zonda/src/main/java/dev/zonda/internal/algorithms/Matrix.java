@@ -169,7 +169,16 @@ public final class Matrix {
     }
 
     private Operand operand(boolean writes, Axis... axes) {
-        Element element = half ? Element.F16 : storage.type() == ElementType.FLOAT ? Element.F32 : Element.F64;
-        return new Operand(Uses.of(storage, byteOffset(), writes), element, List.of(axes));
+        return new Operand(Uses.of(storage, byteOffset(), writes), elementOf(storage.type()), List.of(axes));
+    }
+
+    static Element elementOf(ElementType type) {
+        return switch (type) {
+            case HALF -> Element.F16;
+            case BFLOAT16 -> Element.BF16;
+            case FLOAT -> Element.F32;
+            case DOUBLE -> Element.F64;
+            default -> throw new IllegalArgumentException("No vendor's library is given " + type);
+        };
     }
 }

@@ -38,7 +38,7 @@ public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alph
 
     /** Whether {@link #call} can describe its types. */
     public boolean suitsVendors() {
-        return a.storage().type() != ElementType.BYTE && a.storage().type() != ElementType.BFLOAT16;
+        return a.storage().type() != ElementType.BYTE;
     }
 
     public List<Step> builtIn(Device device) {
