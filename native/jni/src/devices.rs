@@ -78,6 +78,7 @@ exports! {
         let vendors = device(handle)?.providers().iter().map(|it| Vendor {
             name: it.name.into(),
             problem: it.provider.as_ref().err().cloned().unwrap_or_default(),
+            blas: it.blas,
         });
         send(env, &Vec::from_iter(vendors))
     }

@@ -113,6 +113,34 @@ pub struct Nrm2 {
     pub result: usize,
 }
 
+/// Transforms packed complex numbers in the shape `outer` by `n` by `inner` along `n`, and scales them by `alpha`.
+#[derive(Clone, Copy, Debug)]
+pub struct Fft {
+    pub element: Element,
+    pub inverse: bool,
+    pub outer: usize,
+    pub n: usize,
+    pub inner: usize,
+    pub alpha: f64,
+    pub input: usize,
+    /// It may be the input.
+    pub output: usize,
+}
+
+/// `a = u·diag(values)·vᵀ`, `batch` times, where `a` is `m` by `n` and finite. The values are a column.
+#[derive(Clone, Copy, Debug)]
+pub struct Spectral {
+    pub element: Element,
+    pub batch: usize,
+    pub m: usize,
+    pub n: usize,
+    pub a: Matrix,
+    pub values: Matrix,
+    pub u: Matrix,
+    /// For singular values, largest first. Without it `a` is symmetric, and its eigenvalues come smallest first.
+    pub v: Option<Matrix>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Call {
     Gemm(Gemm),
@@ -120,6 +148,8 @@ pub enum Call {
     Axpy(Axpy),
     Dot(Dot),
     Nrm2(Nrm2),
+    Fft(Fft),
+    Spectral(Spectral),
 }
 
 impl Gemm {

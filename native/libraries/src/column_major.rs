@@ -130,6 +130,7 @@ impl Classic {
             Call::Nrm2(v) => {
                 Classic { a: vector(v.x, v.n)?, c: scalar(v.result), ..of_vectors(Routine::Nrm2, v.element, v.n)? }
             }
+            Call::Fft(_) | Call::Spectral(_) => return None,
         })
     }
 }

@@ -9,6 +9,6 @@ mod onemkl;
 mod provider;
 mod request;
 
-pub use call::{Axpy, Call, Dot, Element, Gemm, Gemv, Matrix, Nrm2, Vector};
+pub use call::{Axpy, Call, Dot, Element, Fft, Gemm, Gemv, Matrix, Nrm2, Spectral, Vector};
 pub use onemkl::provide_shim as provide_onemkl_shim;
 pub use provider::{Candidate, Provider, candidates};

@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use zonda_vendor::{Search, signals};
 use zonda_ze::{self as ze, CommandList, Context, Device, NativeQueue, Order};
 
+use crate::Call;
 use crate::column_major::Classic;
 use crate::provider::{INTEL, Library, Opened, with_queue};
-use crate::{Call, Element};
 
 /// An object of SYCL's, or a handle of the driver beneath it.
 type Object = usize;

@@ -32,6 +32,8 @@ pub(crate) type Opened = Result<Arc<dyn Library>, String>;
 pub struct Candidate {
     pub name: &'static str,
     pub provider: Result<Provider, String>,
+    /// Whether it is for `Gemm` and its kin, and not for other routines.
+    pub blas: bool,
 }
 
 #[derive(Clone)]
@@ -47,9 +49,14 @@ pub fn candidates(device: &Device) -> Vec<Candidate> {
     let candidate = |name, opened: Opened| Candidate {
         name,
         provider: opened.map(|library| Provider { name, library, zeros: Arc::default() }),
+        blas: true,
     };
     match device.driver().engine() {
-        Some("cpu") => vec![candidate("gemm", Ok(Arc::new(host::Host)))],
+        Some("cpu") => vec![
+            candidate("gemm", Ok(Arc::new(host::Host))),
+            Candidate { blas: false, ..candidate("rustfft", Ok(Arc::new(host::RustFft::default()))) },
+            Candidate { blas: false, ..candidate("faer", Ok(Arc::new(host::Faer))) },
+        ],
         Some("cuda") => vec![candidate("cublas", cublas::open(device))],
         Some("opencl") => vec![candidate("onemkl", onemkl::open(device)), candidate("clblast", clblast::open(device))],
         Some(_) => Vec::new(),

@@ -2,7 +2,7 @@
 
 use zonda_schema::{self as schema, Attribute, Operand, Routine};
 
-use crate::{Axpy, Call, Dot, Element, Gemm, Gemv, Matrix, Nrm2, Vector};
+use crate::{Axpy, Call, Dot, Element, Fft, Gemm, Gemv, Matrix, Nrm2, Spectral, Vector};
 
 /// An operand with this many axes, the last of which varies fastest.
 struct Shaped<const AXES: usize> {
@@ -79,6 +79,29 @@ impl Call {
             Routine::Nrm2 => {
                 let (x, result) = (vector(0)?, scalar(1)?.address);
                 Call::Nrm2(Nrm2 { element, n: x.sizes[0], x: x.vector(), result })
+            }
+            Routine::Fft | Routine::InverseFft => {
+                let (from, to) = (Shaped::<4>::of(operand(0)?)?, Shaped::<4>::of(operand(1)?)?);
+                let [outer, n, inner, 2] = from.sizes else { return None };
+                let packed = [2 * n * inner, 2 * inner, 2, 1].map(|stride| stride as isize);
+                let (inverse, input, output) = (matches!(call.routine, Routine::InverseFft), from.address, to.address);
+                (to.sizes == from.sizes && from.strides == packed && to.strides == packed)
+                    .then_some(Call::Fft(Fft { element, inverse, outer, n, inner, alpha, input, output }))?
+            }
+            Routine::Eigh | Routine::Svd => {
+                let matrices = |index| Some(Shaped::<3>::of(operand(index)?)?.matrix());
+                let [batch, m, n] = Shaped::<3>::of(operand(0)?)?.sizes;
+                let v = if matches!(call.routine, Routine::Svd) { Some(matrices(3)?) } else { None };
+                Call::Spectral(Spectral {
+                    element,
+                    batch,
+                    m,
+                    n,
+                    a: matrices(0)?,
+                    values: matrices(1)?,
+                    u: matrices(2)?,
+                    v,
+                })
             }
         })
     }

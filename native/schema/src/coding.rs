@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn a_message_comes_back_as_it_went() {
-        let vendors = vec![Vendor { name: "cuBLAS × 12".into(), problem: String::new() }];
+        let vendors = vec![Vendor { name: "cuBLAS × 12".into(), problem: String::new(), blas: true }];
         assert_eq!(decode(&encode(&vendors)), Ok(vendors));
         let arguments = vec![Argument::Null {}, Argument::Value { bytes: Bytes(vec![255; 9]) }];
         assert_eq!(decode(&encode(&arguments)), Ok(arguments));

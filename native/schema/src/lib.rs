@@ -38,7 +38,7 @@ schema! {
         Null {}
     }
 
-    enum Routine { Gemm, Gemv, Axpy, Dot, Nrm2 }
+    enum Routine { Gemm, Gemv, Axpy, Dot, Nrm2, Fft, InverseFft, Eigh, Svd }
 
     enum Element { F16, F32, F64, Bf16 }
 
@@ -53,7 +53,7 @@ schema! {
         AllowTf32 {}
     }
 
-    /// A call of a library. Its output is its last operand.
+    /// A call of a library. Its outputs are its last operands.
     struct Call { routine: Routine, operands: Vec<Operand>, attributes: Vec<Attribute> }
 
     /// One piece of work for a device; or, after all the work of a plan, a mark on one of its arrays.
@@ -82,8 +82,8 @@ schema! {
         registers: u32
     }
 
-    /// A library that suits a device. The problem is empty if it can be used.
-    struct Vendor { name: String, problem: String }
+    /// A library that suits a device. The problem is empty if it can be used. Only some do BLAS.
+    struct Vendor { name: String, problem: String, blas: bool }
 
     /// Only a wait is timed on the clock of the host.
     enum SpanKind { CopyIn, Run, CopyOut, HostWait }

@@ -1,6 +1,8 @@
-//! The provider of the CPU engine: the `gemm` crate, and loops of our own for vectors.
+//! The providers of the CPU engine. That of BLAS is the `gemm` crate, with loops of our own for vectors.
 
+mod fourier;
 mod product;
+mod spectral;
 mod vectors;
 
 use std::sync::Arc;
@@ -10,6 +12,12 @@ use zonda_ze::{CommandList, NativeQueue, Order};
 
 use crate::provider::Library;
 use crate::{Call, Element};
+
+pub use fourier::RustFft;
+pub use spectral::Faer;
+
+/// Multiply-adds below which waking another thread costs more than it saves.
+const SHARED_WORK: usize = 1 << 17;
 
 pub struct Host;
 
@@ -85,7 +93,11 @@ macro_rules! typed {
 
 impl Library for Host {
     fn supports(&self, call: &Call) -> bool {
-        !matches!(call, Call::Gemm(gemm) if !gemm.has_usual_types())
+        match call {
+            Call::Gemm(gemm) => gemm.has_usual_types(),
+            Call::Fft(_) | Call::Spectral(_) => false,
+            _ => true,
+        }
     }
 
     unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
@@ -106,6 +118,7 @@ impl Host {
                 Call::Axpy(call) => typed!(axpy(call)),
                 Call::Dot(call) => typed!(dot(call)),
                 Call::Nrm2(call) => typed!(nrm2(call)),
+                Call::Fft(_) | Call::Spectral(_) => return Err(format!("gemm cannot do {call:?}")),
             }
         }
         Ok(())

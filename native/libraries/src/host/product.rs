@@ -6,13 +6,10 @@ use gemm::Parallelism;
 use half::{bf16, f16};
 use rayon::prelude::*;
 
-use super::{Narrow, Number};
+use super::{Narrow, Number, SHARED_WORK};
 use crate::{Element, Gemm, Gemv, Matrix};
 
-/// Multiply-adds below which waking another thread costs more than it saves.
-const SHARED_WORK: usize = 1 << 17;
-
-fn element<T>(matrix: Matrix, batch: usize, row: usize, column: usize) -> *mut T {
+pub(super) fn element<T>(matrix: Matrix, batch: usize, row: usize, column: usize) -> *mut T {
     let steps = batch as isize * matrix.batch_stride
         + row as isize * matrix.row_stride
         + column as isize * matrix.column_stride;

@@ -4,6 +4,7 @@ import dev.zonda.internal.ElementType;
 import dev.zonda.internal.algorithms.FusedAttention;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -97,6 +98,7 @@ public final class Attention extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(device, device.provider(), this, script -> FusedAttention.write(script, this));
+        return Providers.ofScript(
+                device, device.provider(), this, List.of(), script -> FusedAttention.write(script, this));
     }
 }

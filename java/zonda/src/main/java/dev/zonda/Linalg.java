@@ -78,7 +78,8 @@ public final class Linalg {
      * @throws ArithmeticException if a matrix is singular: a pivot is 0, or is lost in its own rounding error
      */
     public static <T extends Tensor> T solve(T a, T b) {
-        return Tensors.createLike(a, Equations.of(a, b).solutionShape(), x -> a.device().call(Solve.lu(a, b, x)));
+        return Tensors.createLike(
+                a, Equations.of(a, b).solutionShape(), x -> a.device().call(Solve.lu(a, b, x)));
     }
 
     /**
@@ -91,7 +92,8 @@ public final class Linalg {
         int n = a.length(-1);
         try (Tensor identity = Tensors.createLike(a, new long[] {n, n}, it -> it.storage.clear())) {
             long one = a instanceof FloatTensor ? Float.floatToRawIntBits(1) : Double.doubleToRawLongBits(1);
-            Elements.of(Tensors.view(identity, 0, new long[] {n}, new long[] {n + 1L})).fill(a.device(), i -> one);
+            Elements.of(Tensors.view(identity, 0, new long[] {n}, new long[] {n + 1L}))
+                    .fill(a.device(), i -> one);
             return solve(a, Tensors.like(a, identity));
         }
     }
@@ -217,7 +219,8 @@ public final class Linalg {
             List<Tensor> results = routine.apply(script, stacked(a));
             script.flush();
             List<Tensor> shaped = results.stream()
-                    .map(it -> copyInShape(it, Batch.append(Batch.shapeOf(a), Arrays.copyOfRange(it.shape(), 1, it.rank()))))
+                    .map(it -> copyInShape(
+                            it, Batch.append(Batch.shapeOf(a), Arrays.copyOfRange(it.shape(), 1, it.rank()))))
                     .toList();
             shaped.forEach(scope::keep);
             return shaped;

@@ -51,7 +51,9 @@ abstract class OwnCall implements LibraryCall {
     }
 
     final void requireFloatsOrDoubles(Tensor... operands) {
-        require(operands[0] instanceof FloatTensor || operands[0] instanceof DoubleTensor, "it needs floats or doubles");
+        require(
+                operands[0] instanceof FloatTensor || operands[0] instanceof DoubleTensor,
+                "it needs floats or doubles");
         for (Tensor operand : operands) {
             require(operand.type() == output.type(), "the types differ");
         }

@@ -48,7 +48,8 @@ public final class SparseMatrix implements AutoCloseable {
      *
      * @throws IllegalArgumentException if an index is out of range
      */
-    public static SparseMatrix fromTriplets(IntTensor rows, IntTensor columns, Tensor values, int rowCount, int columnCount) {
+    public static SparseMatrix fromTriplets(
+            IntTensor rows, IntTensor columns, Tensor values, int rowCount, int columnCount) {
         requireEntries(rows, values, rowCount, "row");
         requireEntries(columns, values, columnCount, "column");
         return make(columnCount, () -> Compression.of(rows, columns, values, rowCount, columnCount));
@@ -72,7 +73,8 @@ public final class SparseMatrix implements AutoCloseable {
     public void save(Path file) throws IOException {
         TensorScope scope = TensorScope.open();
         try (scope) {
-            MatrixMarket.write(new MatrixMarket.Entries(Compression.rowsOf(this), columns, values, rowCount(), columnCount), file);
+            MatrixMarket.write(
+                    new MatrixMarket.Entries(Compression.rowsOf(this), columns, values, rowCount(), columnCount), file);
         }
     }
 
@@ -119,23 +121,31 @@ public final class SparseMatrix implements AutoCloseable {
 
     /** A new matrix with the rows as its columns. */
     public SparseMatrix transpose() {
-        return make(rowCount(), () -> Compression.of(columns, Compression.rowsOf(this), values, columnCount, rowCount()));
+        return make(
+                rowCount(), () -> Compression.of(columns, Compression.rowsOf(this), values, columnCount, rowCount()));
     }
 
     /** A new matrix of floats. */
     public SparseMatrix toFloat() {
-        return make(columnCount, () -> new Parts(rowStarts.copy(), columns.copy(), values.toFloat().copy()));
+        return make(
+                columnCount,
+                () -> new Parts(
+                        rowStarts.copy(), columns.copy(), values.toFloat().copy()));
     }
 
     /** A new matrix of doubles. */
     public SparseMatrix toDouble() {
-        return make(columnCount, () -> new Parts(rowStarts.copy(), columns.copy(), values.toDouble().copy()));
+        return make(
+                columnCount,
+                () -> new Parts(
+                        rowStarts.copy(), columns.copy(), values.toDouble().copy()));
     }
 
     /** A tensor with all the elements, of the type of {@link #values}. */
     public Tensor toDense() {
         try (TensorScope scope = TensorScope.open()) {
-            LongTensor places = Compression.rowsOf(this).toLong().mul(columnCount).add(columns.toLong());
+            LongTensor places =
+                    Compression.rowsOf(this).toLong().mul(columnCount).add(columns.toLong());
             Tensor dense = Tensors.createLike(values, new long[] {rowCount(), columnCount}, it -> it.storage.clear());
             Indexing.scatterAdd(Tensors.view(dense, Layout.rowMajor(new long[] {dense.size()})), 0, places, values);
             return scope.keep(dense);
@@ -166,10 +176,12 @@ public final class SparseMatrix implements AutoCloseable {
         requireVector(values, values.device());
         requireVector(indices, values.device());
         if (!(values instanceof FloatTensor || values instanceof DoubleTensor)) {
-            throw new IllegalArgumentException("A sparse matrix has floats or doubles, not a " + Tensors.describe(values));
+            throw new IllegalArgumentException(
+                    "A sparse matrix has floats or doubles, not a " + Tensors.describe(values));
         }
         if (indices.size() != values.size()) {
-            throw new IllegalArgumentException("There are " + values.size() + " values, but " + indices.size() + " " + what + "s");
+            throw new IllegalArgumentException(
+                    "There are " + values.size() + " values, but " + indices.size() + " " + what + "s");
         }
         if (count < 0 || count == Integer.MAX_VALUE) {
             throw new IllegalArgumentException("A sparse matrix cannot have " + count + " " + what + "s");
@@ -180,8 +192,9 @@ public final class SparseMatrix implements AutoCloseable {
     private static void requireVector(Tensor part, Device device) {
         Tensors.requireOn(part, device);
         if (part.rank() != 1 || part.size() > Integer.MAX_VALUE) {
-            throw new IllegalArgumentException("The parts of a sparse matrix have one axis and fewer than 2^31 elements, unlike a "
-                    + Tensors.describe(part));
+            throw new IllegalArgumentException(
+                    "The parts of a sparse matrix have one axis and fewer than 2^31 elements, unlike a "
+                            + Tensors.describe(part));
         }
     }
 }

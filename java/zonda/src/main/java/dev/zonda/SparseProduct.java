@@ -5,6 +5,7 @@ import dev.zonda.internal.algorithms.FloatSparse;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
 import dev.zonda.internal.tensor.Tensors;
+import java.util.List;
 
 /** The product {@code y = alpha·a·x + beta·y} with a sparse a, by the rules of {@link Gemm}. It is immutable. */
 public final class SparseProduct extends OwnCall {
@@ -64,7 +65,7 @@ public final class SparseProduct extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(device, device.provider(), this, script -> {
+        return Providers.ofScript(device, device.provider(), this, List.of(), script -> {
             if (output instanceof FloatTensor y) {
                 new FloatSparse(matrix, alpha, beta).multiply(script, (FloatTensor) dense, y);
             } else {

@@ -43,9 +43,12 @@ class AnyRankTest {
         Model expected = product(a.model(), b.model(), c.model(), 2, -1);
         // A contiguous copy suits more providers.
         Tensor copy = Fusion.copy(c.tensor());
-        device.call(Gemm.of(Fusion.copy(a.tensor()), Fusion.copy(b.tensor()), copy).alpha(2).beta(-1));
+        device.call(Gemm.of(Fusion.copy(a.tensor()), Fusion.copy(b.tensor()), copy)
+                .alpha(2)
+                .beta(-1));
         expected.check(copy);
-        device.withProvider("built-in").call(Gemm.of(a.tensor(), b.tensor(), c.tensor()).alpha(2).beta(-1));
+        device.withProvider("built-in")
+                .call(Gemm.of(a.tensor(), b.tensor(), c.tensor()).alpha(2).beta(-1));
         expected.check(c.tensor());
     }
 
@@ -60,7 +63,8 @@ class AnyRankTest {
         IntTensor sum = IntTensor.zeros(device, 1, 1);
         device.call(Gemm.of(least, least.transpose(), sum));
         assertEquals(Integer.MIN_VALUE + 128 * 128, sum.get(0));
-        Expect.refusal("must be ints", () -> Gemm.of(least, least.transpose(), sum).alpha(0.5));
+        Expect.refusal(
+                "must be ints", () -> Gemm.of(least, least.transpose(), sum).alpha(0.5));
         Expect.refusal("IntTensor", () -> Gemm.of(least, least.transpose(), sum.toByte()));
         Expect.refusal("types differ", () -> Gemm.of(sum.toBFloat16(), sum.toBFloat16(), sum.toHalf()));
     }
@@ -90,7 +94,8 @@ class AnyRankTest {
             four.set(i, j, k / 5, k % 5, (int) from.get(i, j, 1, k / 5, k % 5));
             from.set(new int[] {i, j, 0, k / 5, k % 5}, four.get(i, j, k / 5, k % 5));
         });
-        Model.of(new int[] {2, 3, 2, 4, 5}, at -> five.model().at(at[0], at[1], 1, at[3], at[4])).check(from);
+        Model.of(new int[] {2, 3, 2, 4, 5}, at -> five.model().at(at[0], at[1], 1, at[3], at[4]))
+                .check(from);
         assertEquals(from.get(1, 2, 0, 3, 4), four.get(1, 2, 3, 4));
         assertThrows(IndexOutOfBoundsException.class, () -> four.get(2, 0, 0, 0));
         assertThrows(IndexOutOfBoundsException.class, () -> device.forEach(3, i -> from.get(0, 0, i, 0, 0)));

@@ -1,6 +1,5 @@
 package dev.zonda;
 
-
 import dev.zonda.Model.Sample;
 import dev.zonda.internal.ElementType;
 import java.util.List;
@@ -21,9 +20,13 @@ class AttentionTest {
 
     private static Model attention(Model q, Model k, Model v, Attention call, int keys) {
         int[] shape = {q.shape()[0], q.shape()[1], q.shape()[2], v.shape()[3]};
-        Model scores = Model.of(new int[] {shape[0], shape[1], shape[2], keys}, at -> call.scale() * IntStream.range(0, q.shape()[3])
-                .mapToDouble(i -> q.at(at[0], at[1], at[2], i) * k.at(at[0], at[1] * k.shape()[1] / shape[1], at[3], i))
-                .sum());
+        Model scores = Model.of(
+                new int[] {shape[0], shape[1], shape[2], keys},
+                at -> call.scale()
+                        * IntStream.range(0, q.shape()[3])
+                                .mapToDouble(i -> q.at(at[0], at[1], at[2], i)
+                                        * k.at(at[0], at[1] * k.shape()[1] / shape[1], at[3], i))
+                                .sum());
         return Model.of(shape, at -> {
             double sum = 0;
             double total = 0;
@@ -57,7 +60,9 @@ class AttentionTest {
         ((FloatTensor) v.tensor()).select(2, 599).fill(Float.NaN);
         FloatTensor out = FloatTensor.zeros(device, 1, 3, 1, 70);
         IntParam keys = new IntParam(0);
-        Attention call = Attention.of(q.tensor(), k.tensor(), v.tensor(), out).scale(0.01f).keyCount(keys);
+        Attention call = Attention.of(q.tensor(), k.tensor(), v.tensor(), out)
+                .scale(0.01f)
+                .keyCount(keys);
         try (Plan plan = new TaskGraph().call("attend", call).compile(device)) {
             for (int count : new int[] {1, 0, 65, 599}) {
                 keys.set(count);

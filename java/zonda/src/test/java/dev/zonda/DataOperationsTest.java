@@ -47,7 +47,8 @@ class DataOperationsTest {
         assertArrayEquals(
                 new float[] {1, 0, Float.NaN, Float.NaN},
                 BFloat16Tensor.of(device, edges, 2, 2).softmax(1).toArray());
-        assertArrayEquals(new long[] {2, 0}, FloatTensor.zeros(device, 2, 0).softmax(1).shape());
+        assertArrayEquals(
+                new long[] {2, 0}, FloatTensor.zeros(device, 2, 0).softmax(1).shape());
     }
 
     @EachDevice
@@ -70,11 +71,13 @@ class DataOperationsTest {
             Model order = x.mapLines(1, DataOperationsTest::descendingOrder);
             TopK<IntTensor> top = tensor.topK(it[3], 1);
             int[] shape = {it[0], it[3], it[2]};
-            Model.of(shape, at -> order.values()[(at[0] * it[1] + at[1]) * it[2] + at[2]]).check(top.indices());
+            Model.of(shape, at -> order.values()[(at[0] * it[1] + at[1]) * it[2] + at[2]])
+                    .check(top.indices());
             Model.of(shape, at -> x.at(at[0], (int) order.at(at), at[2])).check(top.values());
         }
         FloatTensor odd = FloatTensor.of(device, new float[] {1, -0f, Float.NaN, 0, 1});
-        assertArrayEquals(new float[] {Float.NaN, 1, 1, 0, -0f}, odd.sortDescending().toArray());
+        assertArrayEquals(
+                new float[] {Float.NaN, 1, 1, 0, -0f}, odd.sortDescending().toArray());
         assertArrayEquals(new long[] {2, 0, 4, 3, 1}, odd.argsortDescending().toArray());
         Expect.refusal("no 6 largest", () -> odd.topK(6, 0));
         Expect.refusal("no -1 largest", () -> odd.topK(-1, 0));
@@ -85,8 +88,10 @@ class DataOperationsTest {
         FloatTensor x = FloatTensor.of(device, new float[] {Float.NaN, 0, 2, -0f, -Float.NaN, -3}, 2, 3);
         FloatTensor distinct = x.transpose().unique();
         assertArrayEquals(new float[] {-3, 0, 2, Float.NaN}, distinct.toArray(), 0f);
-        assertArrayEquals(new long[] {3, 1, 2, 1, 3, 0}, distinct.searchSorted(x).toArray());
-        assertArrayEquals(new long[] {4, 2, 3, 2, 4, 1}, distinct.searchSortedRight(x).toArray());
+        assertArrayEquals(
+                new long[] {3, 1, 2, 1, 3, 0}, distinct.searchSorted(x).toArray());
+        assertArrayEquals(
+                new long[] {4, 2, 3, 2, 4, 1}, distinct.searchSortedRight(x).toArray());
         FloatTensor none = FloatTensor.zeros(device, 0, 2).unique();
         assertArrayEquals(new long[6], none.searchSorted(x).toArray());
         Expect.refusal("one axis", () -> x.searchSorted(x));
@@ -102,10 +107,12 @@ class DataOperationsTest {
         assertArrayEquals(expected, groups.toArray());
         FloatTensor sums = FloatTensor.zeros(device, groups.size(), 2);
         sums.scatterAdd(0, groups.searchSorted(column), (FloatTensor) rows.tensor());
-        Model totals = Model.of(new int[] {expected.length, 2}, at -> IntStream.range(0, keys.length)
-                .filter(i -> keys[i] == expected[at[0]])
-                .mapToDouble(i -> rows.model().at(i, at[1]))
-                .sum());
+        Model totals = Model.of(
+                new int[] {expected.length, 2},
+                at -> IntStream.range(0, keys.length)
+                        .filter(i -> keys[i] == expected[at[0]])
+                        .mapToDouble(i -> rows.model().at(i, at[1]))
+                        .sum());
         totals.check(sums);
         Model.of(new int[] {3, 2}, totals::at).check(sums.filter(0, groups.le(expected[2])));
         Expect.refusal("has the shape [2]", () -> sums.filter(1, groups.gt(0)));

@@ -32,7 +32,9 @@ class FftTest {
                 double re = x.at(from);
                 from[last] = 1;
                 double im = x.at(from);
-                sum += at[last] == 0 ? re * Math.cos(angle) - im * Math.sin(angle) : re * Math.sin(angle) + im * Math.cos(angle);
+                sum += at[last] == 0
+                        ? re * Math.cos(angle) - im * Math.sin(angle)
+                        : re * Math.sin(angle) + im * Math.cos(angle);
             }
             return sum;
         });
@@ -43,7 +45,7 @@ class FftTest {
         return new Sample(model.toTensor(device, type), model);
     }
 
-    @EachDevice
+    @EachProvider
     void anyLengthGoesThereAndBack(Device device) {
         for (int n : new int[] {1, 2, 7, 32, 240, 101}) {
             Sample x = numbers(device, ElementType.FLOAT, 2, n, 2);
@@ -51,20 +53,25 @@ class FftTest {
             Expect.near(transform(x.model(), 1, -1), spectrum, 8);
             Expect.near(x.model(), Fft.inverse(spectrum), 16);
         }
-        assertArrayEquals(new long[] {0, 4, 2}, Fft.forward(FloatTensor.zeros(device, 0, 4, 2)).shape());
+        assertArrayEquals(
+                new long[] {0, 4, 2},
+                Fft.forward(FloatTensor.zeros(device, 0, 4, 2)).shape());
     }
 
-    @EachDevice
+    @EachProvider
     void doublesOverSeveralAxesOfAView(Device device) {
         Sample x = Model.sample(device, ElementType.DOUBLE, random, 4, 3, 2, 2);
-        Expect.near(transform(transform(x.model(), 0, -1), 2, -1), Fft.forward(x.tensor(), -1, 0), 8);
+        Model expected = transform(transform(x.model(), 0, -1), 2, -1);
+        Expect.near(expected, Fft.forward(x.tensor(), -1, 0), 8);
+        Expect.near(expected, Fft.forward(((DoubleTensor) x.tensor()).copy(), -1, 0), 8);
     }
 
     @EachDevice
     void realsHaveHalfASpectrum(Device device) {
         for (int n : new int[] {1, 2, 7, 16}) {
             Sample x = numbers(device, ElementType.FLOAT, n, 2);
-            Model complex = Model.of(new int[] {n, 2, 2}, at -> at[2] == 0 ? x.model().at(at[0], at[1]) : 0);
+            Model complex =
+                    Model.of(new int[] {n, 2, 2}, at -> at[2] == 0 ? x.model().at(at[0], at[1]) : 0);
             Model whole = transform(transform(complex, 0, -1), 1, -1);
             Tensor spectrum = Fft.forwardReal(x.tensor(), 1, 0);
             Expect.near(Model.of(new int[] {n / 2 + 1, 2, 2}, whole::at), spectrum, 8);
@@ -96,6 +103,7 @@ class FftTest {
     void mistakesAreNamed() {
         Device device = Device.byId("cpu");
         FloatTensor x = FloatTensor.zeros(device, 4, 2);
+        assertEquals("rustfft", device.providerOf(Fft.of(Fft.Kind.FORWARD, x, x.copy())));
         Expect.refusal("forwardReal", () -> Fft.forward(x.reshape(8)));
         Expect.refusal("no axis 1", () -> Fft.forward(x, 1));
         Expect.refusal("twice", () -> Fft.forward(x, 0, -1));

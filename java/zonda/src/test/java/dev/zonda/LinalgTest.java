@@ -30,14 +30,19 @@ class LinalgTest {
         Model left = Expect.modelOf(a);
         Model right = Expect.modelOf(b);
         Model scales = middle == null ? null : Expect.modelOf(middle);
-        return Model.of(new int[] {a.length(0), a.length(1), b.length(2)}, at -> IntStream.range(0, a.length(2))
-                .mapToDouble(k -> left.at(at[0], at[1], k) * right.at(at[0], k, at[2]) * (scales == null ? 1 : scales.at(at[0], k)))
-                .sum());
+        return Model.of(
+                new int[] {a.length(0), a.length(1), b.length(2)},
+                at -> IntStream.range(0, a.length(2))
+                        .mapToDouble(k -> left.at(at[0], at[1], k)
+                                * right.at(at[0], k, at[2])
+                                * (scales == null ? 1 : scales.at(at[0], k)))
+                        .sum());
     }
 
     private static void checkOrthonormal(FloatTensor columns) {
         Model products = product(columns.transpose(), null, columns);
-        assertArrayEquals(Model.of(products.shape(), at -> at[1] == at[2] ? 1 : 0).values(), products.values(), 1e-5);
+        assertArrayEquals(
+                Model.of(products.shape(), at -> at[1] == at[2] ? 1 : 0).values(), products.values(), 1e-5);
     }
 
     @EachDevice
@@ -48,7 +53,8 @@ class LinalgTest {
             Model rows = Expect.modelOf(lu.rows());
             Model all = Expect.modelOf(a);
             Model reordered = Model.of(shape, at -> all.at(at[0], (int) rows.at(at[0], at[1]), at[2]));
-            assertArrayEquals(reordered.values(), product(lu.lower(), null, lu.upper()).values(), 1e-5);
+            assertArrayEquals(
+                    reordered.values(), product(lu.lower(), null, lu.upper()).values(), 1e-5);
             assertTrue(Arrays.stream(Expect.modelOf(lu.lower()).values()).allMatch(x -> Math.abs(x) <= 1));
             if (shape[1] == shape[2]) {
                 FloatTensor b = matrices(device, shape[0], shape[1], 2);
@@ -63,11 +69,15 @@ class LinalgTest {
         DoubleTensor counting = DoubleTensor.of(device, new double[] {1, 2, 3, 4, 5, 6, 7, 8, 9}, 3, 3);
         Expect.refusal(ArithmeticException.class, "The matrix is singular", () -> Linalg.solve(counting, ones));
         DoubleTensor scaled = DoubleTensor.of(device, new double[] {0, 0x1p-90, 0, 0x1p90, 0, 0, 0, 0, 1}, 3, 3);
-        assertArrayEquals(new double[] {0x1p-90, 0x1p90, 1}, Linalg.solve(scaled, ones).toArray());
+        assertArrayEquals(
+                new double[] {0x1p-90, 0x1p90, 1}, Linalg.solve(scaled, ones).toArray());
         scaled.set(1, 0, Double.NaN);
         assertEquals(Double.NaN, Linalg.solve(scaled, ones).get(0));
         FloatTensor two = FloatTensor.of(device, new float[] {0, 2, 4, 0, 1, 1, 1, 1}, 2, 2, 2);
-        assertArrayEquals(new float[] {0, 0.25f, 0.5f, 0}, Linalg.inverse(two.select(0, 0)).toArray(), 0f);
+        assertArrayEquals(
+                new float[] {0, 0.25f, 0.5f, 0},
+                Linalg.inverse(two.select(0, 0)).toArray(),
+                0f);
         Expect.refusal(ArithmeticException.class, "Matrix 1 of the batch", () -> Linalg.inverse(two));
     }
 
@@ -98,7 +108,7 @@ class LinalgTest {
         }
     }
 
-    @EachDevice
+    @EachProvider
     void orthogonalFactorsSurviveALostRank(Device device) {
         for (int[] shape : new int[][] {{3, 2, 5}, {1, 40, 35}, {1, 0, 2}}) {
             FloatTensor a = matrices(device, shape);
@@ -120,15 +130,20 @@ class LinalgTest {
         Expect.refusal(ArithmeticException.class, "NaN", () -> Linalg.svd(twice));
     }
 
-    @EachDevice
+    @EachProvider
     void eigenvectorsComeFromTheLowerTriangle(Device device) {
         for (int n : new int[] {1, 13}) {
             FloatTensor a = matrices(device, 2, n, n);
             Linalg.Eigh<FloatTensor> eigh = Linalg.eigh(a);
             checkOrthonormal(eigh.vectors());
             Model all = Expect.modelOf(a);
-            Model symmetric = Model.of(all.shape(), at -> all.at(at[0], Math.max(at[1], at[2]), Math.min(at[1], at[2])));
-            assertArrayEquals(symmetric.values(), product(eigh.vectors(), eigh.values(), eigh.vectors().transpose()).values(), 1e-5);
+            Model symmetric =
+                    Model.of(all.shape(), at -> all.at(at[0], Math.max(at[1], at[2]), Math.min(at[1], at[2])));
+            assertArrayEquals(
+                    symmetric.values(),
+                    product(eigh.vectors(), eigh.values(), eigh.vectors().transpose())
+                            .values(),
+                    1e-5);
             assertArrayEquals(eigh.values().sort().toArray(), eigh.values().toArray());
         }
     }

@@ -13,7 +13,8 @@ final class Mutations {
     private Mutations() {}
 
     static byte[] of(byte[] original, Random random) {
-        byte[] bytes = Arrays.copyOf(original, random.nextInt(8) == 0 ? 1 + random.nextInt(original.length) : original.length);
+        byte[] bytes =
+                Arrays.copyOf(original, random.nextInt(8) == 0 ? 1 + random.nextInt(original.length) : original.length);
         for (int left = 1 + random.nextInt(3); left > 0; left--) {
             bytes[random.nextInt(bytes.length)] =
                     random.nextBoolean() ? TELLING[random.nextInt(TELLING.length)] : (byte) random.nextInt();

@@ -70,7 +70,8 @@ class NpyTest {
                 ByteTensor.load(device, file("'|b1'", "False", "2,", "0100")).toArray());
         assertEquals(
                 -2, HalfTensor.load(device, file("'<f2'", "False", "", "00c0")).get(0));
-        FloatTensor complex = FloatTensor.load(device, file("'>c8'", "True", "1, 2", "3f8000004000000040400000c0800000"));
+        FloatTensor complex =
+                FloatTensor.load(device, file("'>c8'", "True", "1, 2", "3f8000004000000040400000c0800000"));
         assertArrayEquals(new long[] {1, 2, 2}, complex.shape());
         assertArrayEquals(new float[] {1, 2, 3, -4}, complex.toArray());
     }

@@ -79,7 +79,8 @@ class RoundingTest {
         }
         BigDecimal exact = value instanceof Long whole ? new BigDecimal(whole) : new BigDecimal(near);
         double unit = Math.scalb(1.0, Math.max(Math.getExponent(near), -126) - 7);
-        double units = exact.divide(new BigDecimal(unit), 0, RoundingMode.HALF_EVEN).doubleValue();
+        double units =
+                exact.divide(new BigDecimal(unit), 0, RoundingMode.HALF_EVEN).doubleValue();
         return (float) Math.copySign(units * unit, near);
     }
 
@@ -92,7 +93,18 @@ class RoundingTest {
             return Math.scalb(odd, digits < 11 ? -25 : random.nextInt(-25, digits == 11 ? 5 : 42));
         });
         DoubleStream edges = DoubleStream.of(
-                0, 0x1p-134, 0x1.ffp127, 2049.00001, 65520, 0x1p-25, 1e-300, 1e300, 0x1p31, 0x1p63, Double.NaN, Double.POSITIVE_INFINITY);
+                0,
+                0x1p-134,
+                0x1.ffp127,
+                2049.00001,
+                65520,
+                0x1p-25,
+                1e-300,
+                1e300,
+                0x1p31,
+                0x1p63,
+                Double.NaN,
+                Double.POSITIVE_INFINITY);
         return DoubleStream.concat(halfway, edges)
                 .flatMap(value -> DoubleStream.of(Math.nextDown(value), value, Math.nextUp(value)))
                 .flatMap(value -> DoubleStream.of(value, -value))
@@ -151,8 +163,8 @@ class RoundingTest {
     void everyCastRoundsOnce(Device device) {
         LongTensor longs = LongTensor.of(device, awkwardLongs());
         FloatTensor floats = FloatTensor.of(device, awkwardFloats());
-        List<Tensor> sources = new ArrayList<>(
-                List.of(longs.toByte(), longs.toShort(), longs.toInt(), longs, floats.toHalf(), floats.toBFloat16(), floats));
+        List<Tensor> sources = new ArrayList<>(List.of(
+                longs.toByte(), longs.toShort(), longs.toInt(), longs, floats.toHalf(), floats.toBFloat16(), floats));
         sources.add(DoubleTensor.of(device, awkwardDoubles()));
         assertEquals(2050, DoubleTensor.full(device, 2049.00001).toHalf().get(0));
         for (Tensor source : sources) {

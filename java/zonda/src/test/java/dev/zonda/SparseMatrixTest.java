@@ -49,20 +49,34 @@ class SparseMatrixTest {
         int[] columns = random.ints(900, 0, 300).toArray();
         Sample values = Model.sample(device, ElementType.FLOAT, random, 900);
         Model dense = new Model(new int[] {50, 300}, new double[50 * 300]);
-        IntStream.range(0, 900).forEach(i -> dense.values()[rows[i] * 300 + columns[i]] += values.model().at(i));
-        SparseMatrix m = SparseMatrix.fromTriplets(IntTensor.of(device, rows), IntTensor.of(device, columns), values.tensor(), 50, 300);
-        assertEquals(IntStream.range(0, 900).map(i -> rows[i] * 300 + columns[i]).distinct().count(), m.entryCount());
+        IntStream.range(0, 900)
+                .forEach(i -> dense.values()[rows[i] * 300 + columns[i]] +=
+                        values.model().at(i));
+        SparseMatrix m = SparseMatrix.fromTriplets(
+                IntTensor.of(device, rows), IntTensor.of(device, columns), values.tensor(), 50, 300);
+        assertEquals(
+                IntStream.range(0, 900)
+                        .map(i -> rows[i] * 300 + columns[i])
+                        .distinct()
+                        .count(),
+                m.entryCount());
         dense.check(m.toDense());
-        Model.of(new int[] {300, 50}, at -> dense.at(at[1], at[0])).check(m.transpose().toDense());
+        Model.of(new int[] {300, 50}, at -> dense.at(at[1], at[0]))
+                .check(m.transpose().toDense());
 
         Sample x = Model.sample(device, ElementType.FLOAT, random, 300, 3);
-        Model product = Model.of(new int[] {50, 3}, at -> IntStream.range(0, 300)
-                .mapToDouble(k -> dense.at(at[0], k) * x.model().at(k, at[1]))
-                .sum());
+        Model product = Model.of(
+                new int[] {50, 3},
+                at -> IntStream.range(0, 300)
+                        .mapToDouble(k -> dense.at(at[0], k) * x.model().at(k, at[1]))
+                        .sum());
         product.check(m.matmul(x.tensor()));
         FloatTensor y = FloatTensor.full(device, Float.NaN, 50);
         SparseProduct call = SparseProduct.of(m, ((FloatTensor) x.tensor()).select(1, 2), y);
-        try (Plan plan = new TaskGraph().call("set", call).call("add", call.alpha(3).beta(-1)).compile(device)) {
+        try (Plan plan = new TaskGraph()
+                .call("set", call)
+                .call("add", call.alpha(3).beta(-1))
+                .compile(device)) {
             plan.run();
         }
         Model.of(new int[] {50}, at -> 2 * product.at(at[0], 2)).check(y);
@@ -75,7 +89,9 @@ class SparseMatrixTest {
         IntTensor starts = IntTensor.of(device, new int[] {0, 3, 3});
         Expect.refusal("Entry 0 is in column 2", () -> SparseMatrix.csr(starts, columns, values, 2));
         Expect.refusal("end with", () -> SparseMatrix.csr(starts.slice(0, 0, 1), columns, values, 3));
-        Expect.refusal("row 1 starts at 4", () -> SparseMatrix.csr(IntTensor.of(device, new int[] {0, 4, 3}), columns, values, 3));
+        Expect.refusal(
+                "row 1 starts at 4",
+                () -> SparseMatrix.csr(IntTensor.of(device, new int[] {0, 4, 3}), columns, values, 3));
         Expect.refusal("Entry 1 is in row -1", () -> SparseMatrix.fromTriplets(columns.sub(1), columns, values, 3, 3));
         Expect.refusal("2 values", () -> SparseMatrix.csr(starts, columns, values.slice(0, 0, 2), 3));
         SparseMatrix m = SparseMatrix.csr(starts, columns, values, 3);
@@ -89,14 +105,20 @@ class SparseMatrixTest {
 
     @Test
     void filesLoadAsPeopleSaveThem() throws IOException {
-        loads("\ufeff%%MATRIXMARKET Matrix Coordinate REAL General \r\n% caf\u00e9\r\n\r\n 2 2 3\r\n1\t2  1.5D+1 % a\r2 1 -.5\n\n1 2 +1.", 0, 16, -0.5, 0);
+        loads(
+                "\ufeff%%MATRIXMARKET Matrix Coordinate REAL General \r\n% caf\u00e9\r\n\r\n 2 2 3\r\n1\t2  1.5D+1 % a\r2 1 -.5\n\n1 2 +1.",
+                0, 16, -0.5, 0);
         loads("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n", 1, 1, 1, 0);
         loads("%%MatrixMarket matrix array integer skew-symmetric\n2 2\n7\n", 0, -7, 7, 0);
-        loads("%%MatrixMarket matrix array real general\n2 2\n1\nNaN\n0\n-inf\n", 1, 0, Double.NaN, Double.NEGATIVE_INFINITY);
+        loads(
+                "%%MatrixMarket matrix array real general\n2 2\n1\nNaN\n0\n-inf\n",
+                1, 0, Double.NaN, Double.NEGATIVE_INFINITY);
         loads("%%MatrixMarket matrix coordinate real general\n0 0 0\n");
         Path file = folder.resolve("saved.mtx.gz");
         load("%%MatrixMarket matrix array real general\n1 3\n0.1\n0\n1e-300\n").save(file);
-        assertArrayEquals(new double[] {0.1, 0, 1e-300}, ((DoubleTensor) SparseMatrix.load(Device.byId("cpu"), file).toDense()).toArray());
+        assertArrayEquals(
+                new double[] {0.1, 0, 1e-300},
+                ((DoubleTensor) SparseMatrix.load(Device.byId("cpu"), file).toDense()).toArray());
     }
 
     @Test
@@ -113,8 +135,9 @@ class SparseMatrixTest {
 
     @Test
     void damageGivesAnIOException() throws IOException {
-        byte[] original = "%%MatrixMarket matrix coordinate real symmetric\n%\n9 9 4\n1 1 1.5\n7 2 -2e3\n9 9 .25\n3 1 4\n"
-                .getBytes(StandardCharsets.US_ASCII);
+        byte[] original =
+                "%%MatrixMarket matrix coordinate real symmetric\n%\n9 9 4\n1 1 1.5\n7 2 -2e3\n9 9 .25\n3 1 4\n"
+                        .getBytes(StandardCharsets.US_ASCII);
         int refusals = 0;
         for (int round = 0; round < Mutations.COUNT; round++) {
             Path file = Files.write(folder.resolve("fuzzed.mtx"), Mutations.of(original, random));

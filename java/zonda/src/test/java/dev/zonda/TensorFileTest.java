@@ -42,11 +42,13 @@ class TensorFileTest {
         byte[] json = header.replace('\'', '"').getBytes(StandardCharsets.UTF_8);
         ByteBuffer bytes = ByteBuffer.allocate(8 + json.length + dataBytes).order(ByteOrder.LITTLE_ENDIAN);
         Arrays.fill(bytes.array(), (byte) -1);
-        return Files.write(folder.resolve("made"), bytes.putLong(json.length).put(json).array());
+        return Files.write(
+                folder.resolve("made"), bytes.putLong(json.length).put(json).array());
     }
 
     private static String entry(String name, String type, String shape, long start, long end) {
-        return "'" + name + "': {'dtype': '" + type + "', 'shape': [" + shape + "], 'data_offsets': [" + start + ", " + end + "]}";
+        return "'" + name + "': {'dtype': '" + type + "', 'shape': [" + shape + "], 'data_offsets': [" + start + ", "
+                + end + "]}";
     }
 
     private static void refused(String words, Path file) {
@@ -143,7 +145,8 @@ class TensorFileTest {
                 Files.write(file, Mutations.of(original, random));
                 try {
                     for (Tensor tensor : TensorFile.load(device, file).values()) {
-                        assertTrue(!name.endsWith("npz") || Arrays.equals(new int[] {1, 2, 3}, ((IntTensor) tensor).toArray()));
+                        assertTrue(!name.endsWith("npz")
+                                || Arrays.equals(new int[] {1, 2, 3}, ((IntTensor) tensor).toArray()));
                     }
                 } catch (IOException refusal) {
                     assertTrue(refusal.getMessage().contains(name), refusal.getMessage());

@@ -2,6 +2,8 @@ package dev.zonda;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
 
 /** The devices that the suite runs on. */
 public final class TestDevices {
@@ -13,5 +15,12 @@ public final class TestDevices {
         return ids.isEmpty()
                 ? Device.all()
                 : Arrays.stream(ids.split(",")).map(Device::byId).toList();
+    }
+
+    /** Each of those, and then the same with the built-in provider forced. */
+    public static Stream<Named<Device>> withProviders() {
+        return all().stream()
+                .flatMap(it -> Stream.of(
+                        Named.of(it.toString(), it), Named.of(it + ", built-in", it.withProvider("built-in"))));
     }
 }

@@ -95,7 +95,7 @@ public final class Schema {
     }
 
     public enum Routine {
-        GEMM, GEMV, AXPY, DOT, NRM2;
+        GEMM, GEMV, AXPY, DOT, NRM2, FFT, INVERSE_FFT, EIGH, SVD;
 
         public void write(Wire out) {
             out.writeInt(ordinal());
@@ -150,7 +150,7 @@ public final class Schema {
         }
     }
 
-    /** A call of a library. Its output is its last operand. */
+    /** A call of a library. Its outputs are its last operands. */
     public record Call(Routine routine, List<Operand> operands, List<Attribute> attributes) {
         public void write(Wire out) {
             routine.write(out);
@@ -217,10 +217,10 @@ public final class Schema {
         }
     }
 
-    /** A library that suits a device. The problem is empty if it can be used. */
-    public record Vendor(String name, String problem) {
+    /** A library that suits a device. The problem is empty if it can be used. Only some do BLAS. */
+    public record Vendor(String name, String problem, boolean blas) {
         public static Vendor read(Wire in) {
-            return new Vendor(in.readString(), in.readString());
+            return new Vendor(in.readString(), in.readString(), in.readBoolean());
         }
     }
 

@@ -26,7 +26,8 @@ final class ByteGemm {
         return Launch.of((int) c.batch, (int) c.rows, (int) c.columns, (matrix, row, column) -> {
             int sum = 0;
             for (int k = 0; k < depth; k++) {
-                sum += left.getByte(inLeft.position(matrix, row, k)) * right.getByte(inRight.position(matrix, k, column));
+                sum += left.getByte(inLeft.position(matrix, row, k))
+                        * right.getByte(inRight.position(matrix, k, column));
             }
             long position = inOut.position(matrix, row, column);
             out.setInt(position, alpha * sum + (beta == 0 ? 0 : beta * out.getInt(position)));

@@ -27,11 +27,14 @@ public final class Compression {
         LongTensor order = (rowCount * width <= Integer.MAX_VALUE ? places.toInt() : places).argsort();
         LongTensor sorted = places.gather(0, order);
         ByteTensor isFirst = ByteTensor.zeros(device, sorted.size());
-        device.forEach(sorted.length(), i -> isFirst.set(i, (byte) (i == 0 || sorted.get(i) != sorted.get(i - 1) ? 1 : 0)));
+        device.forEach(
+                sorted.length(), i -> isFirst.set(i, (byte) (i == 0 || sorted.get(i) != sorted.get(i - 1) ? 1 : 0)));
         IntTensor runStarts = IntTensor.arange(device, sorted.size()).filter(isFirst);
         LongTensor distinct = sorted.gather(0, runStarts);
         return new Parts(
-                distinct.searchSorted(LongTensor.arange(device, rowCount + 1L).mul(width)).toInt().copy(),
+                distinct.searchSorted(LongTensor.arange(device, rowCount + 1L).mul(width))
+                        .toInt()
+                        .copy(),
                 distinct.rem(width).toInt().copy(),
                 values instanceof FloatTensor floats
                         ? FloatSparse.sumRuns(floats, order, runStarts)
@@ -46,7 +49,8 @@ public final class Compression {
 
     /** Names the first index that is not from 0 up to the count. */
     public static void requireWithin(IntTensor indices, int count, String what) {
-        int bad = first(indices, indices.length(), i -> indices.get(i) < 0 || indices.get(i) >= count ? i : Integer.MAX_VALUE);
+        int bad = first(
+                indices, indices.length(), i -> indices.get(i) < 0 || indices.get(i) >= count ? i : Integer.MAX_VALUE);
         if (bad != Integer.MAX_VALUE) {
             throw new IllegalArgumentException("Entry " + bad + " is in " + what + " " + indices.get(bad)
                     + ", but the matrix has " + count + " " + what + "s, counted from 0");
@@ -56,12 +60,13 @@ public final class Compression {
     public static void requireRising(IntTensor starts, int entries) {
         int last = starts.length() - 1;
         if (last < 0 || starts.get(0) != 0 || starts.get(last) != entries) {
-            throw new IllegalArgumentException("rowStarts must begin with 0, and end with the number of entries, " + entries);
+            throw new IllegalArgumentException(
+                    "rowStarts must begin with 0, and end with the number of entries, " + entries);
         }
         int bad = first(starts, last, i -> starts.get(i) > starts.get(i + 1) ? i : Integer.MAX_VALUE);
         if (bad != Integer.MAX_VALUE) {
-            throw new IllegalArgumentException("rowStarts must not fall, but row " + bad + " starts at " + starts.get(bad)
-                    + " and ends at " + starts.get(bad + 1));
+            throw new IllegalArgumentException("rowStarts must not fall, but row " + bad + " starts at "
+                    + starts.get(bad) + " and ends at " + starts.get(bad + 1));
         }
     }
 

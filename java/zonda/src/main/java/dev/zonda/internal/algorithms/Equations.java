@@ -17,8 +17,9 @@ public record Equations(Tensor a, Tensor b, long[] solutionShape) {
     public static Equations of(Tensor a, Tensor b) {
         Tensors.requireOn(b, a.device());
         if (a.rank() < 2 || b.rank() < 1 || a.size(-2) != b.size(b.rank() == 1 ? 0 : -2)) {
-            throw new IllegalArgumentException("a must be a matrix, and b a vector or a matrix with as many rows, unlike a "
-                    + Tensors.describe(a) + " and a " + Tensors.describe(b));
+            throw new IllegalArgumentException(
+                    "a must be a matrix, and b a vector or a matrix with as many rows, unlike a " + Tensors.describe(a)
+                            + " and a " + Tensors.describe(b));
         }
         Layout right = b.rank() == 1 ? Views.unsqueeze(layout(b), 1) : layout(b);
         long width = right.extent(-1);

@@ -117,7 +117,8 @@ public final class FusedAttention {
         shares = Math.max(1, Math.min(wanted, keyRoom / (4 * TILE)));
         partials = shares == 1
                 ? null
-                : (FloatTensor) script.scratch(ElementType.FLOAT, q.extent(0) * keyHeads, queries * sharing, shares, valueSize + 2);
+                : (FloatTensor) script.scratch(
+                        ElementType.FLOAT, q.extent(0) * keyHeads, queries * sharing, shares, valueSize + 2);
     }
 
     public static void write(Script script, Attention call) {

@@ -15,7 +15,8 @@ import java.util.List;
  * Any of the library calls, in the shape of {@code c = alpha·a·b + beta·c}, where {@code a} is m by k and {@code b} is
  * k by n. A call with one input has it twice.
  */
-public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alpha, double beta, boolean tf32) {
+public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alpha, double beta, boolean tf32)
+        implements VendorCall {
     public Product(Routine routine, Matrix a, Matrix b, Matrix c) {
         this(routine, a, b, c, 1, 0, false);
     }
@@ -36,7 +37,7 @@ public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alph
         return new Product(routine, left, right, result, alpha, beta, tf32);
     }
 
-    /** Whether {@link #call} can describe its types. */
+    @Override
     public boolean suitsVendors() {
         return a.storage().type() != ElementType.BYTE;
     }
@@ -53,11 +54,7 @@ public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alph
         };
     }
 
-    public Step byVendor(int provider) {
-        return () -> new Schema.Step.Library(provider, call());
-    }
-
-    /** As a vendor's library takes it. */
+    @Override
     public Schema.Call call() {
         List<Operand> operands = switch (routine) {
             case GEMM -> List.of(a.asBatch(false), b.asBatch(false), c.asBatch(true));
@@ -65,6 +62,7 @@ public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alph
             case AXPY -> List.of(a.asColumn(false), c.asColumn(true));
             case DOT -> List.of(a.transposed().asColumn(false), b.asColumn(false), c.asResult());
             case NRM2 -> List.of(b.asColumn(false), c.asResult());
+            default -> throw new IllegalStateException(routine + " is no product");
         };
         List<Attribute> attributes = new ArrayList<>(List.of(new Attribute.Alpha(alpha), new Attribute.Beta(beta)));
         if (tf32) {

@@ -22,6 +22,7 @@ import dev.zonda.internal.tensor.Views;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -32,14 +33,14 @@ import java.util.function.Function;
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Script implements AutoCloseable {
     private final Device device;
-    private final Function<Product, List<Step>> multiplier;
+    private final Function<VendorCall, Optional<List<Step>>> vendors;
     private final List<Step> steps = new ArrayList<>();
     private final List<Tensor> scratch = new ArrayList<>();
 
-    /** @param multiplier chooses who multiplies matrices */
-    public Script(Device device, Function<Product, List<Step>> multiplier) {
+    /** @param vendors gives the steps of the best library that takes some work */
+    public Script(Device device, Function<VendorCall, Optional<List<Step>>> vendors) {
         this.device = Access.get().withOptions(device, new Schema.Options(false, true));
-        this.multiplier = multiplier;
+        this.vendors = vendors;
     }
 
     /** Lets a routine write its steps, and frees the scratch memory if that fails. */
@@ -115,9 +116,20 @@ public final class Script implements AutoCloseable {
     /** {@code c = alpha·a·b + beta·c}, for batches of matrices that have three axes and do not overlap c. */
     void multiply(double alpha, Tensor a, Tensor b, double beta, Tensor c) {
         if (c.size() > 0) {
-            steps.addAll(multiplier.apply(
-                    new Product(Routine.GEMM, Matrix.of(a), Matrix.of(b), Matrix.of(c), alpha, beta, false)));
+            Product product = new Product(Routine.GEMM, Matrix.of(a), Matrix.of(b), Matrix.of(c), alpha, beta, false);
+            steps.addAll(vendors.apply(product).orElseGet(() -> product.builtIn(device)));
         }
+    }
+
+    /** Adds a routine of a vendor's library, and says whether there was one. */
+    boolean offer(Routine routine, Tensor input, Tensor... outputs) {
+        Optional<List<Step>> taken = vendors.apply(() -> {
+            List<Schema.Operand> operands = new ArrayList<>(List.of(VendorCall.operand(input, false)));
+            Arrays.stream(outputs).forEach(output -> operands.add(VendorCall.operand(output, true)));
+            return new Schema.Call(routine, operands, List.of());
+        });
+        taken.ifPresent(steps::addAll);
+        return taken.isPresent();
     }
 
     /** Copies in row-major order, between tensors of one type and size that do not overlap. */

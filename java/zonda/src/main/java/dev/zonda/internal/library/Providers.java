@@ -11,6 +11,7 @@ import dev.zonda.internal.Schema.Vendor;
 import dev.zonda.internal.Wire;
 import dev.zonda.internal.algorithms.Product;
 import dev.zonda.internal.algorithms.Script;
+import dev.zonda.internal.algorithms.VendorCall;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.bridge.Uses;
@@ -43,8 +44,9 @@ public final class Providers {
     private Providers() {}
 
     public static List<String> names(Device device) {
-        Stream<String> usable =
-                vendors(device).stream().filter(it -> it.problem().isEmpty()).map(Vendor::name);
+        Stream<String> usable = vendors(device).stream()
+                .filter(it -> it.blas() && it.problem().isEmpty())
+                .map(Vendor::name);
         return Stream.concat(usable, Stream.of(BUILT_IN)).toList();
     }
 
@@ -61,26 +63,34 @@ public final class Providers {
         });
     }
 
-    /** The same for a call in the form that vendors take. */
+    /** The same for a call of BLAS. */
     public static Task ofProducts(Device device, String forced, LibraryCall call, List<Product> products) {
-        return task(device, forced, call, () -> chooseOwn(device, forced, call, products));
+        return task(device, forced, call, () -> multiply(device, forced, call, products));
     }
 
-    /** The same for a call that no vendor's library is given. The caller releases the task. */
-    public static Task ofScript(Device device, String forced, LibraryCall call, Consumer<Script> builtIn) {
-        return task(device, forced, call, () -> {
-            requireBuiltIn(device, forced, call, () -> List.of(BUILT_IN));
-            Script script = script(device, forced).write(builtIn);
-            return new Task(BUILT_IN, script.steps(), () -> {}, script::close);
-        });
-    }
-
-    /** An empty script, whose products of matrices go to the best provider unless the built-in one is forced. */
-    public static Script script(Device device, String forced) {
-        String multiplier = BUILT_IN.equals(forced) ? forced : null;
-        return new Script(
+    /**
+     * The same for any other call of Zonda's own. The caller releases the task.
+     *
+     * @param offered the call in the form that vendors take; empty if it has none
+     */
+    public static Task ofScript(
+            Device device, String forced, LibraryCall call, List<VendorCall> offered, Consumer<Script> builtIn) {
+        return task(
                 device,
-                product -> chooseOwn(device, multiplier, null, List.of(product)).steps());
+                forced,
+                call,
+                () -> chooseVendor(device, forced, call, offered.isEmpty() ? null : offered)
+                        .orElseGet(() -> {
+                            Script script = script(device, forced).write(builtIn);
+                            return new Task(BUILT_IN, script.steps(), () -> {}, script::close);
+                        }));
+    }
+
+    /** An empty script, which gives what it can to vendors' libraries, unless the built-in provider is forced. */
+    public static Script script(Device device, String forced) {
+        String only = BUILT_IN.equals(forced) ? forced : null;
+        return new Script(
+                device, part -> chooseVendor(device, only, null, List.of(part)).map(Task::steps));
     }
 
     private static Task task(Device device, String forced, LibraryCall call, Supplier<Task> own) {
@@ -89,8 +99,8 @@ public final class Providers {
         List<Tensor> tensors = new ArrayList<>(inputs);
         tensors.addAll(outputs);
         tensors.forEach(tensor -> Tensors.requireOn(tensor, device));
-        Task chosen = chooseAdded(device, forced, call, inputs, outputs, tensors)
-                .orElseGet(own);
+        Task chosen =
+                chooseAdded(device, forced, call, inputs, outputs, tensors).orElseGet(own);
         // Steps hold storage, and so would not notice a view that has been closed.
         return new Task(
                 chosen.provider(),
@@ -128,8 +138,22 @@ public final class Providers {
         return Optional.empty();
     }
 
-    private static Task chooseOwn(Device device, String forced, LibraryCall call, List<Product> products) {
-        List<Vendor> vendors = BUILT_IN.equals(forced) ? List.of() : vendors(device);
+    private static Task multiply(Device device, String forced, LibraryCall call, List<Product> products) {
+        return chooseVendor(device, forced, call, products)
+                .orElseGet(() -> new Task(
+                        BUILT_IN,
+                        products.stream()
+                                .flatMap(it -> it.builtIn(device).stream())
+                                .toList()));
+    }
+
+    /** Empty if the call falls to the built-in kernels. With null for its parts, no vendor can take it. */
+    private static Optional<Task> chooseVendor(
+            Device device, String forced, LibraryCall call, List<? extends VendorCall> parts) {
+        if (BUILT_IN.equals(forced) || forced == null && parts == null) {
+            return Optional.empty();
+        }
+        List<Vendor> vendors = vendors(device);
         for (int index = 0; index < vendors.size(); index++) {
             Vendor vendor = vendors.get(index);
             boolean wanted = vendor.name().equals(forced);
@@ -139,31 +163,27 @@ public final class Providers {
             }
             int provider = index;
             if ((wanted || forced == null && vendor.problem().isEmpty())
-                    && products.stream().allMatch(product -> supports(device, provider, product))) {
-                return new Task(
+                    && parts != null
+                    && parts.stream().allMatch(part -> supports(device, provider, part))) {
+                return Optional.of(new Task(
                         vendor.name(),
-                        products.stream().map(it -> it.byVendor(provider)).toList());
+                        parts.stream().map(it -> it.byVendor(provider)).toList()));
             }
             if (wanted) {
-                throw new IllegalArgumentException(forced + " does not support the types or the strides of " + call);
+                throw new IllegalArgumentException(
+                        forced + " does not support the types or the strides of " + call + ", or has no such routine");
             }
         }
-        requireBuiltIn(device, forced, call, () -> names(device));
-        return new Task(
-                BUILT_IN,
-                products.stream().flatMap(it -> it.builtIn(device).stream()).toList());
-    }
-
-    private static boolean supports(Device device, int provider, Product product) {
-        return product.suitsVendors()
-                && Native.providerSupports(Access.get().handle(device), provider, Wire.wordsOf(product.call()::write));
-    }
-
-    private static void requireBuiltIn(Device device, String forced, LibraryCall call, Supplier<List<String>> names) {
-        if (forced != null && !forced.equals(BUILT_IN)) {
+        if (forced != null) {
             throw new IllegalArgumentException(
-                    device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names.get());
+                    device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names(device));
         }
+        return Optional.empty();
+    }
+
+    private static boolean supports(Device device, int provider, VendorCall part) {
+        return part.suitsVendors()
+                && Native.providerSupports(Access.get().handle(device), provider, Wire.wordsOf(part.call()::write));
     }
 
     private static List<Vendor> vendors(Device device) {

@@ -42,7 +42,10 @@ public final class Elements {
     public long load(long position) {
         return switch (bytes) {
             case 1 -> storage.getByte(position);
-            case 2 -> half ? Float.floatToRawIntBits(storage.getHalf(position)) : storage.getShort(position) << (bfloat16 ? 16 : 0);
+            case 2 ->
+                half
+                        ? Float.floatToRawIntBits(storage.getHalf(position))
+                        : storage.getShort(position) << (bfloat16 ? 16 : 0);
             case 4 -> storage.getInt(position);
             default -> storage.getLong(position);
         };

@@ -80,7 +80,9 @@ enum Encoding {
                 .map(axis -> columnMajor && axis < shape.length ? shape.length - 1 - axis : axis)
                 .toArray();
         Tensor raw = Tensors.allocate(
-                device, stored, Arrays.stream(order).mapToLong(axis -> whole[axis]).toArray());
+                device,
+                stored,
+                Arrays.stream(order).mapToLong(axis -> whole[axis]).toArray());
         byte[] bytes = Chunks.room(raw);
         Chunks.write(raw, (piece, start) -> {
             int length = piece.length() * stored.bytes();

@@ -15,7 +15,8 @@ import java.util.regex.Pattern;
 final class JsonReader {
     private static final Object OTHER = new Object();
     private static final int MAX_DEPTH = 32;
-    private static final Pattern WORD = Pattern.compile("true|false|null|-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][-+]?\\d+)?");
+    private static final Pattern WORD =
+            Pattern.compile("true|false|null|-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][-+]?\\d+)?");
     private static final Pattern WHOLE = Pattern.compile("-?\\d{1,18}");
 
     private final String text;

@@ -57,7 +57,8 @@ public final class MatrixMarket {
     public static Entries read(Device device, Path file) throws IOException {
         FileKind.refuseDirectory(file, WANTED);
         try (InputStream raw = new BufferedInputStream(Files.newInputStream(file));
-                InputStream in = kindOf(raw) == FileKind.GZIP ? new BufferedInputStream(new GZIPInputStream(raw)) : raw) {
+                InputStream in =
+                        kindOf(raw) == FileKind.GZIP ? new BufferedInputStream(new GZIPInputStream(raw)) : raw) {
             FileKind kind = kindOf(in);
             if (kind == FileKind.UNKNOWN) {
                 throw new IOException(file + " is not " + WANTED + ": it does not start with %%MatrixMarket");
@@ -74,13 +75,16 @@ public final class MatrixMarket {
     public static void write(Entries entries, Path file) throws IOException {
         boolean compressed = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
         FileSaver.save(file, stream -> {
-            try (Writer out = new BufferedWriter(
-                    new OutputStreamWriter(compressed ? new GZIPOutputStream(stream) : stream, StandardCharsets.US_ASCII))) {
+            try (Writer out = new BufferedWriter(new OutputStreamWriter(
+                    compressed ? new GZIPOutputStream(stream) : stream, StandardCharsets.US_ASCII))) {
                 out.write("%%MatrixMarket matrix coordinate real general\n");
                 out.write(entries.rowCount + " " + entries.columnCount + " " + entries.values.size() + "\n");
                 Chunks.read(entries.values, (piece, start) -> {
-                    int[] rows = entries.rows.slice(0, start, start + piece.size()).toArray();
-                    int[] columns = entries.columns.slice(0, start, start + piece.size()).toArray();
+                    int[] rows =
+                            entries.rows.slice(0, start, start + piece.size()).toArray();
+                    int[] columns = entries.columns
+                            .slice(0, start, start + piece.size())
+                            .toArray();
                     try (DoubleTensor wide = piece.toDouble()) {
                         double[] values = wide.toArray();
                         for (int i = 0; i < values.length; i++) {
@@ -105,7 +109,8 @@ public final class MatrixMarket {
         if (banner[2].equals("complex")) {
             throw bad("a sparse matrix cannot hold complex numbers");
         }
-        boolean pattern = choice(banner[2], "real", "double", "integer", "unsigned-integer", "pattern").equals("pattern");
+        boolean pattern = choice(banner[2], "real", "double", "integer", "unsigned-integer", "pattern")
+                .equals("pattern");
         String symmetry = choice(banner[3], "general", "symmetric", "skew-symmetric", "hermitian");
         int mirror = symmetry.equals("general") ? 0 : symmetry.equals("skew-symmetric") ? -1 : 1;
         if (dense && pattern) {
@@ -124,7 +129,8 @@ public final class MatrixMarket {
         if (dense) {
             readArray(rowCount, columnCount, mirror);
         } else {
-            readCoordinates(rowCount, columnCount, whole(sizes[2], 0, MAX_ENTRIES, "the number of entries"), pattern, mirror);
+            readCoordinates(
+                    rowCount, columnCount, whole(sizes[2], 0, MAX_ENTRIES, "the number of entries"), pattern, mirror);
         }
         if (nextFields() != null) {
             throw bad("there are more entries than the line of sizes says");
@@ -151,7 +157,8 @@ public final class MatrixMarket {
         return words;
     }
 
-    private void readCoordinates(int rowCount, int columnCount, int entries, boolean pattern, int mirror) throws IOException {
+    private void readCoordinates(int rowCount, int columnCount, int entries, boolean pattern, int mirror)
+            throws IOException {
         for (int entry = 0; entry < entries; entry++) {
             String[] fields = fields(pattern ? 2 : 3, "an entry");
             int row = whole(fields[0], 1, rowCount, "a row") - 1;

@@ -29,7 +29,8 @@ public final class Npy {
     public static Tensor read(Device device, Path file, ElementType wanted) throws IOException {
         FileKind.refuseDirectory(file, "a .npy file");
         try (InputStream in = Files.newInputStream(file)) {
-            return read(device, in, file.toString(), Files.isRegularFile(file) ? Files.size(file) : Long.MAX_VALUE, wanted);
+            return read(
+                    device, in, file.toString(), Files.isRegularFile(file) ? Files.size(file) : Long.MAX_VALUE, wanted);
         }
     }
 
@@ -79,8 +80,8 @@ public final class Npy {
                 long[] shape = read.shape().stream().mapToLong(Long::longValue).toArray();
                 String type = read.typeName();
                 Encoding encoding = Encoding.find(it -> it.numPy.equals(type.substring(1)))
-                        .orElseThrow(() ->
-                                new IOException(name + " holds " + type + ", which no tensor can; save it with astype"));
+                        .orElseThrow(() -> new IOException(
+                                name + " holds " + type + ", which no tensor can; save it with astype"));
                 if (size - read.length() < encoding.bytes(shape)) {
                     throw cutShort(name, shape);
                 }

@@ -54,7 +54,8 @@ final class Safetensors {
     static void write(Map<String, Tensor> tensors, OutputStream out) throws IOException {
         // With the widest types first, every tensor is aligned for readers that map the file.
         List<String> order = new ArrayList<>(tensors.keySet());
-        order.sort(Comparator.comparingInt(name -> -Tensors.type(tensors.get(name)).bytes()));
+        order.sort(
+                Comparator.comparingInt(name -> -Tensors.type(tensors.get(name)).bytes()));
         Map<String, String> entries = new LinkedHashMap<>();
         long start = 0;
         for (String name : order) {
@@ -81,7 +82,8 @@ final class Safetensors {
     /** Every size is checked against the file's here, before any tensor is made. */
     private static List<Entry> header(InputStream in, Path file) throws IOException {
         try {
-            long length = littleEndian(Arrays.copyOf(in.readNBytes(Long.BYTES), Long.BYTES)).getLong();
+            long length = littleEndian(Arrays.copyOf(in.readNBytes(Long.BYTES), Long.BYTES))
+                    .getLong();
             long dataBytes = Files.size(file) - Long.BYTES - length;
             require(length >= 0 && length <= MAX_HEADER_BYTES, "its header claims " + length + " bytes");
             require(dataBytes >= 0, "it ends within its header");
@@ -90,7 +92,8 @@ final class Safetensors {
                     .decode(ByteBuffer.wrap(in.readNBytes((int) length)))
                     .toString();
             List<Entry> entries = new ArrayList<>();
-            for (Map.Entry<?, ?> member : object(JsonReader.parse(json), "its header").entrySet()) {
+            for (Map.Entry<?, ?> member :
+                    object(JsonReader.parse(json), "its header").entrySet()) {
                 if (!METADATA.equals(member.getKey())) {
                     entries.add(entry((String) member.getKey(), member.getValue()));
                 }
