@@ -207,5 +207,5 @@ val sampleChecks = samples.map { folder ->
 
 tasks.check { dependsOn(lint, cargoTest, sampleChecks) }
 
-// It downloads a model, and so is no part of `check`.
-sample("compare-gpt2", file("samples/gpt2"), "compare")
+// These download models, and so are no part of `check`.
+listOf("chat", "semantic-search").forEach { sample("compare-$it", file("samples/$it"), "compare") }

@@ -9,12 +9,11 @@ repositories {
 dependencies {
     implementation("dev.zonda:zonda:0.1.0")
     implementation("com.google.code.gson:gson:2.15.0")
-    implementation("com.knuddels:jtokkit:1.1.0")
     implementation("me.tongfei:progressbar:0.10.2")
 }
 
 application {
-    mainClass = "example.Generate"
+    mainClass = "example.Chat"
     applicationDefaultJvmArgs = listOf("--enable-native-access=ALL-UNNAMED")
 }
 
@@ -24,13 +23,14 @@ tasks.compileJava {
 }
 
 tasks.register<JavaExec>("compare") {
-    description = "Downloads distilgpt2, and compares its output with what the transformers library gave."
+    description = "Downloads SmolLM2, and compares its tokens and logits with what the transformers library gave."
     classpath = sourceSets.main.get().runtimeClasspath
     mainClass = "example.Compare"
     args(file("expected.json"))
 }
 
+tasks.run { standardInput = System.`in` }
 tasks.check { dependsOn(tasks.classes) }
 
-// Folders are named from where `./dev run-gpt2` was typed.
+// Folders are named from where `./dev run-chat` was typed.
 providers.gradleProperty("zondaWorkingFolder").orNull?.let { tasks.run.get().workingDir = File(it) }

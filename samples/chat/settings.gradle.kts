@@ -1,1 +1,1 @@
-rootProject.name = "gpt2"
+rootProject.name = "chat"

@@ -50,6 +50,7 @@ val suites = listOf(
     suite("validators", "Checks the suite's modules with spirv-val and ptxas, and our structures with cc.", "loader"),
     suite("openCl", "Runs the suite on PoCL and on Intel's CPU runtime, with CLBlast and oneMKL.", bundle, shim),
     suite("foreignSpirv", "Runs OpenCL C, compiled by clang, on every device."),
+    suite("scipy", "Compares transforms, algebra and files with NumPy, SciPy and the safetensors package."),
     suite("doctor", "Shows the doctor broken installations."),
     suite("wine", "Runs the suite on a Windows JDK under Wine.", bundle, "$trial-windows-x86_64"),
     suite("linux", "Runs the aarch64 jar under QEMU, and the loader on awkward mounts.", "$trial-linux-aarch64", "$trial-linux-x86_64"),
@@ -60,5 +61,5 @@ val suites = listOf(
 tasks.register("conformance") {
     group = "verification"
     description = "Runs the suites that need outside tools, which tests/conformance/install.sh installs."
-    dependsOn(suites, ":compare-gpt2")
+    dependsOn(suites, ":compare-chat", ":compare-semantic-search")
 }

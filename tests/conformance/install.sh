@@ -72,6 +72,8 @@ once intel-compiler from_debian sid amd64 intel-ocloc libigc2 libigdfcl2 libc6 l
 once jdk-25 from_conda --no-deps openjdk=25
 once ptxas python3 -m pip install --quiet --disable-pip-version-check --no-deps --target "$cache/ptxas" \
     'nvidia-cuda-nvcc==13.*'
+once scipy python3 -m pip install --quiet --disable-pip-version-check --target "$cache/scipy" \
+    'numpy==2.*' 'scipy==1.*' safetensors
 once actionlint from_conda actionlint
 once level-zero-1.29 from_conda level-zero=1.29
 once level-zero-1.33 from_conda level-zero=1.33.1

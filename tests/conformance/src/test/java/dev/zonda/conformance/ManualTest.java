@@ -23,6 +23,8 @@ class ManualTest {
     private static final Map<String, String> GIVEN = Map.of(
             "README.md", "float a; float[] x, y; FloatTensor left, right, product;",
             "sharing.md", "float[] x, sum; float[][] a, b, c; int[] counts, bins, count, kept;",
+            "tensors.md", "IntTensor keys; FloatTensor table;",
+            "algebra.md", "DoubleTensor a, b;",
             "devices.md", "float[] x;",
             "kernels.md", "float[] x, total;",
             "task-graphs.md", "FloatTensor a, b, c, x, y; int m; int[] pixels; float[] out; byte[] bytes;",
@@ -43,9 +45,11 @@ class ManualTest {
             String source = """
                     import dev.zonda.*;
                     import dev.zonda.levelzero.*;
+                    import java.nio.file.Path;
+                    import java.util.Map;
                     class Example {
                         Device device; int n, rows, columns; %s
-                        Object run() { if (n > 0) { %s } return null; }
+                        Object run() throws Exception { if (n > 0) { %s } return null; }
                     }
                     """.formatted(GIVEN.getOrDefault(page.getFileName().toString(), ""), example);
             Path file = Files.writeString(folder.resolve("Example.java"), source);
