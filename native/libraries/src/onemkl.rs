@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use zonda_vendor::{Search, signals};
 use zonda_ze::{self as ze, CommandList, Context, Device, NativeQueue, Order};
 
+use crate::Call;
 use crate::column_major::Classic;
 use crate::provider::{INTEL, Library, Opened, with_queue};
-use crate::{Call, Element};
 
 /// An object of SYCL's, or a handle of the driver beneath it.
 type Object = usize;
@@ -160,9 +160,9 @@ pub fn open(device: &Device) -> Opened {
     }))
 }
 
-/// oneMKL does not promise to add in floats when the result is in halves.
+/// oneMKL does not promise to add in floats when the result has 16 bits.
 fn classic(call: &Call) -> Option<Classic> {
-    Classic::of(call).filter(|call| call.output != Element::F16)
+    Classic::of(call).filter(|call| call.output.bytes() > 2)
 }
 
 fn failure(why: impl Into<String>) -> ze::Error {

@@ -1,15 +1,23 @@
-//! The provider of the CPU engine: the `gemm` crate, and loops of our own for vectors.
+//! The providers of the CPU engine. That of BLAS is the `gemm` crate, with loops of our own for vectors.
 
+mod fourier;
 mod product;
+mod spectral;
 mod vectors;
 
 use std::sync::Arc;
 
-use half::f16;
+use half::{bf16, f16};
 use zonda_ze::{CommandList, NativeQueue, Order};
 
 use crate::provider::Library;
 use crate::{Call, Element};
+
+pub use fourier::RustFft;
+pub use spectral::Faer;
+
+/// Multiply-adds below which waking another thread costs more than it saves.
+const SHARED_WORK: usize = 1 << 17;
 
 pub struct Host;
 
@@ -40,25 +48,43 @@ macro_rules! numbers {
 
 numbers!(f32, f64);
 
-impl Number for f16 {
-    fn wide(self) -> f64 {
-        self.to_f64()
-    }
+macro_rules! narrow_numbers {
+    ($($ty:ty),*) => {$(
+        impl Number for $ty {
+            fn wide(self) -> f64 {
+                self.to_f64()
+            }
 
-    fn narrow(value: f64) -> Self {
-        f16::from_f64(value)
-    }
+            fn narrow(value: f64) -> Self {
+                Self::from_f64(value)
+            }
 
-    fn add_scaled(self, alpha: f64, x: Self) -> Self {
-        f16::from_f32(self.to_f32().add_scaled(alpha, x.to_f32()))
-    }
+            fn add_scaled(self, alpha: f64, x: Self) -> Self {
+                Self::from_f32(self.to_f32().add_scaled(alpha, x.to_f32()))
+            }
+        }
+
+        impl Narrow for $ty {
+            fn rounded(value: f32) -> Self {
+                Self::from_f32(value)
+            }
+        }
+    )*};
 }
+
+/// A type whose products are summed in `f32`.
+trait Narrow: Number + Into<f32> {
+    fn rounded(value: f32) -> Self;
+}
+
+narrow_numbers!(f16, bf16);
 
 /// Calls a function that is generic in the type of its elements.
 macro_rules! typed {
     ($function:ident($call:ident)) => {
         match $call.element {
             Element::F16 => vectors::$function::<f16>($call),
+            Element::Bf16 => vectors::$function::<bf16>($call),
             Element::F32 => vectors::$function::<f32>($call),
             Element::F64 => vectors::$function::<f64>($call),
         }
@@ -67,7 +93,11 @@ macro_rules! typed {
 
 impl Library for Host {
     fn supports(&self, call: &Call) -> bool {
-        !matches!(call, Call::Gemm(gemm) if !gemm.has_usual_types())
+        match call {
+            Call::Gemm(gemm) => gemm.has_usual_types(),
+            Call::Fft(_) | Call::Spectral(_) => false,
+            _ => true,
+        }
     }
 
     unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
@@ -88,6 +118,7 @@ impl Host {
                 Call::Axpy(call) => typed!(axpy(call)),
                 Call::Dot(call) => typed!(dot(call)),
                 Call::Nrm2(call) => typed!(nrm2(call)),
+                Call::Fft(_) | Call::Spectral(_) => return Err(format!("gemm cannot do {call:?}")),
             }
         }
         Ok(())

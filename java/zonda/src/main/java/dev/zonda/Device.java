@@ -145,7 +145,9 @@ public final class Device {
 
     /** The name of the provider that {@link #call} would give this call to. */
     public String providerOf(LibraryCall call) {
-        return task(call).provider();
+        Task task = task(call);
+        task.release().run();
+        return task.provider();
     }
 
     /** Runs a block with this device as {@link #current()} on this thread. */
@@ -234,7 +236,12 @@ public final class Device {
      * @throws IllegalArgumentException if its tensors are on another device, or a forced provider cannot do it
      */
     public void call(LibraryCall call) {
-        task(call).steps().forEach(step -> step.run(this));
+        Task task = task(call);
+        try {
+            task.steps().forEach(step -> step.run(this));
+        } finally {
+            task.release().run();
+        }
     }
 
     /**
@@ -338,6 +345,10 @@ public final class Device {
         return new Device(this, options, provider, true);
     }
 
+    Device withOptions(Schema.Options replacement) {
+        return new Device(this, replacement, provider, queues);
+    }
+
     String provider() {
         return provider;
     }
@@ -358,7 +369,7 @@ public final class Device {
     }
 
     Task task(LibraryCall call) {
-        return call instanceof BlasCall blas ? blas.task(this) : Providers.task(this, provider, call, null);
+        return call instanceof OwnCall own ? own.task(this) : Providers.ofForeign(this, provider, call);
     }
 
     /** Gives the bits of a reduction's result. */

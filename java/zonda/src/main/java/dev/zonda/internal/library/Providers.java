@@ -10,6 +10,8 @@ import dev.zonda.internal.Schema;
 import dev.zonda.internal.Schema.Vendor;
 import dev.zonda.internal.Wire;
 import dev.zonda.internal.algorithms.Product;
+import dev.zonda.internal.algorithms.Script;
+import dev.zonda.internal.algorithms.VendorCall;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.bridge.Uses;
@@ -21,6 +23,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Chooses who carries out a library call: a provider that the user added, else a vendor's, else our own kernels. */
@@ -40,25 +44,63 @@ public final class Providers {
     private Providers() {}
 
     public static List<String> names(Device device) {
-        Stream<String> usable =
-                vendors(device).stream().filter(it -> it.problem().isEmpty()).map(Vendor::name);
+        Stream<String> usable = vendors(device).stream()
+                .filter(it -> it.blas() && it.problem().isEmpty())
+                .map(Vendor::name);
         return Stream.concat(usable, Stream.of(BUILT_IN)).toList();
     }
 
     /**
-     * What a call comes to on a device.
+     * What a user's own call comes to on a device.
      *
      * @param forced the name of the only provider to ask, or null to ask them all
-     * @param product the call in the form that vendors and the built-in kernels take, or null for a user's own call
      */
-    public static Task task(Device device, String forced, LibraryCall call, Product product) {
+    public static Task ofForeign(Device device, String forced, LibraryCall call) {
+        return task(device, forced, call, () -> {
+            String among = forced == null ? "" : " named \"" + forced + "\"";
+            throw new IllegalArgumentException("No LibraryProvider" + among + " supports "
+                    + call.getClass().getName() + " on " + device.id());
+        });
+    }
+
+    /** The same for a call of BLAS. */
+    public static Task ofProducts(Device device, String forced, LibraryCall call, List<Product> products) {
+        return task(device, forced, call, () -> multiply(device, forced, call, products));
+    }
+
+    /**
+     * The same for any other call of Zonda's own. The caller releases the task.
+     *
+     * @param offered the call in the form that vendors take; empty if it has none
+     */
+    public static Task ofScript(
+            Device device, String forced, LibraryCall call, List<VendorCall> offered, Consumer<Script> builtIn) {
+        return task(
+                device,
+                forced,
+                call,
+                () -> chooseVendor(device, forced, call, offered.isEmpty() ? null : offered)
+                        .orElseGet(() -> {
+                            Script script = script(device, forced).write(builtIn);
+                            return new Task(BUILT_IN, script.steps(), () -> {}, script::close);
+                        }));
+    }
+
+    /** An empty script, which gives what it can to vendors' libraries, unless the built-in provider is forced. */
+    public static Script script(Device device, String forced) {
+        String only = BUILT_IN.equals(forced) ? forced : null;
+        return new Script(
+                device, part -> chooseVendor(device, only, null, List.of(part)).map(Task::steps));
+    }
+
+    private static Task task(Device device, String forced, LibraryCall call, Supplier<Task> own) {
         List<Tensor> inputs = List.copyOf(call.inputs());
         List<Tensor> outputs = List.copyOf(call.outputs());
         List<Tensor> tensors = new ArrayList<>(inputs);
         tensors.addAll(outputs);
         tensors.forEach(tensor -> Tensors.requireOn(tensor, device));
-        Task chosen = chooseAdded(device, forced, call, inputs, outputs, tensors)
-                .orElseGet(() -> chooseOwn(device, forced, call, product));
+        Task chosen =
+                chooseAdded(device, forced, call, inputs, outputs, tensors).orElseGet(own);
         // Steps hold storage, and so would not notice a view that has been closed.
         return new Task(
                 chosen.provider(),
@@ -67,7 +109,9 @@ public final class Providers {
                             tensors.forEach(Tensors::requireOpen);
                             return step.describe();
                         })
-                        .toList());
+                        .toList(),
+                chosen.afterRun(),
+                chosen.release());
     }
 
     private static Optional<Task> chooseAdded(
@@ -94,13 +138,22 @@ public final class Providers {
         return Optional.empty();
     }
 
-    private static Task chooseOwn(Device device, String forced, LibraryCall call, Product product) {
-        if (product == null) {
-            String among = forced == null ? "" : " named \"" + forced + "\"";
-            throw new IllegalArgumentException("No LibraryProvider" + among + " supports "
-                    + call.getClass().getName() + " on " + device.id());
+    private static Task multiply(Device device, String forced, LibraryCall call, List<Product> products) {
+        return chooseVendor(device, forced, call, products)
+                .orElseGet(() -> new Task(
+                        BUILT_IN,
+                        products.stream()
+                                .flatMap(it -> it.builtIn(device).stream())
+                                .toList()));
+    }
+
+    /** Empty if the call falls to the built-in kernels. With null for its parts, no vendor can take it. */
+    private static Optional<Task> chooseVendor(
+            Device device, String forced, LibraryCall call, List<? extends VendorCall> parts) {
+        if (BUILT_IN.equals(forced) || forced == null && parts == null) {
+            return Optional.empty();
         }
-        List<Vendor> vendors = BUILT_IN.equals(forced) ? List.of() : vendors(device);
+        List<Vendor> vendors = vendors(device);
         for (int index = 0; index < vendors.size(); index++) {
             Vendor vendor = vendors.get(index);
             boolean wanted = vendor.name().equals(forced);
@@ -108,20 +161,29 @@ public final class Providers {
                 throw new IllegalArgumentException(
                         forced + " cannot be used on " + device.id() + ": " + vendor.problem());
             }
+            int provider = index;
             if ((wanted || forced == null && vendor.problem().isEmpty())
-                    && Native.providerSupports(
-                            Access.get().handle(device), index, Wire.wordsOf(product.call()::write))) {
-                return new Task(vendor.name(), List.of(product.byVendor(index)));
+                    && parts != null
+                    && parts.stream().allMatch(part -> supports(device, provider, part))) {
+                return Optional.of(new Task(
+                        vendor.name(),
+                        parts.stream().map(it -> it.byVendor(provider)).toList()));
             }
             if (wanted) {
-                throw new IllegalArgumentException(forced + " does not support the types or the strides of " + call);
+                throw new IllegalArgumentException(
+                        forced + " does not support the types or the strides of " + call + ", or has no such routine");
             }
         }
-        if (forced != null && !forced.equals(BUILT_IN)) {
+        if (forced != null) {
             throw new IllegalArgumentException(
                     device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names(device));
         }
-        return new Task(BUILT_IN, product.builtIn(device));
+        return Optional.empty();
+    }
+
+    private static boolean supports(Device device, int provider, VendorCall part) {
+        return part.suitsVendors()
+                && Native.providerSupports(Access.get().handle(device), provider, Wire.wordsOf(part.call()::write));
     }
 
     private static List<Vendor> vendors(Device device) {
