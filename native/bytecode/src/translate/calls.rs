@@ -8,11 +8,11 @@ use rustc_hash::FxHasher;
 
 use super::value::{Case, Java, Referent};
 use super::{Frame, Result, Stop, Translator, invalid, is_library, refuse};
-use crate::class::code::Code;
+use crate::class::code::{Code, Instruction};
 use crate::class::descriptor::{parameters, slots};
 use crate::class::{OBJECT, dotted};
 use crate::linker::Declared;
-use crate::{CompileError, Invocation, Member, StackFrame};
+use crate::{CompileError, Invocation, Member, Primitive, StackFrame};
 
 const MAX_DEPTH: usize = 200;
 /// How often a method is inlined in itself for objects that the kernel has made, which it may go on making.
@@ -47,6 +47,20 @@ impl Translator<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// For a call whose `short` is at once made a float or a double: the same member giving a float, if that has a substitute.
+    pub(crate) fn substitute_for_float(
+        &mut self,
+        invocation: Invocation,
+        member: &Member,
+        next: Option<&Instruction>,
+    ) -> Result<Option<Member>> {
+        let is_widened = matches!(next, Some(Instruction::Convert(Primitive::Float | Primitive::Double)));
+        let Some(start) = member.descriptor.strip_suffix(")S").filter(|_| is_widened) else { return Ok(None) };
+        let wanted = Member { descriptor: format!("{start})F").into(), ..member.clone() };
+        let substitute = self.linker().substitute(&member.class, &wanted, invocation != Invocation::Static)?;
+        Ok(substitute.map(|_| wanted))
     }
 
     pub(crate) fn call_static(&mut self, member: &Member, arguments: Vec<Java>) -> Result<Java> {

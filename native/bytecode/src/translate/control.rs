@@ -136,7 +136,10 @@ impl Translator<'_, '_> {
                     let thrown = last_call == Some(at) && code.instructions[instructions.end - 1] == Instruction::Throw;
                     self.invoke_before_throw(walk, *invocation, member, thrown)?;
                 }
-                Instruction::Invoke(invocation, member) => self.invoke(*invocation, member)?,
+                Instruction::Invoke(invocation, member) => {
+                    let as_float = self.substitute_for_float(*invocation, member, code.instructions.get(at + 1))?;
+                    self.invoke(*invocation, as_float.as_ref().unwrap_or(member))?;
+                }
                 Instruction::If(relation, against, target) => self.branch(walk, *relation, *against, *target)?,
                 Instruction::Goto(target) => return self.jump(walk, *target),
                 Instruction::Switch(cases, default) => return self.switch(walk, cases, *default),

@@ -2,6 +2,7 @@ package dev.zonda.tornado;
 
 import dev.zonda.Device;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -19,6 +20,9 @@ final class Execution {
     private final Queue queue = new Queue();
     private final Map<String, Task.Bound> bound = new HashMap<>();
     private final Map<String, Device> boundTo = new HashMap<>();
+    /** Null until the graph runs. */
+    private Totals totals;
+
     private boolean hasUploaded;
     private boolean hasRun;
 
@@ -85,6 +89,9 @@ final class Execution {
         List<Mapping> mapped = memory.mappings.usedBy(graph);
         mapped.forEach(mapping -> memory.mappings.refresh(mapping, first));
         due(graph.inputs, hasUploaded).forEach(input -> memory.toDevice(input, first));
+        totals = totals == null ? new Totals(graph) : totals;
+        totals.restart(memory);
+        memory.totalListener = totals::note;
         queue.start(times, profiled);
         for (Task task : graph.tasks) {
             String name = graph.nameOf(task);
@@ -92,7 +99,7 @@ final class Execution {
             Device device = options.deviceOf(name);
             if (options.printsThreads) {
                 System.out.println(
-                        "Task " + name + " on " + device + (grid == null ? "" : ", " + Grids.of(grid, device)));
+                        "Task " + name + " on " + device + (grid == null ? "" : ", over " + Arrays.toString(grid.getGlobalWork())));
             }
             queue.use(device);
             bind(task, name, device).enqueue(queue, grid);
@@ -155,6 +162,7 @@ final class Execution {
         bound.values().forEach(Task.Bound::close);
         bound.clear();
         memory.free();
+        totals = null;
         hasUploaded = false;
         hasRun = false;
     }

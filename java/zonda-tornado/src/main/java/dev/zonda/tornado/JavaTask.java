@@ -8,6 +8,6 @@ record JavaTask(String id, Object function, List<Object> arguments) implements T
     @Override
     public Bound bind(String name, Device device, Memory memory) {
         return new Staged(
-                name, device, function, arguments.stream().map(memory::standIn).toList(), memory.on(device));
+                name, device, function, arguments.stream().map(memory::standIn).toList(), memory);
     }
 }

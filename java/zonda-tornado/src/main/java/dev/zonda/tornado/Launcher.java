@@ -1,8 +1,13 @@
 package dev.zonda.tornado;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Runs an unchanged TornadoVM program on Zonda: {@code java -cp ... dev.zonda.tornado.Launcher MAIN ARGUMENTS...}. */
 public final class Launcher {
@@ -21,12 +26,33 @@ public final class Launcher {
             System.exit(2);
         }
         install();
-        Method main = Class.forName(arguments[0]).getMethod("main", String[].class);
+        Class<?> program = Class.forName(arguments[0], false, Thread.currentThread().getContextClassLoader());
+        Method main = mainOf(program, String[].class)
+                .or(() -> mainOf(program))
+                .orElseThrow(() -> new NoSuchMethodException(program.getName() + " has no main method"));
         main.setAccessible(true);
+        Object[] given = {Arrays.copyOfRange(arguments, 1, arguments.length)};
         try {
-            main.invoke(null, (Object) Arrays.copyOfRange(arguments, 1, arguments.length));
+            Object receiver = Modifier.isStatic(main.getModifiers()) ? null : instanceOf(program);
+            main.invoke(receiver, Arrays.copyOf(given, main.getParameterCount()));
         } catch (InvocationTargetException e) {
             throw e.getCause();
         }
+    }
+
+    /** As JDK 25 finds it: declared or inherited, static or not, and with any access but private. */
+    private static Optional<Method> mainOf(Class<?> program, Class<?>... parameters) {
+        Stream<Method> declared = Stream.<Class<?>>iterate(program, Objects::nonNull, Class::getSuperclass)
+                .flatMap(type -> Stream.of(type.getDeclaredMethods()));
+        return Stream.concat(declared, Stream.of(program.getMethods()))
+                .filter(method -> "main".equals(method.getName()) && Arrays.equals(method.getParameterTypes(), parameters))
+                .filter(method -> method.getReturnType() == void.class && !Modifier.isPrivate(method.getModifiers()))
+                .findFirst();
+    }
+
+    private static Object instanceOf(Class<?> program) throws ReflectiveOperationException {
+        Constructor<?> constructor = program.getDeclaredConstructor();
+        constructor.setAccessible(true);
+        return constructor.newInstance();
     }
 }

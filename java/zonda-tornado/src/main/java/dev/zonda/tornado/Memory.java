@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import uk.ac.manchester.tornado.api.exceptions.TornadoOutOfMemoryException;
 import uk.ac.manchester.tornado.api.runtime.ExecutorFrame;
 
@@ -24,6 +25,9 @@ final class Memory {
     final Mappings mappings = new Mappings(this);
     /** Where transfers are counted. */
     Times times = new Times();
+
+    /** Is told of each array that a reduction's total goes to. */
+    BiConsumer<Buffer, Device> totalListener = (buffer, device) -> {};
 
     static synchronized Memory of(ExecutorFrame plan) {
         return BY_PLAN.computeIfAbsent(plan, key -> new Memory());
@@ -48,6 +52,14 @@ final class Memory {
         return (host, bytes) -> Mirror.storageOf(present(new Buffer(host, bytes, ElementType.BYTE), device)
                         .tensor())
                 .handle();
+    }
+
+    Mirrored totalsOn(Device device) {
+        Mirrored copies = on(device);
+        return (host, bytes) -> {
+            totalListener.accept(new Buffer(host, bytes, ElementType.BYTE), device);
+            return copies.mirror(host, bytes);
+        };
     }
 
     /** The copy on this device. A new one starts as the host's data, and one on another device comes by way of the host. */

@@ -26,10 +26,11 @@ record PrebuiltTask(String id, String entryPoint, String file, List<Object> argu
         SpirvModule module = device.load(read());
         LongTensor context = LongTensor.zeros(device, 3);
         Map<Object, ByteTensor> padded = new IdentityHashMap<>();
+        Grids grids = new Grids(name, device);
         return new Bound() {
             @Override
             public void enqueue(Queue queue, WorkerGrid workers) {
-                Grid grid = Grids.of(workers, device);
+                Grid grid = grids.of(workers);
                 context.copyFrom(workers == null ? new long[] {1, 1, 1} : workers.getGlobalWork());
                 List<Object> values = new ArrayList<>(List.of(context));
                 for (Object argument : arguments) {

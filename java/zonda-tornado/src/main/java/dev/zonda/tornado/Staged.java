@@ -28,7 +28,8 @@ final class Staged implements Task.Bound {
     private final Device device;
     private final Object function;
     private final List<Object> arguments;
-    private final Mirrored memory;
+    private final Memory memory;
+    private final Grids grids;
     private final LongTensor record;
     private final Map<List<Integer>, PhaseKernel> kernels = new HashMap<>();
     /** Null until the task has been surveyed, and empty if it runs as a whole. */
@@ -61,19 +62,22 @@ final class Staged implements Task.Bound {
         }
     }
 
-    Staged(String name, Device device, Object function, List<Object> arguments, Mirrored memory) {
+    Staged(String name, Device device, Object function, List<Object> arguments, Memory memory) {
         this.name = name;
         this.device = device;
         this.function = function;
         this.arguments = arguments;
         this.memory = memory;
+        grids = new Grids(name, device);
         record = LongTensor.zeros(device, Phases.MAX_STAGES * Phases.WORDS);
     }
 
     private PhaseKernel kernel(int mode, int stage, int reduction) {
-        return kernels.computeIfAbsent(
-                List.of(mode, stage, reduction),
-                key -> new PhaseKernel(function, arguments, Mirror.storageOf(record), memory, mode, stage, reduction));
+        return kernels.computeIfAbsent(List.of(mode, stage, reduction), key -> {
+            // A fold touches only the array that its total goes to.
+            Mirrored copies = mode == Phases.FOLD ? memory.totalsOn(device) : memory.on(device);
+            return new PhaseKernel(function, arguments, Mirror.storageOf(record), copies, mode, stage, reduction);
+        });
     }
 
     private List<Stage> stages() {
@@ -116,7 +120,7 @@ final class Staged implements Task.Bound {
     @Override
     public String compile(WorkerGrid grid) {
         if (stages().isEmpty()) {
-            return device.inspect(Grids.of(grid, device), kernel(Phases.WHOLE, 0, 0))
+            return device.inspect(grids.of(grid), kernel(Phases.WHOLE, 0, 0))
                     .spirvText();
         }
         StringBuilder text = new StringBuilder();
@@ -138,7 +142,7 @@ final class Staged implements Task.Bound {
     @Override
     public void enqueue(Queue queue, WorkerGrid workers) {
         if (stages().isEmpty()) {
-            Grid grid = Grids.of(workers, device);
+            Grid grid = grids.of(workers);
             PhaseKernel whole = kernel(Phases.WHOLE, 0, 0);
             queue.add(List.of(whole, grid), graph -> graph.launch(name, grid, whole));
         }

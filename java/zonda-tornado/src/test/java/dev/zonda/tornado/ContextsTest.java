@@ -11,6 +11,7 @@ import java.math.BigInteger;
 import java.util.SplittableRandom;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import uk.ac.manchester.tornado.api.KernelContext;
 import uk.ac.manchester.tornado.api.tile.TileContext;
@@ -21,6 +22,37 @@ import uk.ac.manchester.tornado.api.types.arrays.HalfFloatArray;
 class ContextsTest {
     private static <T> void launch(int items, int groupSize, T data, Body<KernelContext, T> body) {
         Tasks.run(body, new KernelContext(), data, Tasks.grid(items, groupSize), 1);
+    }
+
+    @Test
+    void aHalfIsItsValueAsAFloatAndItsBitsAsAnInteger() {
+        float[] seen = new float[3];
+        Tasks.run(
+                (short[] bits, float[] out) -> {
+                    HalfFloat half = new HalfFloat(bits[0]);
+                    double wide = half.getHalfFloatValue();
+                    out[0] = half.getHalfFloatValue();
+                    out[1] = (float) wide;
+                    out[2] = half.getHalfFloatValue() & 0xffff;
+                },
+                new short[] {(short) 0xbe00},
+                seen,
+                null,
+                1);
+        assertArrayEquals(new float[] {-1.5f, -1.5f, 0xbe00}, seen);
+    }
+
+    @Test
+    void aLocalSizeThatDoesNotFitIsReportedOnceWithItsTask() {
+        Tasks.Outcome outcome = Tasks.run(
+                (KernelContext context, int[] out) -> out[context.globalIdx]++,
+                new KernelContext(),
+                new int[30],
+                Tasks.grid(30, 64),
+                3);
+        assertEquals(
+                List.of("The task g.t has the local size [64, 1, 1], which does not fit; using [30, 1, 1]"),
+                outcome.warnings());
     }
 
     @Test

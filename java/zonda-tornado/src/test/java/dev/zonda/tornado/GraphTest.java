@@ -69,6 +69,33 @@ class GraphTest {
         graph.transferToHost(outputMode, sum);
     }
 
+    private static void total(int[] from, int[] to) {
+        for (@Parallel int i = 0; i < from.length; i++) {
+            to[0] += from[i];
+        }
+    }
+
+    private int totalAfterThreeExecutions() {
+        sum[0] = 100;
+        graph.addTask(task(2, (Body<int[], int[]>) GraphTest::total, once, sum));
+        graph.transferToHost(Declaration.EVERY_EXECUTION, sum);
+        for (int execution = 0; execution < 3; execution++) {
+            graph.execute(plan);
+        }
+        return sum[0];
+    }
+
+    @Test
+    void aTotalThatIsNeverTransferredInStartsAfresh() {
+        assertEquals(103, totalAfterThreeExecutions());
+    }
+
+    @Test
+    void aTotalThatIsTransferredInStartsFromThat() {
+        graph.transferToDevice(Declaration.EVERY_EXECUTION, sum);
+        assertEquals(109, totalAfterThreeExecutions());
+    }
+
     @AfterEach
     void free() {
         graph.freeDeviceMemory();

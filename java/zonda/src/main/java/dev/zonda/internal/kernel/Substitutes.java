@@ -6,7 +6,8 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * Methods that a kernel runs in place of others. A class of substitutes has a static method for each, with the same
  * name and parameters or else a {@link Replaces}; it takes the receiver, if there is one, first. A parameter of
- * type {@code Object} stands for any reference. A result that is primitive or void must be the same. A native
+ * type {@code Object} stands for any reference. A result that is primitive or void must be the same; but one that
+ * gives a float stands in for a call whose {@code short} is at once made a float or a double. A native
  * substitute leaves the method as it is, so that no later one takes it.
  */
 public final class Substitutes {

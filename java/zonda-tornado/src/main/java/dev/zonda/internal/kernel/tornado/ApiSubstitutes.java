@@ -5,6 +5,7 @@ import dev.zonda.internal.kernel.Intrinsics;
 import dev.zonda.internal.kernel.Replaces;
 import dev.zonda.internal.kernel.Substitutes;
 import java.util.List;
+import uk.ac.manchester.tornado.api.types.HalfFloat;
 
 /** Tells the compiler what the parts of TornadoVM's API mean in a kernel, where their Java does not. */
 public final class ApiSubstitutes {
@@ -19,6 +20,7 @@ public final class ApiSubstitutes {
         }
         Substitutes.register(API + "types.arrays.TornadoMemorySegment", NativeArrays.class);
         Substitutes.register(API + "KernelContext", Contexts.class, MatrixUnits.class, Exact.class, Unknown.class);
+        Substitutes.register(API + "types.HalfFloat", Halves.class);
         Substitutes.register(API + "tile.TileContext", Tiles.class);
         Substitutes.register(API + "exceptions.Debug", Printing.class);
     }
@@ -52,6 +54,15 @@ public final class ApiSubstitutes {
             Intrinsics.refuse(
                     "this member of KernelContext is not supported by Zonda's back end for TornadoVM",
                     "use another; for a grid barrier or a launch from the device, make a second task");
+        }
+    }
+
+    /** In TornadoVM's kernels this method gives a half. As an integer that is its bits, and as a float its value. */
+    static final class Halves {
+        private Halves() {}
+
+        static float getHalfFloatValue(HalfFloat half) {
+            return half.getFloat32();
         }
     }
 
