@@ -7,7 +7,7 @@ mod shuffles;
 
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
-use zonda_ir::{ArgumentKind, Builtin, Kernel, Op, Scope, Space, Value, passes};
+use zonda_ir::{ArgumentKind, Builtin, Kernel, Op, Scope, Space, Type, Value, passes};
 
 use crate::isa::has_fma;
 
@@ -37,6 +37,7 @@ impl Prepared {
         zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
         narrow::widen(&mut kernel);
         passes::simplify(&mut kernel);
+        relax_barriers(&mut kernel);
 
         let cfg = Cfg::new(&kernel);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
@@ -47,10 +48,11 @@ impl Prepared {
         let values: Vec<_> = insts.chain(kernel.used_leaves(&cfg)).collect();
         let has = |test: &dyn Fn(&Op) -> bool| values.iter().any(|&value| test(&kernel[value].op));
         let has_barriers = has(&|op| matches!(op, Op::Barrier(Scope::Group | Scope::Device)));
-        let has_sub_groups = has(&|op| {
-            matches!(op, Op::Shuffle { .. } | Op::Barrier(Scope::SubGroup) | Op::Builtin(Builtin::SubGroupLane, _))
-                || matches!(op, Op::Builtin(Builtin::SubGroupSize, _))
-        });
+        let has_sub_groups = has_barriers && kernel.sub_group_size.is_some()
+            || has(&|op| {
+                matches!(op, Op::Shuffle { .. } | Op::Barrier(Scope::SubGroup) | Op::Builtin(Builtin::SubGroupLane, _))
+                    || matches!(op, Op::Builtin(Builtin::SubGroupSize, _))
+            });
         let sees_groups = has_barriers
             || has_sub_groups
             || has(&|op| matches!(op, Op::Builtin(Builtin::LocalId | Builtin::GroupId, _)))
@@ -71,6 +73,15 @@ impl Prepared {
         loops::hoist_loads(&mut kernel);
         debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
         kernel
+    }
+}
+
+/// A group that is one sub-group is one vector, whose lanes have nobody to wait for.
+fn relax_barriers(kernel: &mut Kernel) {
+    if kernel.group_size.zip(kernel.sub_group_size).is_some_and(|(group, lanes)| group == [lanes, 1, 1]) {
+        passes::rewrite(kernel, |ir, inst| {
+            (ir.kernel[inst].op == Op::Barrier(Scope::Group)).then(|| ir.push(Op::Barrier(Scope::SubGroup), Type::Void))
+        });
     }
 }
 

@@ -20,6 +20,8 @@ import uk.ac.manchester.tornado.api.exceptions.TornadoDeviceNotFound;
 public final class Backend implements TornadoRuntime, TornadoBackend {
     private static final String TYPE_SETTING = "zonda.tornado.backend";
 
+    private static final int ANSWERED_NUMBERS = 3;
+
     private static Backend instance;
 
     /** Device 0 is the default. The others are looked for when they are first asked for. */
@@ -47,8 +49,9 @@ public final class Backend implements TornadoRuntime, TornadoBackend {
         }
     }
 
+    /** Some programs take for granted that a second or a third back end is installed. */
     public TornadoBackend getBackend(int index) {
-        if (index != 0) {
+        if (index < 0 || index >= ANSWERED_NUMBERS) {
             throw new TornadoBackendNotFound("There is no back end " + index + ": Zonda is back end 0");
         }
         return this;

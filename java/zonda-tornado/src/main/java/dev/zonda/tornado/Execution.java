@@ -98,8 +98,8 @@ final class Execution {
             WorkerGrid grid = grids == null ? null : grids.get(name);
             Device device = options.deviceOf(name);
             if (options.printsThreads) {
-                System.out.println(
-                        "Task " + name + " on " + device + (grid == null ? "" : ", over " + Arrays.toString(grid.getGlobalWork())));
+                System.out.println("Task " + name + " on " + device
+                        + (grid == null ? "" : ", over " + Arrays.toString(grid.getGlobalWork())));
             }
             queue.use(device);
             bind(task, name, device).enqueue(queue, grid);

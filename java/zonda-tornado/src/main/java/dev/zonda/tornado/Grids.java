@@ -36,7 +36,8 @@ final class Grids {
         long[][] sizes = {workers.getGlobalWork(), workers.getLocalWork(), workers.getGlobalOffset()};
         if (!Arrays.deepEquals(sizes, lastSizes)) {
             last = fitted(workers);
-            lastSizes = Stream.of(sizes).map(it -> it == null ? null : it.clone()).toArray(long[][]::new);
+            lastSizes =
+                    Stream.of(sizes).map(it -> it == null ? null : it.clone()).toArray(long[][]::new);
         }
         return last;
     }
@@ -59,8 +60,8 @@ final class Grids {
             System.getLogger("dev.zonda.tornado")
                     .log(
                             System.Logger.Level.WARNING,
-                            "The task " + task + " has the local size " + Arrays.toString(wanted) + ", which does not fit; using "
-                                    + Arrays.toString(local));
+                            "The task " + task + " has the local size " + Arrays.toString(wanted)
+                                    + ", which does not fit; using " + Arrays.toString(local));
         }
         return Grid.groups(global[0] / local[0], global[1] / local[1], global[2] / local[2])
                 .ofSize(local[0], local[1], local[2]);

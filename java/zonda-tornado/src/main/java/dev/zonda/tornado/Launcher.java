@@ -26,7 +26,8 @@ public final class Launcher {
             System.exit(2);
         }
         install();
-        Class<?> program = Class.forName(arguments[0], false, Thread.currentThread().getContextClassLoader());
+        Class<?> program =
+                Class.forName(arguments[0], false, Thread.currentThread().getContextClassLoader());
         Method main = mainOf(program, String[].class)
                 .or(() -> mainOf(program))
                 .orElseThrow(() -> new NoSuchMethodException(program.getName() + " has no main method"));
@@ -45,7 +46,8 @@ public final class Launcher {
         Stream<Method> declared = Stream.<Class<?>>iterate(program, Objects::nonNull, Class::getSuperclass)
                 .flatMap(type -> Stream.of(type.getDeclaredMethods()));
         return Stream.concat(declared, Stream.of(program.getMethods()))
-                .filter(method -> "main".equals(method.getName()) && Arrays.equals(method.getParameterTypes(), parameters))
+                .filter(method ->
+                        "main".equals(method.getName()) && Arrays.equals(method.getParameterTypes(), parameters))
                 .filter(method -> method.getReturnType() == void.class && !Modifier.isPrivate(method.getModifiers()))
                 .findFirst();
     }

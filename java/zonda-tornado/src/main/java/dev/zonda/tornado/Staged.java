@@ -120,8 +120,7 @@ final class Staged implements Task.Bound {
     @Override
     public String compile(WorkerGrid grid) {
         if (stages().isEmpty()) {
-            return device.inspect(grids.of(grid), kernel(Phases.WHOLE, 0, 0))
-                    .spirvText();
+            return device.inspect(grids.of(grid), kernel(Phases.WHOLE, 0, 0)).spirvText();
         }
         StringBuilder text = new StringBuilder();
         for (int index = 0; index < stages.size(); index++) {

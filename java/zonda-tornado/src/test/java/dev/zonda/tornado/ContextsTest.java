@@ -8,10 +8,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.zonda.KernelCompileException;
 import dev.zonda.tornado.Tasks.Body;
 import java.math.BigInteger;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import uk.ac.manchester.tornado.api.KernelContext;
 import uk.ac.manchester.tornado.api.tile.TileContext;
@@ -22,6 +22,27 @@ import uk.ac.manchester.tornado.api.types.arrays.HalfFloatArray;
 class ContextsTest {
     private static <T> void launch(int items, int groupSize, T data, Body<KernelContext, T> body) {
         Tasks.run(body, new KernelContext(), data, Tasks.grid(items, groupSize), 1);
+    }
+
+    @Test
+    void thirtyTwoNeighboursReadBeforeAnyOfThemWrites() {
+        for (int size : new int[] {32, 96}) {
+            int[] seen = new int[2 * size];
+            Tasks.run(
+                    (KernelContext context, int[] out) -> {
+                        int[] shared = context.allocateIntLocalArray(96);
+                        shared[context.localIdx] = 7;
+                        context.localBarrier();
+                        int first = shared[context.localIdx & -32];
+                        shared[context.localIdx] = -1;
+                        out[context.globalIdx] = first;
+                    },
+                    new KernelContext(),
+                    seen,
+                    Tasks.grid(seen.length, size),
+                    1);
+            assertArrayEquals(IntStream.generate(() -> 7).limit(seen.length).toArray(), seen);
+        }
     }
 
     @Test

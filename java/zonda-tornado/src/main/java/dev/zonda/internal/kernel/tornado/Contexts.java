@@ -90,10 +90,12 @@ final class Contexts {
     }
 
     static void localBarrier(Object context) {
+        Warp.keepInStep();
         Intrinsics.barrier();
     }
 
     static void globalBarrier(Object context) {
+        Warp.keepInStep();
         Intrinsics.barrier();
     }
 

@@ -13,6 +13,13 @@ final class Warp {
         return (row * Intrinsics.groupSize(0) + Intrinsics.local(0)) & (WIDTH - 1);
     }
 
+    /** Programs that were written on NVIDIA's GPUs leave out barriers that 32 neighbours do not need there. */
+    static void keepInStep() {
+        if (Intrinsics.groupSize(0) % WIDTH == 0) {
+            Intrinsics.requireSubGroups(WIDTH);
+        }
+    }
+
     static float shuffle(float value, int lane) {
         require();
         return Intrinsics.shuffle(value, lane);
