@@ -139,6 +139,7 @@ val testTuned by tasks.registering(Test::class) {
     include("**/kernel/**", "**/*Plan*Test.class")
     include(listOf("Agents", "LongLaunches", "SharedAtomics", "Tuning", "WaitingLambdas").map { "dev/zonda/${it}Test.class" })
     include(listOf("Accuracy", "Rounding", "EmptyViews", "TensorScope", "Save").map { "dev/zonda/${it}Test.class" })
+    include(listOf("AnyRank", "Attention", "Fft", "Linalg", "SparseMatrix").map { "dev/zonda/${it}Test.class" })
     useJUnitPlatform { excludeTags("heavy", "jdk") }
     systemProperties("zonda.driver.profile" to "small", "zonda.tune.eagerly" to true, "zonda.test.devices" to "cpu")
 }
