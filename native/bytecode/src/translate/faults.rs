@@ -47,12 +47,16 @@ impl Translator<'_, '_> {
         self.throw(FaultSite::Check { class, message, stack }, details)
     }
 
-    /// Ends the launch with an `OutOfMemoryError` unless `fits`. The JVM would have had room, so no handler sees it.
+    /// Ends the launch with an `OutOfMemoryError` unless `fits`.
     pub(crate) fn check_room(&mut self, fits: Value, message: String) {
-        let (message, stack) = (Message::Constant(message), self.stack_trace());
         let passed = self.split(fits);
-        _ = self.throw::<()>(FaultSite::Check { class: "java.lang.OutOfMemoryError", message, stack }, &[]);
+        _ = self.give_up::<()>("java.lang.OutOfMemoryError", message);
         self.block = passed;
+    }
+
+    /// Ends the launch where the JVM would have gone on, so no handler sees it.
+    pub(crate) fn give_up<T>(&mut self, class: &'static str, message: String) -> Result<T> {
+        self.throw(FaultSite::Check { class, message: Message::Constant(message), stack: self.stack_trace() }, &[])
     }
 
     /// Throws unless `0 <= index < length`, of a length that is not negative.

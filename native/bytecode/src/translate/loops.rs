@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use noak::AccessFlags;
 use zonda_ir::Value;
+use zonda_kernel::Cause;
 
 use super::control::{Walk, end_of_path};
 use super::join::{Exit, Join};
@@ -103,8 +104,12 @@ impl Translator<'_, '_> {
         for attempt in 0..MAX_ATTEMPTS {
             self.resume(Exit { block: join.block, state: join.state.clone() });
             let (checkpoint, mark) = (self.checkpoint(walk), self.mark());
-            self.run_block(walk, header)?;
-            self.run_blocks(walk, &cycle.body)?;
+            let turn = self.run_block(walk, header).and_then(|()| self.run_blocks(walk, &cycle.body));
+            // Code for each of several objects that link to each other soon grows too large.
+            if matches!(&turn, Err(Stop::Refused(refusal)) if refusal.cause == Cause::Limit) && !self.session.extended {
+                self.place_piled(&join.state, first_made)?;
+            }
+            turn?;
             let mut widened = false;
             if end_of_path(self.meet(std::mem::take(&mut walk.waiting[header]), floor))?.is_some() {
                 self.state.collect(floor);

@@ -79,6 +79,10 @@ impl Translator<'_, '_> {
                 (extension.translate)(self, arguments)?
             }
             ("dev/zonda/internal/kernel/Intrinsics", "textLength" | "textChar") => self.read_text(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "giveUp") => match arguments[0].reference()?.only() {
+                Some(Referent::Text(why)) => self.give_up("java.lang.UnsupportedOperationException", why.to_string())?,
+                _ => return invalid(),
+            },
             ("dev/zonda/internal/kernel/Intrinsics", "nextSeed") => self.next_seed()?.into(),
             ("dev/zonda/internal/kernel/Intrinsics", "newArray") => self.new_array_of(&arguments[0], &arguments[1])?,
             ("dev/zonda/internal/kernel/Intrinsics", "asArray") => self.as_array(&arguments[0], &arguments[1])?,

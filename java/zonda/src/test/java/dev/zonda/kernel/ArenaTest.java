@@ -12,8 +12,11 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.function.IntConsumer;
 
 /** Arrays whose lengths are not constants, and objects that pile up. */
 class ArenaTest {
@@ -121,6 +124,25 @@ class ArenaTest {
             }
             return sum;
         });
+    }
+
+    private static long counts(int keys, int step) {
+        Map<Integer, Integer> map = new HashMap<>();
+        for (int k = 0; k < keys; k++) {
+            map.merge(k % 20 * step, k, Integer::sum);
+        }
+        long sum = 0;
+        for (int value : map.values()) {
+            sum = sum * 3 + value;
+        }
+        return sum;
+    }
+
+    @EachDevice
+    void aMapWorksUntilItsKeysCollide(Device device) {
+        IntConsumer compare = step -> agrees(device, 40, i -> counts(i, step));
+        compare.accept(7);
+        assertThrows(UnsupportedOperationException.class, () -> compare.accept(65537));
     }
 
     @EachDevice

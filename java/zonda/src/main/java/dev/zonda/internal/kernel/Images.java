@@ -9,6 +9,8 @@ final class Images {
     private static final int BYTES_ABGR = 6;
     private static final int BYTE_GRAY = 10;
     private static final int OPAQUE = 0xFF000000;
+    private static final String UNSUPPORTED = "A kernel can get and set pixels only in an image of type INT_RGB, INT_ARGB,"
+            + " INT_BGR, 3BYTE_BGR, 4BYTE_ABGR or BYTE_GRAY";
 
     /** Grey is stored as linear light. These tables go from that to sRGB, and from sRGB to it in sixteen bits. */
     private static final int[] ENCODED = new int[256];
@@ -42,7 +44,7 @@ final class Images {
             int alpha = type == BYTES_ABGR ? bytes[at + band(raster, 3)] << 24 : OPAQUE;
             return alpha | first << 16 | (bytes[at + band(raster, 1)] & 0xFF) << 8 | bytes[at + band(raster, 2)] & 0xFF;
         }
-        throw unsupported(type);
+        return Intrinsics.giveUp(UNSUPPORTED);
     }
 
     static void setRGB(Object image, int x, int y, int rgb) {
@@ -63,7 +65,7 @@ final class Images {
                 bytes[at + band(raster, 3)] = (byte) (rgb >> 24);
             }
         } else {
-            throw unsupported(type);
+            Intrinsics.giveUp(UNSUPPORTED);
         }
         // This tells Java 2D that its copies of the image are out of date.
         Intrinsics.setField(Intrinsics.objectField(raster, "theTrackable"), "theTracker", null);
@@ -89,7 +91,5 @@ final class Images {
         return (int) Intrinsics.field(owner, field);
     }
 
-    private static UnsupportedOperationException unsupported(int type) {
-        return new UnsupportedOperationException("A kernel cannot get or set the pixels of an image of type " + type);
-    }
+
 }

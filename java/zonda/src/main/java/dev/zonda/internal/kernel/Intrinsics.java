@@ -112,6 +112,9 @@ public final class Intrinsics {
     /** The next of this iteration's own numbers, which are to be mixed as SplitMix64's are. */
     static native long nextSeed();
 
+    /** Ends the launch with an {@code UnsupportedOperationException}, which no handler sees. The text is a constant. */
+    static native <T> T giveUp(String reason);
+
     /** Refuses the kernel. Both texts are constants. */
     public static native void refuse(String reason, String hint);
 

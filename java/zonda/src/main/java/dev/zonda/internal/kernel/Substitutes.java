@@ -21,6 +21,8 @@ public final class Substitutes {
         register("java.awt.image.BufferedImage", Images.class);
         register("java.util.Arrays", ArrayMethods.class);
         register("java.util.HashMap", HashMaps.class);
+        register("java.util.HashMap$TreeNode", HashMaps.Trees.class);
+        register("java.util.LinkedHashMap", HashMaps.class);
         register("java.util.Random", Randoms.Seeded.class);
         register("java.util.concurrent.ThreadLocalRandom", Randoms.class);
         register("jdk.internal.misc.ScopedMemoryAccess", HeapBuffers.class);
