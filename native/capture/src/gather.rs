@@ -159,13 +159,17 @@ impl<'local> Gathering<'_, '_, 'local> {
 
     /// The arrays of the pool's columns, or null if there is no pool.
     fn columns(&mut self, extent: Extent) -> Result<Ref> {
-        let (Variant { captures, steps, target, .. }, mut all) = (self.variant, Vec::new());
+        let (Variant { captures, steps, target, program, .. }, mut all) = (self.variant, Vec::new());
         let group: u32 = if let Form::Groups(size) = target.form { size.iter().product() } else { 1 };
         for &class in &captures.pool.classes {
             let iterations = points_in(extent).saturating_mul(group.into());
             all.extend(room::for_class(&captures.pool, class, iterations, |datum| self.walk.read(steps, datum, 0))?);
         }
-        self.walk.graph.as_ref().map_or(Ok(Ref::NULL), |graph| graph.fill(self.walk.jvm, &all))
+        let used = captures.bindings.iter().enumerate().filter_map(|(index, binding)| match *binding {
+            Binding::Column(column) if program.uses_binding(index) => Some(column as i64),
+            _ => None,
+        });
+        self.walk.graph.as_ref().map_or(Ok(Ref::NULL), |graph| graph.fill(self.walk.jvm, &Vec::from_iter(used), &all))
     }
 
     /// Makes one buffer of each run of native memory that overlaps.

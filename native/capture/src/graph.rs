@@ -92,9 +92,9 @@ impl Graph {
         jvm.call_boolean(self.object, self.method(jvm, c"contains", c"(Ljava/lang/Object;)Z")?, &[object.into()])
     }
 
-    /// An array for each column. `room` has, for each class, the [`Room`](crate::room::Room) for new objects.
-    pub fn fill(&self, jvm: Jvm, room: &[i64]) -> Result<Ref> {
-        self.call(jvm, c"fill", c"([J)[Ljava/lang/Object;", &[jvm.longs(room)?.into()])
+    /// An array for each of the `used` columns, and null for the others. `room` has, for each class, the [`Room`](crate::room::Room) for new objects.
+    pub fn fill(&self, jvm: Jvm, used: &[i64], room: &[i64]) -> Result<Ref> {
+        self.call(jvm, c"fill", c"([J[J)[Ljava/lang/Object;", &[jvm.longs(used)?.into(), jvm.longs(room)?.into()])
     }
 
     /// Gives the JVM's objects what the kernel has written to their columns.

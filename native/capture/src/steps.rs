@@ -15,10 +15,9 @@ use zonda_runtime::{
 use zonda_schema::{self as schema, Argument, ArrayUse, TensorUse};
 
 use crate::identity::Numbering;
-use crate::jvm::Jvm;
 use crate::memory::Held;
 use crate::prepared::{Buffer, Prepared, Source};
-use crate::{Error, Handles, Result, kernels, lookup, overlaps};
+use crate::{Error, Handles, Result, kernels, lookup};
 
 /// A foreign module, with a kernel for each of its signatures.
 pub static MODULES: Handles<(ForeignModule, Vec<ForeignKernel>)> = Handles::new("SPIR-V module");
@@ -82,21 +81,24 @@ pub fn resolve<'m, 'local>(
     mut after_each: impl FnMut(),
 ) -> Result<Vec<Resolved<'m, 'local>>> {
     let mut resolved = Vec::with_capacity(steps.len());
-    for (place, step) in steps.iter().enumerate() {
-        // Only a hint, which keeps -Xcheck:jni from taking a long plan for a leak.
-        if place % 16 == 0 {
-            env.ensure_local_capacity((64 * (place + steps.len().min(16))).min(1 << 16))?;
-        }
-        resolved.push(Resolved::new(env, device, step, objects)?);
+    for place in 0..steps.len() {
+        resolved.push(resolve_one(env, device, (steps, place), objects)?);
         after_each();
     }
-    let kernels = resolved.iter().enumerate().filter_map(|(place, step)| Some((place, step.kernel()?)));
-    for (place, own) in kernels.filter(|kernel| kernel.1.graph.is_some()) {
-        for (its, other) in resolved.iter().enumerate().filter(|other| other.0 != place) {
-            overlaps::require_apart(Jvm::new(env), own, (other.kernel(), other.buffers()), its > place)?;
-        }
-    }
     Ok(resolved)
+}
+
+pub(crate) fn resolve_one<'m, 'local>(
+    env: &mut Env<'local>,
+    device: &Device,
+    (steps, place): (&'m [schema::Step], usize),
+    objects: &JObjectArray<'local>,
+) -> Result<Resolved<'m, 'local>> {
+    // Only a hint, which keeps -Xcheck:jni from taking a long plan for a leak.
+    if place.is_multiple_of(16) {
+        env.ensure_local_capacity((64 * (place + steps.len().min(16))).min(1 << 16))?;
+    }
+    Resolved::new(env, device, &steps[place], objects)
 }
 
 impl<'m, 'local> Resolved<'m, 'local> {
@@ -155,11 +157,11 @@ impl<'m, 'local> Resolved<'m, 'local> {
         Ok(Resolved { kind, buffers })
     }
 
-    fn kernel(&self) -> Option<&Prepared<'local>> {
+    pub(crate) fn kernel(&self) -> Option<&Prepared<'local>> {
         if let Kind::Kernel { prepared, .. } = &self.kind { Some(prepared) } else { None }
     }
 
-    fn buffers(&self) -> impl Iterator<Item = &Buffer<'local>> {
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = &Buffer<'local>> {
         self.kernel().map_or(&[][..], |prepared| &prepared.buffers).iter().chain(&self.buffers)
     }
 }

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use jni::objects::{JLongArray, JObjectArray};
 use jni::sys::{jint, jlong};
-use zonda_capture::Handles;
 use zonda_capture::steps::{self, resolve, with_steps};
+use zonda_capture::{Handles, stages};
 use zonda_runtime::Plan;
 use zonda_runtime::interrupt::on_behalf_of;
 
@@ -32,6 +32,7 @@ exports! {
         let (plan, steps) = (PLANS.get(plan)?, receive::<Vec<_>>(env, &words)?);
         let mut times = vec![Instant::now()];
         let resolved = resolve(env, plan.device(), &steps, &objects, || times.push(Instant::now()))?;
+        stages::check(env, &steps, &resolved)?;
         let built = with_steps(env, &resolved, |steps, _| Ok(plan.build(steps)?))?;
         let found = times.windows(2).map(|pair| (pair[1] - pair[0]).as_nanos() as u64);
         new_array(env, &Vec::from_iter(found.zip(built).map(|(found, built)| (found + built) as jlong)))
@@ -41,8 +42,7 @@ exports! {
         env, caller: jlong, plan: jlong, words: JLongArray<'local>, objects: JObjectArray<'local>, profiled: bool
     ) -> JLongArray<'local> {
         let (plan, steps) = (PLANS.get(plan)?, receive::<Vec<_>>(env, &words)?);
-        let resolved = resolve(env, plan.device(), &steps, &objects, || ())?;
-        let spans = on_behalf_of(caller as u64, || with_steps(env, &resolved, |steps, marks| plan.run(steps, marks, profiled)))?;
+        let spans = on_behalf_of(caller as u64, || stages::run_plan(env, &plan, (&steps, &objects), profiled))?;
         if profiled { send(env, &spans) } else { Ok(JLongArray::default()) }
     }
 

@@ -80,7 +80,9 @@ impl Translator<'_, '_> {
             }
             ("dev/zonda/internal/kernel/Intrinsics", "textLength" | "textChar") => self.read_text(arguments)?,
             ("dev/zonda/internal/kernel/Intrinsics", "giveUp") => match arguments[0].reference()?.only() {
-                Some(Referent::Text(why)) => self.give_up("java.lang.UnsupportedOperationException", why.to_string())?,
+                Some(Referent::Text(why)) => {
+                    self.give_up("java.lang.UnsupportedOperationException", why.to_string())?
+                }
                 _ => return invalid(),
             },
             ("dev/zonda/internal/kernel/Intrinsics", "nextSeed") => self.next_seed()?.into(),

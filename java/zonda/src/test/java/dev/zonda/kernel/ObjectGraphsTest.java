@@ -247,18 +247,22 @@ class ObjectGraphsTest {
     }
 
     @EachDevice
-    void aPlanSeesTheObjectsOfEachRunButCannotPassThemBetweenTasks(Device device) {
+    void aPlansTasksPassObjectsToEachOther(Device device) {
         Particle[] particles = particles(10);
-        TaskGraph graph = new TaskGraph().forEach("move", 10, mover(particles));
+        int[] trail = particles[3].trail = new int[1];
+        float[] out = new float[10];
+        TaskGraph graph = new TaskGraph()
+                .forEach("move", 10, mover(particles))
+                .forEach("read", 10, i -> out[i] = particles[i].x)
+                .forEach("mark", 1, i -> trail[i] = (int) out[3])
+                .forEach("pull", 1, i -> particles[i + 3].speed += particles[i + 3].trail[0]);
         try (Plan plan = graph.compile(device)) {
             plan.run();
-            particles[3].speed = 100;
-            plan.run();
+            particles[3].x++;
+            assertEquals(4, plan.profile().tasks().size());
         }
-        assertEquals(106, particles[3].x);
-        float[] out = new float[10];
-        TaskGraph both = graph.forEach("read", 10, i -> out[i] = particles[i].x);
-        String message = assertThrows(IllegalArgumentException.class, () -> both.compile(device)).getMessage();
-        assertTrue(message.contains("the field x"), message);
+        assertEquals(List.of(16f, 25.0), List.of(out[3], particles[3].speed));
+        String message = assertThrows(IllegalArgumentException.class, () -> graph.keepOnDevice(out).compile(device)).getMessage();
+        assertTrue(message.contains("keepOnDevice"), message);
     }
 }

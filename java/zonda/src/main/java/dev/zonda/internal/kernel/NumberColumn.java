@@ -55,14 +55,17 @@ final class NumberColumn extends Column {
     @Override
     void load(int from, int to) {
         int[] starts = population.starts;
-        for (int row = from; row < to; row++) {
+        if (portion == Portion.FIELD) {
+            loadFields(population.objects, values, from, to);
+        }
+        for (int row = from; row < to && portion != Portion.FIELD; row++) {
             switch (portion) {
-                case FIELD, STATIC -> RawFields.put(values, at(row), size, RawFields.get(holder(row), offset, size));
+                case STATIC -> RawFields.put(values, first, size, RawFields.get(holder(row), offset, size));
                 case ELEMENTS -> System.arraycopy(holder(row), 0, values, starts[row], starts[row + 1] - starts[row]);
                 case STARTS -> ((int[]) values)[row] = starts[row];
                 case LENGTHS -> ((int[]) values)[row] = starts[row + 1] - starts[row];
                 case HASHES -> ((int[]) values)[row] = System.identityHashCode(holder(row));
-                case COUNTERS -> {}
+                default -> {}
             }
         }
         if (written) {
@@ -70,8 +73,34 @@ final class NumberColumn extends Column {
         }
     }
 
+    /** The JIT reloads every field after each raw access, so these two loops have all that they need in variables. */
+    private void loadFields(Object[] objects, Object array, int from, int to) {
+        long field = offset;
+        int bytes = size;
+        long at = at(from);
+        for (int row = from; row < to; row++, at += bytes) {
+            RawFields.put(array, at, bytes, RawFields.get(objects[row], field, bytes));
+        }
+    }
+
+    private void storeFields(Object[] objects, Object array, Object before, int from, int to) {
+        long field = offset;
+        int bytes = size;
+        long at = at(from);
+        for (int row = from; row < to; row++, at += bytes) {
+            long bits = RawFields.get(array, at, bytes);
+            if (bits != RawFields.get(before, at, bytes)) {
+                RawFields.put(objects[row], field, bytes, bits);
+            }
+        }
+    }
+
     @Override
     void store(int from, int to) {
+        if (portion == Portion.FIELD) {
+            storeFields(population.objects, values, original, from, to);
+            return;
+        }
         long start = portion == Portion.ELEMENTS ? first : offset;
         for (int row = from; row < to; row++) {
             for (int index = indexOf(row), end = indexOf(row + 1); index < end; index++) {

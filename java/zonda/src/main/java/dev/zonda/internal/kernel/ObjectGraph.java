@@ -51,9 +51,6 @@ final class ObjectGraph {
                     ? new ReferenceColumn(this, population, portion, read, written, names[name], names[name + 1])
                     : new NumberColumn(population, portion, written, names[name], names[name + 1], descriptor);
             columns.add(column);
-            if (portion != Portion.STATIC) {
-                population.columns.add(column);
-            }
         }
         entries = new long[roots.length];
         Arrays.setAll(entries, index -> add(roots[index]));
@@ -120,12 +117,24 @@ final class ObjectGraph {
         return population != null && population.find(object) >= 0;
     }
 
-    /** @param room for each of the first classes, the arguments of {@link Population#makeRoom} */
-    Object[] fill(long[] room) {
+    /**
+     * Gives each column's array, and forgets the columns that the code turned out not to need.
+     *
+     * @param room for each of the first classes, the arguments of {@link Population#makeRoom}
+     */
+    Object[] fill(long[] used, long[] room) {
         for (int number = 0; 3 * number < room.length; number++) {
             populations.get(number).makeRoom(room[3 * number], room[3 * number + 1], room[3 * number + 2] != 0);
         }
-        Object[] arrays = columns.stream().map(Column::allocate).toArray();
+        Object[] arrays = new Object[columns.size()];
+        List<Column> all = List.copyOf(columns);
+        columns.clear();
+        for (long number : used) {
+            Column column = all.get((int) number);
+            columns.add(column);
+            column.population.columns.add(column);
+            arrays[(int) number] = column.allocate();
+        }
         forNumbers(false, Column::load);
         return arrays;
     }

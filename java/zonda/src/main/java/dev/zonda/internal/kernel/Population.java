@@ -119,8 +119,9 @@ final class Population {
         if (known != null && known[0].getClass() == type && startsWith(array, known)) {
             // It is full, so it is copied before anything is added.
             objects = known;
-            for (; size < known.length; size++) {
-                noteLength(size);
+            size = known.length;
+            for (int row = 0; row < size && type.isArray(); row++) {
+                noteLength(row);
             }
             return size;
         }

@@ -17,6 +17,11 @@ final class ReferenceColumn extends Column {
 
     private final ObjectGraph graph;
     private final boolean read;
+    /** The first references are to the rows from 0 on, and are not written out unless the kernel loads them. */
+    private int implied;
+
+    private long impliedTag;
+    /** The rest. */
     private long[] original = new long[8];
     private int count;
     private int followed;
@@ -45,12 +50,17 @@ final class ReferenceColumn extends Column {
     }
 
     private void followElements(Object[] array) {
-        reserve(array.length);
-        Object head = array.length == 0 ? null : array[0];
-        Population likely = head == null ? null : graph.populationOf(head.getClass());
-        int distinct = likely == null ? 0 : likely.addDistinct(array);
-        for (int index = 0; index < array.length; index++) {
-            append(index < distinct ? likely.tag | index : graph.add(array[index]));
+        Object head = array.length == 0 || implied + count > 0 ? null : array[0];
+        int distinct = 0;
+        if (head != null) {
+            Population population = graph.populationOf(head.getClass());
+            implied = distinct = population.addDistinct(array);
+            impliedTag = population.tag;
+            classes.set((int) (impliedTag >>> 32) - 1);
+        }
+        reserve(array.length - distinct);
+        for (int index = distinct; index < array.length; index++) {
+            append(graph.add(array[index]));
         }
     }
 
@@ -67,15 +77,20 @@ final class ReferenceColumn extends Column {
             lastTag = tag;
         }
         hasNull |= tag == 0;
-        scattered |= tag != 0 && (int) reference != count;
+        scattered |= tag != 0 && (int) reference != implied + count;
         original[count++] = reference;
+    }
+
+    private long originalAt(int index) {
+        return !read ? UNREAD : index < implied ? impliedTag | index : original[index - implied];
     }
 
     @Override
     Object allocate() {
-        values = written || original.length != length() ? Arrays.copyOf(original, length()) : original;
-        if (!read) {
-            Arrays.fill(values, 0, portion == Portion.ELEMENTS ? population.elements() : rows(), UNREAD);
+        values = new long[length()];
+        int existing = portion == Portion.ELEMENTS ? population.elements() : rows();
+        for (int index = 0; index < existing; index++) {
+            values[index] = originalAt(index);
         }
         return values;
     }
@@ -84,7 +99,7 @@ final class ReferenceColumn extends Column {
     void load(int from, int to) {}
 
     private boolean hasChanged(int index) {
-        return values[index] != (read ? original[index] : UNREAD);
+        return values[index] != originalAt(index);
     }
 
     @Override
