@@ -102,7 +102,7 @@ impl Translator<'_, '_> {
             Java::Reference(ref reference) => {
                 let mut tag = self.int(0);
                 for case in reference.cases() {
-                    let index = self.send_referent(channel, &case.referent, depth)?;
+                    let index = self.send_case(channel, case, depth)?;
                     let index = self.int(index as i32);
                     tag = self.ir().select(case.when, index, tag);
                 }
@@ -114,13 +114,14 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
-    fn send_referent(&mut self, channel: usize, referent: &Referent, depth: usize) -> Result<usize> {
+    fn send_case(&mut self, channel: usize, Case { when, referent }: &Case, depth: usize) -> Result<usize> {
         let (form, parts) = match referent {
             Referent::Frozen(class, fields) => (Form::Frozen(*class), fields.clone()),
             Referent::Hosted(class, operation, operands) => (Form::Hosted(*class, operation.clone()), operands.clone()),
             _ => {
-                let (kind, number, _) = self.pack(referent)?;
-                (Form::Packed(kind), vec![number.into()])
+                // The receiver may load an array's length by it, whichever case holds.
+                let ((kind, number, _), zero) = (self.pack(referent)?, self.int(0));
+                (Form::Packed(kind), vec![self.ir().select(*when, number, zero).into()])
             }
         };
         let (index, channels) = self.form(channel, form, parts.len());

@@ -65,7 +65,7 @@ impl Translator<'_, '_> {
         for (caught, catcher) in handlers {
             if self.linker().is_subtype(class, caught)? {
                 if self.session.extended {
-                    return refuse("this kind of task cannot contain try/catch or try/finally", "test for the error");
+                    return refuse("a TornadoVM task cannot contain try/catch or try/finally", "test for the error");
                 }
                 // What a `finally` throws again is made by the host.
                 if caught != self.linker().known("java/lang/Object")? {

@@ -384,7 +384,7 @@ impl<'s, 'h> Translator<'s, 'h> {
     /// Refuses what needs more than inlining, where that is not to be had or the host can do it instead.
     fn require_full_java(&self, what: &str) -> Result<()> {
         if self.session.extended || self.deferrable {
-            return refuse(format!("this kind of task cannot {what}"), "do without, or run it with Device.forEach");
+            return refuse(format!("a TornadoVM task cannot {what}"), "do without, or run it with Device.forEach");
         }
         Ok(())
     }

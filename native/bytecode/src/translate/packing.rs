@@ -70,7 +70,13 @@ impl Translator<'_, '_> {
             }
             Ok(this.tagged(index + 1, number).into())
         };
-        self.fork(reference.options(), &mut arm)?.number()
+        if reference.cases().iter().any(|case| matches!(case.referent, Referent::Frozen(..))) {
+            // Only one that is stored should be copied.
+            return self.fork(reference.options(), &mut arm)?.number();
+        }
+        let words = reference.cases().iter().map(|case| Ok((case.when, arm(self, &case.referent)?)));
+        let words = words.collect::<Result<_>>()?;
+        self.choose(words)?.number()
     }
 
     pub(super) fn load_packed(&mut self, slot: Slot, pointer: Value) -> Result<Java> {

@@ -2,12 +2,14 @@ package dev.zonda.kernel;
 
 import static dev.zonda.kernel.Jvm.agrees;
 import static dev.zonda.kernel.Jvm.agreesOnFault;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
+import dev.zonda.Grid;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -146,6 +148,20 @@ class ArenaTest {
     }
 
     @EachDevice
+    void eachWorkItemKeepsItsOwnAcrossABarrier(Device device) {
+        int[][] out = new int[24][];
+        device.launch(Grid.groups(3).ofSize(8), item -> {
+            int[] own = new int[item.globalX() + 1];
+            own[item.globalX()] = item.localX();
+            item.barrier();
+            out[item.globalX()] = Arrays.copyOfRange(own, item.globalX(), item.globalX() + 2);
+        });
+        for (int i = 0; i < out.length; i++) {
+            assertArrayEquals(new int[] {i % 8, 0}, out[i]);
+        }
+    }
+
+    @EachDevice
     void aFullArenaEndsTheLaunch(Device device) {
         int[] lengths = {8000, 8200, Integer.MAX_VALUE};
         int[] out = new int[1];
@@ -154,7 +170,8 @@ class ArenaTest {
             if (length == 8000) {
                 launch.run();
             } else {
-                String message = assertThrows(OutOfMemoryError.class, launch::run).getMessage();
+                String message =
+                        assertThrows(OutOfMemoryError.class, launch::run).getMessage();
                 assertTrue(message.contains("32 KiB"), message);
             }
         }

@@ -48,7 +48,9 @@ class JdkClassesTest {
             }
         }
         // Each bound is more than six standard deviations wide.
-        assertEquals(all.length, Arrays.stream(all).filter(x -> x >= 0 && x < 1).distinct().count());
+        assertEquals(
+                all.length,
+                Arrays.stream(all).filter(x -> x >= 0 && x < 1).distinct().count());
         assertEquals(0.5, Arrays.stream(all).average().orElseThrow(), 0.015);
         for (int lag = 1; lag <= 2; lag++) {
             double product = 0;
@@ -67,7 +69,9 @@ class JdkClassesTest {
             new Random(1).nextBytes(bytes);
             ByteBuffer buffer = ByteBuffer.wrap(bytes, 3, 200).slice().order(order);
             FloatBuffer view = buffer.asFloatBuffer();
-            agrees(device, i -> bits(buffer.getFloat(i)) + buffer.getLong(i) + buffer.getShort(i) + bits(view.get(i / 3)));
+            agrees(
+                    device,
+                    i -> bits(buffer.getFloat(i)) + buffer.getLong(i) + buffer.getShort(i) + bits(view.get(i / 3)));
             FloatBuffer floats = FloatBuffer.allocate(25);
             device.forEach(25, i -> {
                 floats.put(i, i / 2f);

@@ -97,7 +97,8 @@ class ObjectGraphsTest {
             for (Particle[] particles : twins) {
                 switch (round) {
                     case 2 -> Arrays.fill(particles, 5, 500, particles[1]);
-                    case 3 -> Arrays.setAll(particles, i -> i % 3 == 0 ? null : i % 3 == 1 ? new Heavy(i) : particles[i]);
+                    case 3 ->
+                        Arrays.setAll(particles, i -> i % 3 == 0 ? null : i % 3 == 1 ? new Heavy(i) : particles[i]);
                     default -> particles[0].speed++;
                 }
             }
@@ -137,7 +138,8 @@ class ObjectGraphsTest {
             }
         });
         assertEquals(List.of(499_505L, 1000, true, new Vec(3, 4)), List.of(total, count, found, last));
-        String message = assertThrows(DataRaceException.class, () -> device.forEach(1000, i -> count = i)).getMessage();
+        String message = assertThrows(DataRaceException.class, () -> device.forEach(1000, i -> count = i))
+                .getMessage();
         assertTrue(message.contains("count"), message);
         Particle[] particles = particles(100);
         assertThrows(DataRaceException.class, () -> device.forEach(99, i -> particles[i + 1].x = particles[i].x * 2));
@@ -181,7 +183,9 @@ class ObjectGraphsTest {
         });
         assertSame(origin, points[0]);
         for (int i = 0; i < 50; i++) {
-            assertEquals(new Segment(origin, new Vec(i, i * (i - 1) / 2), i % 2 == 0 ? "even" : null, Colour.GREEN), segments[i]);
+            assertEquals(
+                    new Segment(origin, new Vec(i, i * (i - 1) / 2), i % 2 == 0 ? "even" : null, Colour.GREEN),
+                    segments[i]);
             assertSame(points[i], segments[i].to);
             assertSame(origin, segments[i].from);
             assertEquals(i % 2 == 0 ? (Object) (i / 4.0) : (Object) i, boxes[i]);
@@ -191,6 +195,15 @@ class ObjectGraphsTest {
         }
         Object[] vectors = points;
         agreesOnFault(device, i -> (vectors[i % 50] = i == 9 ? "text" : origin) == null ? 0 : 1);
+    }
+
+    @EachDevice
+    void aLaunchWithNoRoomForItsNewArraysThrows(Device device) {
+        int[][] rows = new int[2][];
+        assertThrows(OutOfMemoryError.class, () -> device.forEach(2, i -> rows[i] = new int[i * 10_000]));
+        int length = rows.length * 5_000;
+        device.forEach(2, i -> rows[i] = new int[length]);
+        assertEquals(10_000, rows[1].length);
     }
 
     @EachDevice
@@ -215,7 +228,8 @@ class ObjectGraphsTest {
             list.add(j / 8f);
             map.put(j * 31, -5L * j);
         });
-        List<Float> many = new ArrayList<>(IntStream.range(0, 3000).mapToObj(j -> j / 3f).toList());
+        List<Float> many =
+                new ArrayList<>(IntStream.range(0, 3000).mapToObj(j -> j / 3f).toList());
         agrees(device, 20, i -> {
             long sum = bits(many.get(i * 150));
             for (float value : list) {
@@ -262,7 +276,10 @@ class ObjectGraphsTest {
             assertEquals(4, plan.profile().tasks().size());
         }
         assertEquals(List.of(16f, 25.0), List.of(out[3], particles[3].speed));
-        String message = assertThrows(IllegalArgumentException.class, () -> graph.keepOnDevice(out).compile(device)).getMessage();
+        String message = assertThrows(
+                        IllegalArgumentException.class,
+                        () -> graph.keepOnDevice(out).compile(device))
+                .getMessage();
         assertTrue(message.contains("keepOnDevice"), message);
     }
 }

@@ -19,7 +19,11 @@ class TextTest {
             String word = WORDS[i % 10];
             String other = WORDS[i / 10];
             long flags = bits(
-                    word.equals(other), word.startsWith("ERROR"), word.contains(other), word.endsWith(other), word.isEmpty());
+                    word.equals(other),
+                    word.startsWith("ERROR"),
+                    word.contains(other),
+                    word.endsWith(other),
+                    word.isEmpty());
             long places = word.indexOf('r') + 10 * word.indexOf(0x1F600) + 100 * word.lastIndexOf(other);
             return (flags * 1000 + places) * 100_000 + word.compareTo(other) + word.hashCode();
         });

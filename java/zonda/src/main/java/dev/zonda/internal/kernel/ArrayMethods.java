@@ -66,7 +66,8 @@ final class ArrayMethods {
             for (int high = next; low < high; ) {
                 int middle = (low + high) >>> 1;
                 Object other = array[middle];
-                if ((order == null ? ((Comparable<Object>) object).compareTo(other) : order.compare(object, other)) < 0) {
+                if ((order == null ? ((Comparable<Object>) object).compareTo(other) : order.compare(object, other))
+                        < 0) {
                     high = middle;
                 } else {
                     low = middle + 1;

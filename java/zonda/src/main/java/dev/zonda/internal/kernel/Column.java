@@ -55,12 +55,14 @@ abstract class Column {
 
     /** With the room for what the kernel makes. A kernel may load the first element even of an empty one. */
     final int length() {
-        return Math.max(1, switch (portion) {
-            case STATIC -> 1;
-            case COUNTERS -> 4;
-            case ELEMENTS -> population.elementLimit;
-            default -> population.rowLimit;
-        });
+        return Math.max(
+                1,
+                switch (portion) {
+                    case STATIC -> 1;
+                    case COUNTERS -> 4;
+                    case ELEMENTS -> population.elementLimit;
+                    default -> population.rowLimit;
+                });
     }
 
     /** Makes the array that the kernel gets. It may be complete only after {@link #load}. */

@@ -25,7 +25,8 @@ final class HeapBuffers {
 
     private static byte[] bytes(Object array) {
         if (!(array instanceof byte[])) {
-            Intrinsics.refuse("a kernel can use a direct buffer only at an index", "call get(index) or put(index, value)");
+            Intrinsics.refuse(
+                    "a kernel can use a direct buffer only at an index", "call get(index) or put(index, value)");
         }
         return (byte[]) array;
     }
@@ -38,7 +39,8 @@ final class HeapBuffers {
         return (char) load(array, offset, 2, bigEndian);
     }
 
-    static void putCharUnaligned(Object access, Object scope, Object array, long offset, char value, boolean bigEndian) {
+    static void putCharUnaligned(
+            Object access, Object scope, Object array, long offset, char value, boolean bigEndian) {
         store(array, offset, 2, bigEndian, value);
     }
 
@@ -46,7 +48,8 @@ final class HeapBuffers {
         return (short) load(array, offset, 2, bigEndian);
     }
 
-    static void putShortUnaligned(Object access, Object scope, Object array, long offset, short value, boolean bigEndian) {
+    static void putShortUnaligned(
+            Object access, Object scope, Object array, long offset, short value, boolean bigEndian) {
         store(array, offset, 2, bigEndian, value);
     }
 
@@ -62,7 +65,8 @@ final class HeapBuffers {
         return load(array, offset, 8, bigEndian);
     }
 
-    static void putLongUnaligned(Object access, Object scope, Object array, long offset, long value, boolean bigEndian) {
+    static void putLongUnaligned(
+            Object access, Object scope, Object array, long offset, long value, boolean bigEndian) {
         store(array, offset, 8, bigEndian, value);
     }
 }

@@ -9,8 +9,9 @@ final class Images {
     private static final int BYTES_ABGR = 6;
     private static final int BYTE_GRAY = 10;
     private static final int OPAQUE = 0xFF000000;
-    private static final String UNSUPPORTED = "A kernel can get and set pixels only in an image of type INT_RGB, INT_ARGB,"
-            + " INT_BGR, 3BYTE_BGR, 4BYTE_ABGR or BYTE_GRAY";
+    private static final String UNSUPPORTED =
+            "A kernel can get and set pixels only in an image of type INT_RGB, INT_ARGB,"
+                    + " INT_BGR, 3BYTE_BGR, 4BYTE_ABGR or BYTE_GRAY";
 
     /** Grey is stored as linear light. These tables go from that to sRGB, and from sRGB to it in sixteen bits. */
     private static final int[] ENCODED = new int[256];
@@ -20,8 +21,10 @@ final class Images {
     static {
         for (int level = 0; level < 256; level++) {
             float x = level / 255f;
-            ENCODED[level] = Math.round(255 * (x <= 0.0031308f ? x * 12.92f : 1.055f * (float) Math.pow(x, 1 / 2.4) - 0.055f));
-            LINEAR[level] = Math.round(65535 * (x <= 0.04045f ? x / 12.92f : (float) Math.pow((x + 0.055f) / 1.055f, 2.4)));
+            ENCODED[level] =
+                    Math.round(255 * (x <= 0.0031308f ? x * 12.92f : 1.055f * (float) Math.pow(x, 1 / 2.4) - 0.055f));
+            LINEAR[level] =
+                    Math.round(65535 * (x <= 0.04045f ? x / 12.92f : (float) Math.pow((x + 0.055f) / 1.055f, 2.4)));
         }
     }
 
@@ -72,7 +75,8 @@ final class Images {
     }
 
     private static int gray(int rgb) {
-        float light = 0.2125f * LINEAR[rgb >> 16 & 0xFF] + 0.7154f * LINEAR[rgb >> 8 & 0xFF] + 0.0721f * LINEAR[rgb & 0xFF];
+        float light =
+                0.2125f * LINEAR[rgb >> 16 & 0xFF] + 0.7154f * LINEAR[rgb >> 8 & 0xFF] + 0.0721f * LINEAR[rgb & 0xFF];
         return (int) (light / 65535 * 255 + 0.5f);
     }
 
@@ -90,6 +94,4 @@ final class Images {
     private static int number(Object owner, String field) {
         return (int) Intrinsics.field(owner, field);
     }
-
-
 }

@@ -21,7 +21,14 @@ final class ObjectGraph {
 
     private static final int LEAST_PARALLEL_BATCHES = 8;
     private static final Set<Class<?>> BOXES = Set.of(
-            Boolean.class, Byte.class, Character.class, Short.class, Integer.class, Long.class, Float.class, Double.class);
+            Boolean.class,
+            Byte.class,
+            Character.class,
+            Short.class,
+            Integer.class,
+            Long.class,
+            Float.class,
+            Double.class);
 
     private final List<Population> populations = new ArrayList<>();
     private final Map<Class<?>, Population> byClass = new IdentityHashMap<>();
@@ -203,7 +210,9 @@ final class ObjectGraph {
         }
         unfinished[unfinishedCount++] = population.tag | row;
         return population.type.isArray()
-                ? Array.newInstance(population.type.getComponentType(), column(population, Portion.LENGTHS).intAt(row))
+                ? Array.newInstance(
+                        population.type.getComponentType(),
+                        column(population, Portion.LENGTHS).intAt(row))
                 : RawFields.allocate(population.type);
     }
 
@@ -213,7 +222,8 @@ final class ObjectGraph {
             if (column.portion == Portion.FIELD) {
                 column.initialize(object, row);
             } else if (column.portion == Portion.ELEMENTS) {
-                column.initializeElements(object, column(population, Portion.STARTS).intAt(row), Array.getLength(object));
+                column.initializeElements(
+                        object, column(population, Portion.STARTS).intAt(row), Array.getLength(object));
             }
         }
     }

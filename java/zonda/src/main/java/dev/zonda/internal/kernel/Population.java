@@ -17,7 +17,8 @@ final class Population {
      * For long arrays, what they have been seen to start with: objects of one class that are all different. Seeing that
      * they still do is many times faster than hashing them.
      */
-    private static final Map<Object[], SoftReference<Object[]>> DISTINCT = Collections.synchronizedMap(new WeakHashMap<>());
+    private static final Map<Object[], SoftReference<Object[]>> DISTINCT =
+            Collections.synchronizedMap(new WeakHashMap<>());
 
     final Class<?> type;
     /** The top half of a reference to one of them. */
@@ -82,8 +83,9 @@ final class Population {
 
     private int fitting(long count) {
         if (count > MAX_LENGTH) {
-            throw new IllegalArgumentException("The arrays of " + type.getComponentType().getTypeName()
-                    + " that a kernel reaches through objects may have " + MAX_LENGTH + " elements in all");
+            throw new IllegalArgumentException(
+                    "The arrays of " + type.getComponentType().getTypeName()
+                            + " that a kernel reaches through objects may have " + MAX_LENGTH + " elements in all");
         }
         return (int) count;
     }

@@ -19,7 +19,8 @@ final class RawFields {
     private static final MethodHandle PUT_SHORT = find("putShort", void.class, Object.class, long.class, short.class);
     private static final MethodHandle PUT_INT = find("putInt", void.class, Object.class, long.class, int.class);
     private static final MethodHandle PUT_LONG = find("putLong", void.class, Object.class, long.class, long.class);
-    private static final MethodHandle PUT_OBJECT = find("putReference", void.class, Object.class, long.class, Object.class);
+    private static final MethodHandle PUT_OBJECT =
+            find("putReference", void.class, Object.class, long.class, Object.class);
     private static final MethodHandle OFFSET = find("objectFieldOffset", long.class, Class.class, String.class);
     private static final MethodHandle STATIC_OFFSET = find("staticFieldOffset", long.class, Field.class);
     private static final MethodHandle STATIC_BASE = find("staticFieldBase", Object.class, Field.class);
@@ -33,7 +34,8 @@ final class RawFields {
         try {
             MethodHandles.Lookup lookup = Host.trusted;
             Class<?> type = Class.forName("jdk.internal.misc.Unsafe");
-            Object unsafe = lookup.findStatic(type, "getUnsafe", MethodType.methodType(type)).invoke();
+            Object unsafe = lookup.findStatic(type, "getUnsafe", MethodType.methodType(type))
+                    .invoke();
             MethodHandle method = lookup.unreflect(type.getMethod(name, parameters));
             return method.bindTo(unsafe).asType(MethodType.methodType(result, parameters));
         } catch (Throwable e) {

@@ -23,13 +23,20 @@ final class ReferenceColumn extends Column {
     private long impliedTag;
     /** The rest. */
     private long[] original = new long[8];
+
     private int count;
     private int followed;
     private long lastTag;
     private long[] values;
 
     ReferenceColumn(
-            ObjectGraph graph, Population population, Portion portion, boolean read, boolean written, String owner, String name) {
+            ObjectGraph graph,
+            Population population,
+            Portion portion,
+            boolean read,
+            boolean written,
+            String owner,
+            String name) {
         super(population, portion, written, owner, name);
         this.graph = graph;
         this.read = read;
@@ -66,7 +73,8 @@ final class ReferenceColumn extends Column {
 
     private void reserve(int more) {
         if (more > original.length - count) {
-            original = Arrays.copyOf(original, (int) Math.min(Math.max(2L * count, count + more), Population.MAX_LENGTH));
+            original =
+                    Arrays.copyOf(original, (int) Math.min(Math.max(2L * count, count + more), Population.MAX_LENGTH));
         }
     }
 

@@ -168,6 +168,7 @@ final class Strings {
     }
 
     private static boolean isAt(String text, int index, int codePoint) {
-        return (Character.isBmpCodePoint(codePoint) ? Intrinsics.textChar(text, index) : codePointAt(text, index)) == codePoint;
+        return (Character.isBmpCodePoint(codePoint) ? Intrinsics.textChar(text, index) : codePointAt(text, index))
+                == codePoint;
     }
 }

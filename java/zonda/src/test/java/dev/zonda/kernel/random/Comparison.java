@@ -105,7 +105,8 @@ final class Comparison {
     /** The class, the line of the generated code, and the message where the two must agree on it. */
     private static String describe(RuntimeException e) {
         // The JDKs word a bad index into a string differently.
-        boolean worded = e instanceof IndexOutOfBoundsException && !(e instanceof StringIndexOutOfBoundsException) || e instanceof IllegalStateException;
+        boolean worded = e instanceof IndexOutOfBoundsException && !(e instanceof StringIndexOutOfBoundsException)
+                || e instanceof IllegalStateException;
         return Arrays.stream(e.getStackTrace())
                 .filter(frame -> frame.getClassName().startsWith("Random"))
                 .map(frame -> e.getClass().getName() + " at line " + frame.getLineNumber()

@@ -180,9 +180,24 @@ public final class Data {
     }
 
     List<Object> outputs() {
-        Object[] cellFields = Arrays.stream(cells).map(cell -> cell.count + " " + cell.weight + " " + cell.pair).toArray();
+        Object[] cellFields = Arrays.stream(cells)
+                .map(cell -> cell.count + " " + cell.weight + " " + cell.pair)
+                .toArray();
         Object[] pairFields = Arrays.stream(pairOut).map(String::valueOf).toArray();
         Object[] rowElements = Arrays.stream(rows).map(Arrays::toString).toArray();
-        return List.of(digest, booleanOut, byteOut, shortOut, charOut, intOut, longOut, floatOut, doubleOut, twin, cellFields, pairFields, rowElements);
+        return List.of(
+                digest,
+                booleanOut,
+                byteOut,
+                shortOut,
+                charOut,
+                intOut,
+                longOut,
+                floatOut,
+                doubleOut,
+                twin,
+                cellFields,
+                pairFields,
+                rowElements);
     }
 }

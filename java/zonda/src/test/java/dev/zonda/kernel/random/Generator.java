@@ -93,7 +93,7 @@ final class Generator {
         if (expressions.ordinary) {
             expressions.calls = 0;
             line("if (fuel < 0) return " + hole(result) + ";");
-            expressions.calls = 2;
+            expressions.calls = 1;
             Helper called = expressions.pick(expressions.helpers);
             line(called.result() + " first = " + expressions.call(called, 1) + ";");
             variables.add(new Variable(called.result(), "first", false));
@@ -107,7 +107,7 @@ final class Generator {
 
     private void main() {
         result = Kind.LONG;
-        expressions.calls = 4;
+        expressions.calls = expressions.ordinary ? 2 : 4;
         line("static long main(Data d, int i) {");
         indent++;
         if (expressions.ordinary) {

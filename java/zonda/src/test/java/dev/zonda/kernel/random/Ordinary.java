@@ -18,7 +18,9 @@ final class Ordinary {
             Kind.PAIR,
             List.of("bag.chain.skip(<INT> & 3).pair()", "d.pairOut[<OWN>]"),
             Kind.CELL,
-            List.of("d.cells[i]", "(bag.cells.isEmpty() ? <CELL> : bag.cells.get(Math.floorMod(<INT>, bag.cells.size())))"),
+            List.of(
+                    "d.cells[i]",
+                    "(bag.cells.isEmpty() ? <CELL> : bag.cells.get(Math.floorMod(<INT>, bag.cells.size())))"),
             Kind.INTS,
             List.of("(new int[8 + (<INT> & 7)])", "java.util.Arrays.copyOf(<INTS>, 8 + d.small)", "d.rows[i]"));
 

@@ -25,6 +25,13 @@ class RandomKernelsTest {
         assertTrue(comparison.equal.get() >= COUNT * 0.97 && comparison.faulting.get() > 0, comparison::toString);
     }
 
+    /** These take far longer to compile. */
+    @EachDevice
+    void kernelsOfOrdinaryJavaGiveThem(Device device) throws IOException {
+        Comparison comparison = RandomKernels.run(Family.ORDINARY, COUNT / 10, 0, device);
+        assertEquals(COUNT / 10, comparison.equal.get(), comparison::toString);
+    }
+
     @EachDevice
     void kernelsThatShareGiveThemOrThrow(Device device) throws IOException {
         Comparison comparison = RandomKernels.run(Family.SHARING, COUNT, 0, device);
