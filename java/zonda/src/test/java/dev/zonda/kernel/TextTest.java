@@ -13,6 +13,10 @@ class TextTest {
         "", "ERROR: disk", "error", "caf\u00e9", "\u4e16\u754c ERROR", "a\ud83d\ude00b", "relu", "Aa", "BB", "ERR"
     };
 
+    private static boolean isSame(Object a, Object b) {
+        return a == b;
+    }
+
     @EachDevice
     void stringsOfBothEncodingsAreRead(Device device) {
         agrees(device, 100, i -> {
@@ -41,7 +45,7 @@ class TextTest {
                     default -> 4;
                 };
                 char letter = text.charAt(i % text.length());
-                return chosen + 10L * letter + (bits(Objects.equals(word, "relu"), text == "relu") << 32);
+                return chosen + 10L * letter + (bits(Objects.equals(word, "relu"), isSame(text, "relu")) << 32);
             });
         }
     }
