@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::{Analyses, Cfg, Dominators, Joins, Loops, Uniformity};
-use zonda_ir::{Block, Builtin, Kernel, Location, Op, Value};
+use zonda_ir::{Block, BlockData, Builtin, Kernel, Location, Op, Terminator, Value};
 
 #[derive(Default)]
 pub struct Survey {
@@ -39,6 +39,21 @@ fn reached<'c>(cfg: &Cfg, from: impl Iterator<Item = Block>, next: impl Fn(Block
     reached
 }
 
+/// For each block, whether a work-item that gets there can only go on alone to a throw. Unlike the failing side of a
+/// check, the way may have loops, as a `finally` may.
+fn doomed_blocks(kernel: &Kernel, analyses: &Analyses) -> Vec<bool> {
+    let cfg = &analyses.cfg;
+    let leads_to = |is_goal: &dyn Fn(&BlockData) -> bool| {
+        reached(cfg, cfg.order().iter().copied().filter(|&block| is_goal(&kernel[block])), |it| cfg.predecessors(it))
+    };
+    let throws = leads_to(&|block| matches!(block.terminator, Terminator::Throw { .. }));
+    let goes_on = leads_to(&|block| {
+        matches!(block.terminator, Terminator::Return | Terminator::Yield(_))
+            || block.insts.iter().any(|&inst| kernel[inst].op.is_collective())
+    });
+    kernel.block_ids().map(|it| analyses.must_throw(it) || throws[it.index()] && !goes_on[it.index()]).collect()
+}
+
 fn uses_memory(kernel: &Kernel, value: Value) -> bool {
     !kernel[value].op.is_pure() && kernel[value].op != Op::Param
 }
@@ -53,7 +68,12 @@ impl Survey {
             ahead: whole.order().iter().copied().filter(|block| is_ahead[block.index()]).collect(),
             ..Survey::default()
         };
-        survey.checks.extend(survey.ahead.iter().filter_map(|&block| Some((block, analyses.failing_side(block)?))));
+        let is_doomed = doomed_blocks(kernel, &analyses);
+        let failing_side = |block| match *whole.successors(block) {
+            [a, b] => [a, b].iter().position(|next| is_doomed[next.index()]),
+            _ => None,
+        };
+        survey.checks.extend(survey.ahead.iter().filter_map(|&block| Some((block, failing_side(block)?))));
         let passing = |checks: &FxHashMap<Block, usize>| whole.taking(|block| checks.get(&block).map(|side| 1 - side));
         // In a loop that only a throw can end, a check is a branch like any other.
         let returning = passing(&survey.checks).reversed();
@@ -63,7 +83,7 @@ impl Survey {
         let passed = survey.checks.keys().flat_map(|&block| cfg.successors(block)).copied();
         survey.after_fault = reached(&cfg, passed, |block| cfg.successors(block));
         let next = survey.ahead.iter().flat_map(|&block| cfg.successors(block)).copied();
-        survey.beyond = next.filter(|&block| !is_ahead[block.index()] && !analyses.must_throw(block)).collect();
+        survey.beyond = next.filter(|&block| !is_ahead[block.index()] && !is_doomed[block.index()]).collect();
         survey.beyond.sort_unstable();
         survey.beyond.dedup();
         let loaded =

@@ -3,11 +3,16 @@ package dev.zonda.kernel;
 import static dev.zonda.kernel.Jvm.agrees;
 import static dev.zonda.kernel.Jvm.agreesOnFault;
 import static dev.zonda.kernel.Jvm.refusal;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
+import dev.zonda.IntElement;
+import dev.zonda.Kernel1D;
+import java.util.Arrays;
 import java.util.List;
 
 /** try, catch and finally. */
@@ -169,6 +174,32 @@ class HandlersTest {
         });
         assertEquals("70: / by zero", wrapped.getMessage());
         assertInstanceOf(ArithmeticException.class, wrapped.getCause());
+    }
+
+    /** The work-items of these launches wait for each other, to add up what they have. */
+    @EachDevice
+    void aLoopOnTheWayToAThrowDoesNotDivideAGroup(Device device) {
+        int[] divisors = new int[100_000];
+        Arrays.fill(divisors, 1);
+        IntElement element = i -> {
+            int sum = 0;
+            try {
+                sum = 3 / divisors[i];
+            } finally {
+                for (int k = 0; k < i % 5; k++) {
+                    sum += 1 / divisors[k];
+                }
+            }
+            return sum;
+        };
+        float[] counts = new float[8];
+        Kernel1D count = i -> counts[element.at(i)]++;
+        device.forEach(divisors.length, count);
+        assertArrayEquals(new float[] {0, 0, 0, 20_000, 20_000, 20_000, 20_000, 20_000}, counts);
+        assertEquals(500_000, device.reduceInt(divisors.length, 0, element, Integer::sum));
+        divisors[70_003] = 0;
+        assertThrows(ArithmeticException.class, () -> device.forEach(divisors.length, count));
+        assertThrows(ArithmeticException.class, () -> device.reduceInt(divisors.length, 0, element, Integer::sum));
     }
 
     @EachDevice
