@@ -39,6 +39,8 @@ struct Channel {
     /// Each with the channels of its parts.
     forms: Vec<(Form, Vec<usize>)>,
     is_received: bool,
+    /// Whether anything goes through it but one value from outside the recursion.
+    varies: bool,
 }
 
 #[derive(Default)]
@@ -109,9 +111,21 @@ impl Translator<'_, '_> {
                 tag
             }
         };
+        self.note_sent(channel, word);
         let register = self.channel_register(channel, self.ty(word));
         self.ir().store(register, word);
         Ok(())
+    }
+
+    /// What every call passes on as it is, such as an iteration's index, needs no stack and stays known to the optimiser.
+    fn note_sent(&mut self, channel: usize, word: Value) {
+        let is_leaf = self.kernel()[word].op.is_leaf();
+        let Some(recursion) = &mut self.recursion else { return };
+        let is_outer = is_leaf || word.index() < recursion.first_value;
+        if !is_outer || *recursion.steady.entry(channel).or_insert(word) != word {
+            let channel = &mut self.session.learned.channels.all[channel];
+            self.session.stale |= !std::mem::replace(&mut channel.varies, true) && channel.is_received;
+        }
     }
 
     fn send_case(&mut self, channel: usize, Case { when, referent }: &Case, depth: usize) -> Result<usize> {
@@ -147,7 +161,9 @@ impl Translator<'_, '_> {
             _ => Type::I32,
         };
         let register = self.channel_register(channel, ty);
-        let word = self.ir().load(ty, register);
+        let steady = self.recursion.as_ref().and_then(|recursion| recursion.steady.get(&channel).copied());
+        let steady = steady.filter(|_| !self.session.learned.channels.all[channel].varies);
+        let word = steady.unwrap_or_else(|| self.ir().load(ty, register));
         if let Form::Number(_) = forms[0].0 {
             return Ok(word.into());
         }

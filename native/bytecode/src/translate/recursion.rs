@@ -4,6 +4,7 @@
 //! other calls inlined. Arguments and results go through [channels](super::channels), and [`stack`](super::stack) then
 //! makes one loop of it all.
 
+use rustc_hash::FxHashMap;
 use zonda_ir::{Block, Predicate, Type, Value};
 
 use super::channels::Purpose;
@@ -34,6 +35,10 @@ pub struct Recursion {
     code: Routines,
     /// A variable that says whether the latest call has thrown.
     threw: Value,
+    /// The values below this one are from outside it.
+    pub first_value: usize,
+    /// The first of those that each channel has been sent.
+    pub steady: FxHashMap<usize, Value>,
 }
 
 impl Translator<'_, '_> {
@@ -85,7 +90,8 @@ impl Translator<'_, '_> {
         }
         let (site, threw) = (self.site(method.owner), self.register("threw", Type::I32));
         let code = Routines { entries: Vec::new(), calls: Vec::new(), exit: self.function.kernel.add_block() };
-        self.recursion = Some(Recursion { site, depth: self.frames.len(), methods: Vec::new(), code, threw });
+        let (depth, methods, steady) = (self.frames.len(), Vec::new(), FxHashMap::default());
+        self.recursion = Some(Recursion { site, depth, methods, code, threw, first_value: usize::MAX, steady });
         self.repeats += 1;
         let outcome = self.run_routines(method, arguments).and_then(|()| self.outcome(method));
         self.repeats -= 1;
@@ -124,6 +130,7 @@ impl Translator<'_, '_> {
     /// Translates an outermost call, and goes on from where it has ended.
     fn run_routines(&mut self, method: &Declared, arguments: &[Java]) -> Result<()> {
         let first = self.prepare_call(method, arguments)?;
+        self.recursion()?.first_value = self.kernel().value_count();
         let (outer, first_made) = (self.leave(), self.next_object);
         let mut done = 0;
         while let Some((method, count)) = self.recursion()?.methods.get(done).cloned() {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.zonda.DataRaceException;
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
 import dev.zonda.Grid;
@@ -112,6 +113,19 @@ class RecursionTest {
             Tree tree = new Tree(i % 6);
             return bits(span.high - span.low) + sum(null, i % 20) + tree.size() + tree.size() + scratch(i % 11);
         });
+    }
+
+    private static void smear(int[] values, int at, int depth) {
+        if (depth > 0) {
+            smear(values, at, depth - 1);
+        }
+        values[at + 1] = values[at] + depth;
+    }
+
+    @EachDevice
+    void anIndexThatIsPassedOnIsStillKnown(Device device) {
+        int[] values = new int[1001];
+        assertThrows(DataRaceException.class, () -> device.forEach(1000, i -> smear(values, i, 2)));
     }
 
     @EachDevice
