@@ -2,18 +2,23 @@ package dev.zonda.kernel;
 
 import static dev.zonda.kernel.Jvm.agrees;
 import static dev.zonda.kernel.Jvm.agreesOnFault;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
+import dev.zonda.Grid;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.function.IntConsumer;
 
 /** Arrays whose lengths are not constants, and objects that pile up. */
 class ArenaTest {
@@ -123,6 +128,39 @@ class ArenaTest {
         });
     }
 
+    private static long counts(int keys, int step) {
+        Map<Integer, Integer> map = new HashMap<>();
+        for (int k = 0; k < keys; k++) {
+            map.merge(k % 20 * step, k, Integer::sum);
+        }
+        long sum = 0;
+        for (int value : map.values()) {
+            sum = sum * 3 + value;
+        }
+        return sum;
+    }
+
+    @EachDevice
+    void aMapWorksUntilItsKeysCollide(Device device) {
+        IntConsumer compare = step -> agrees(device, 40, i -> counts(i, step));
+        compare.accept(7);
+        assertThrows(UnsupportedOperationException.class, () -> compare.accept(65537));
+    }
+
+    @EachDevice
+    void eachWorkItemKeepsItsOwnAcrossABarrier(Device device) {
+        int[][] out = new int[24][];
+        device.launch(Grid.groups(3).ofSize(8), item -> {
+            int[] own = new int[item.globalX() + 1];
+            own[item.globalX()] = item.localX();
+            item.barrier();
+            out[item.globalX()] = Arrays.copyOfRange(own, item.globalX(), item.globalX() + 2);
+        });
+        for (int i = 0; i < out.length; i++) {
+            assertArrayEquals(new int[] {i % 8, 0}, out[i]);
+        }
+    }
+
     @EachDevice
     void aFullArenaEndsTheLaunch(Device device) {
         int[] lengths = {8000, 8200, Integer.MAX_VALUE};
@@ -132,7 +170,8 @@ class ArenaTest {
             if (length == 8000) {
                 launch.run();
             } else {
-                String message = assertThrows(OutOfMemoryError.class, launch::run).getMessage();
+                String message =
+                        assertThrows(OutOfMemoryError.class, launch::run).getMessage();
                 assertTrue(message.contains("32 KiB"), message);
             }
         }

@@ -13,13 +13,21 @@ class TextTest {
         "", "ERROR: disk", "error", "caf\u00e9", "\u4e16\u754c ERROR", "a\ud83d\ude00b", "relu", "Aa", "BB", "ERR"
     };
 
+    private static boolean isSame(Object a, Object b) {
+        return a == b;
+    }
+
     @EachDevice
     void stringsOfBothEncodingsAreRead(Device device) {
         agrees(device, 100, i -> {
             String word = WORDS[i % 10];
             String other = WORDS[i / 10];
             long flags = bits(
-                    word.equals(other), word.startsWith("ERROR"), word.contains(other), word.endsWith(other), word.isEmpty());
+                    word.equals(other),
+                    word.startsWith("ERROR"),
+                    word.contains(other),
+                    word.endsWith(other),
+                    word.isEmpty());
             long places = word.indexOf('r') + 10 * word.indexOf(0x1F600) + 100 * word.lastIndexOf(other);
             return (flags * 1000 + places) * 100_000 + word.compareTo(other) + word.hashCode();
         });
@@ -37,7 +45,7 @@ class TextTest {
                     default -> 4;
                 };
                 char letter = text.charAt(i % text.length());
-                return chosen + 10L * letter + (bits(Objects.equals(word, "relu"), text == "relu") << 32);
+                return chosen + 10L * letter + (bits(Objects.equals(word, "relu"), isSame(text, "relu")) << 32);
             });
         }
     }

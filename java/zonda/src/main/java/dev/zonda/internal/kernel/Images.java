@@ -9,6 +9,9 @@ final class Images {
     private static final int BYTES_ABGR = 6;
     private static final int BYTE_GRAY = 10;
     private static final int OPAQUE = 0xFF000000;
+    private static final String UNSUPPORTED =
+            "A kernel can get and set pixels only in an image of type INT_RGB, INT_ARGB,"
+                    + " INT_BGR, 3BYTE_BGR, 4BYTE_ABGR or BYTE_GRAY";
 
     /** Grey is stored as linear light. These tables go from that to sRGB, and from sRGB to it in sixteen bits. */
     private static final int[] ENCODED = new int[256];
@@ -18,8 +21,10 @@ final class Images {
     static {
         for (int level = 0; level < 256; level++) {
             float x = level / 255f;
-            ENCODED[level] = Math.round(255 * (x <= 0.0031308f ? x * 12.92f : 1.055f * (float) Math.pow(x, 1 / 2.4) - 0.055f));
-            LINEAR[level] = Math.round(65535 * (x <= 0.04045f ? x / 12.92f : (float) Math.pow((x + 0.055f) / 1.055f, 2.4)));
+            ENCODED[level] =
+                    Math.round(255 * (x <= 0.0031308f ? x * 12.92f : 1.055f * (float) Math.pow(x, 1 / 2.4) - 0.055f));
+            LINEAR[level] =
+                    Math.round(65535 * (x <= 0.04045f ? x / 12.92f : (float) Math.pow((x + 0.055f) / 1.055f, 2.4)));
         }
     }
 
@@ -42,7 +47,7 @@ final class Images {
             int alpha = type == BYTES_ABGR ? bytes[at + band(raster, 3)] << 24 : OPAQUE;
             return alpha | first << 16 | (bytes[at + band(raster, 1)] & 0xFF) << 8 | bytes[at + band(raster, 2)] & 0xFF;
         }
-        throw unsupported(type);
+        return Intrinsics.giveUp(UNSUPPORTED);
     }
 
     static void setRGB(Object image, int x, int y, int rgb) {
@@ -63,14 +68,15 @@ final class Images {
                 bytes[at + band(raster, 3)] = (byte) (rgb >> 24);
             }
         } else {
-            throw unsupported(type);
+            Intrinsics.giveUp(UNSUPPORTED);
         }
         // This tells Java 2D that its copies of the image are out of date.
         Intrinsics.setField(Intrinsics.objectField(raster, "theTrackable"), "theTracker", null);
     }
 
     private static int gray(int rgb) {
-        float light = 0.2125f * LINEAR[rgb >> 16 & 0xFF] + 0.7154f * LINEAR[rgb >> 8 & 0xFF] + 0.0721f * LINEAR[rgb & 0xFF];
+        float light =
+                0.2125f * LINEAR[rgb >> 16 & 0xFF] + 0.7154f * LINEAR[rgb >> 8 & 0xFF] + 0.0721f * LINEAR[rgb & 0xFF];
         return (int) (light / 65535 * 255 + 0.5f);
     }
 
@@ -87,9 +93,5 @@ final class Images {
 
     private static int number(Object owner, String field) {
         return (int) Intrinsics.field(owner, field);
-    }
-
-    private static UnsupportedOperationException unsupported(int type) {
-        return new UnsupportedOperationException("A kernel cannot get or set the pixels of an image of type " + type);
     }
 }

@@ -21,7 +21,14 @@ final class ObjectGraph {
 
     private static final int LEAST_PARALLEL_BATCHES = 8;
     private static final Set<Class<?>> BOXES = Set.of(
-            Boolean.class, Byte.class, Character.class, Short.class, Integer.class, Long.class, Float.class, Double.class);
+            Boolean.class,
+            Byte.class,
+            Character.class,
+            Short.class,
+            Integer.class,
+            Long.class,
+            Float.class,
+            Double.class);
 
     private final List<Population> populations = new ArrayList<>();
     private final Map<Class<?>, Population> byClass = new IdentityHashMap<>();
@@ -51,9 +58,6 @@ final class ObjectGraph {
                     ? new ReferenceColumn(this, population, portion, read, written, names[name], names[name + 1])
                     : new NumberColumn(population, portion, written, names[name], names[name + 1], descriptor);
             columns.add(column);
-            if (portion != Portion.STATIC) {
-                population.columns.add(column);
-            }
         }
         entries = new long[roots.length];
         Arrays.setAll(entries, index -> add(roots[index]));
@@ -120,12 +124,24 @@ final class ObjectGraph {
         return population != null && population.find(object) >= 0;
     }
 
-    /** @param room for each of the first classes, the arguments of {@link Population#makeRoom} */
-    Object[] fill(long[] room) {
+    /**
+     * Gives each column's array, and forgets the columns that the code turned out not to need.
+     *
+     * @param room for each of the first classes, the arguments of {@link Population#makeRoom}
+     */
+    Object[] fill(long[] used, long[] room) {
         for (int number = 0; 3 * number < room.length; number++) {
             populations.get(number).makeRoom(room[3 * number], room[3 * number + 1], room[3 * number + 2] != 0);
         }
-        Object[] arrays = columns.stream().map(Column::allocate).toArray();
+        Object[] arrays = new Object[columns.size()];
+        List<Column> all = List.copyOf(columns);
+        columns.clear();
+        for (long number : used) {
+            Column column = all.get((int) number);
+            columns.add(column);
+            column.population.columns.add(column);
+            arrays[(int) number] = column.allocate();
+        }
         forNumbers(false, Column::load);
         return arrays;
     }
@@ -194,7 +210,9 @@ final class ObjectGraph {
         }
         unfinished[unfinishedCount++] = population.tag | row;
         return population.type.isArray()
-                ? Array.newInstance(population.type.getComponentType(), column(population, Portion.LENGTHS).intAt(row))
+                ? Array.newInstance(
+                        population.type.getComponentType(),
+                        column(population, Portion.LENGTHS).intAt(row))
                 : RawFields.allocate(population.type);
     }
 
@@ -204,7 +222,8 @@ final class ObjectGraph {
             if (column.portion == Portion.FIELD) {
                 column.initialize(object, row);
             } else if (column.portion == Portion.ELEMENTS) {
-                column.initializeElements(object, column(population, Portion.STARTS).intAt(row), Array.getLength(object));
+                column.initializeElements(
+                        object, column(population, Portion.STARTS).intAt(row), Array.getLength(object));
             }
         }
     }
