@@ -16,6 +16,9 @@ use crate::memory::Held;
 use crate::prepared::Prepared;
 use crate::{Error, Result, lookup};
 
+/// Of the arrays in a lambda that may be fused. A reduction writes its code out many times, each with arrays of its own.
+const MAX_FROZEN_BYTES: u32 = 256;
+
 pub(crate) fn target(device: &Device, range: &Loop, options: &schema::Options) -> Result<(Target, Extent)> {
     let form = match range.form {
         schema::Form::ForEach1D => Form::ForEach(1),
@@ -116,7 +119,8 @@ pub fn freeze<'local>(
     let target = Target { capabilities: device.capabilities(), form: Form::ForEach(1), options };
     let Some(frozen) = lookup::freeze(env, &target, kernel)? else { return Ok(None) };
     let Prepared { compiled, buffers, .. } = lookup::prepare(env, &target, &[&frozen], [1; 3])?;
-    Ok((!compiled.can_fault() && buffers.len() <= 1).then(|| (frozen, compiled.parameters[0].len())))
+    let is_light = compiled.module.kernels[0].variables.iter().map(|it| it.size).sum::<u32>() <= MAX_FROZEN_BYTES;
+    Ok((is_light && !compiled.can_fault() && buffers.len() <= 1).then(|| (frozen, compiled.parameters[0].len())))
 }
 
 /// Calls the constructor with this descriptor, whatever its access, with the bits of its primitive arguments.

@@ -187,7 +187,8 @@ impl<'a> Step<'a> {
                     &library::placed(call, |operand| placed.buffers[operand])?,
                     Order::NONE,
                 )?),
-                (Task::Callback(enqueue), _) => library::lend_queue(list, *enqueue),
+                // It may have used operations of tensors, which later steps must not overtake.
+                (Task::Callback(enqueue), _) => library::lend_queue(list, *enqueue).and_then(|()| device.drain()),
             }
         }
     }

@@ -1,5 +1,5 @@
-//! The one way by which work reaches a device. A submission gathers commands on a lane, and owns all that they use
-//! until the device is done with them.
+//! How all work that is waited for reaches a device; the rest joins the [queue](crate::queue). A submission gathers
+//! commands on a lane, and owns all that they use until the device is done with them.
 
 use std::sync::Arc;
 

@@ -139,7 +139,8 @@ impl Finder<'_> {
             };
             let is_old = |choice| self.chain(choice, pointer, 0).is_some_and(|it| it.op.is_none());
             let is_truth = |&choice: &Value| kernel.as_const(choice).map_or_else(|| is_old(choice), |bits| bits <= 1);
-            let change = Change { kernel, first, last: self.places[&store].0, loads, stored: value, dependents: &seen };
+            let (last, keeps) = (self.places[&store].0, choices.iter().any(|&choice| is_old(choice)));
+            let change = Change { kernel, first, last, loads, stored: value, keeps, dependents: &seen };
             return (kernel.ty(value) == Type::I8 && choices.iter().all(is_truth)).then(|| change.kind())?;
         }
         let chains = choices.iter().map(|&it| self.chain(it, pointer, 0).filter(|it| loads.contains(&it.load)));

@@ -14,6 +14,8 @@ pub(super) struct Change<'a> {
     pub last: Block,
     pub loads: &'a [Value],
     pub stored: Value,
+    /// Whether the new value may be the old one. The element may then be a byte that goes on holding more than a truth.
+    pub keeps: bool,
     /// What depends on the loads.
     pub dependents: &'a FxHashSet<Value>,
 }
@@ -23,7 +25,11 @@ impl Change<'_> {
         let (mut inputs, mut kinds, mut bits) = (Vec::new(), Vec::new(), 0);
         while bits < 1 << inputs.len() {
             let mut run = |old| Case { change: self, inputs: &mut inputs, bits, old, known: Default::default() }.run();
-            match (run(0)?, run(1)?) {
+            let (of_false, of_true) = (run(0)?, run(1)?);
+            for old in (2..=u8::MAX.into()).filter(|_| self.keeps) {
+                run(old).filter(|&new| new == of_true || (new, of_true) == (Some(old), Some(1)))?;
+            }
+            match (of_false, of_true) {
                 (None, _) | (_, None) | (Some(0), Some(1)) => {}
                 (Some(1), Some(1)) => kinds.push(AtomicOp::Or),
                 (Some(0), Some(0)) => kinds.push(AtomicOp::And),

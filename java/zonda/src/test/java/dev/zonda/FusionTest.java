@@ -131,6 +131,16 @@ class FusionTest {
     }
 
     @EachDevice
+    void aLambdaWithALargeArrayCanBeSummedAlongRows(Device device) {
+        FloatTensor counted = FloatTensor.full(device, 3, 9, 100).map(v -> {
+            float[] slots = new float[1024];
+            slots[(int) v & 1023] = v;
+            return slots[(int) (v * v - 6) & 1023];
+        });
+        assertEquals(300, counted.sum(1).get(8));
+    }
+
+    @EachDevice
     void totalsThatWaitLetGoOfOldInputs(Device device) {
         long used = Native.usedBytes(device.handle());
         List<FloatTensor> sums = new ArrayList<>();

@@ -1,9 +1,9 @@
 package dev.zonda.internal.tensor;
 
 import dev.zonda.Device;
-import dev.zonda.DeviceException;
 import dev.zonda.Tensor;
 import dev.zonda.WorkItem;
+import dev.zonda.ZondaException;
 import dev.zonda.internal.Access;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Storage;
@@ -139,7 +139,7 @@ public final class RowValues {
         if (oldest != null && oldest.retainIfWaiting()) {
             try {
                 compute(List.of(oldest), null);
-            } catch (DeviceException ignored) {
+            } catch (ZondaException ignored) {
                 // They go on waiting, and whoever needs them meets the failure.
             } finally {
                 oldest.release();
