@@ -85,6 +85,7 @@ impl CudaDevice {
             name,
             kind: DeviceKind::Gpu,
             integrated: false,
+            software: false,
             vendor_id: NVIDIA,
             device_id: sm,
             uuid: uuid.bytes.map(|byte| u8::from_ne_bytes(byte.to_ne_bytes())),

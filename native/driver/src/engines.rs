@@ -20,6 +20,7 @@ static ALL: LazyLock<Vec<Arc<Driver>>> = LazyLock::new(|| {
         driver(c"cpu", zonda_cpu::discover as fn() -> Discovery),
         driver(c"cuda", zonda_cuda::discover),
         driver(c"opencl", zonda_opencl::discover),
+        driver(c"vulkan", zonda_vulkan::discover),
     ]
 });
 
@@ -55,7 +56,7 @@ impl Object for Device {
 }
 
 /// Makes this copy of the driver list only engines that are asked for and have a device, as a loader's clients expect.
-/// OpenCL is not asked for by default: its GPUs would be listed twice.
+/// OpenCL and Vulkan are not asked for by default: their GPUs would be listed twice.
 pub fn serve_loader() {
     SERVES_LOADER.get_or_init(|| {
         zonda_vendor::stay_loaded();

@@ -16,6 +16,8 @@ pub struct Properties {
     pub kind: DeviceKind,
     /// Whether it is a GPU that works on host allocations as well as on its own, atomics included.
     pub integrated: bool,
+    /// Whether it acts as a GPU, and is a program on the CPU.
+    pub software: bool,
     /// The PCI vendor, or 0.
     pub vendor_id: u32,
     pub device_id: u32,

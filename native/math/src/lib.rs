@@ -1,10 +1,11 @@
 //! Math functions, written as IR. There are two sets:
 //!
-//! - The fast ones of [`Op::Math`], which the CPU and CUDA engines [`expand`]. Other devices bring their own.
+//! - The fast ones of [`Op::Math`], which the CPU, CUDA and Vulkan engines [`expand`]. Other devices bring their own.
 //! - The nearly correctly rounded ones of [`Op::Precise`], in `precise`. SPIR-V has no such functions, so the optimizer calls
 //!   [`expand_precise`] before it writes a module, and every device runs the same instructions.
 //!
-//! It also calls [`emulate_doubles`], for a device that has none.
+//! It also calls [`emulate_doubles`], for a device that has none. The Vulkan engine calls [`make_exact`], since its
+//! devices promise less than the IR does.
 //!
 //! Each function is straight-line code for ordinary arguments, with the rare ones behind a branch. `F32` functions
 //! use no `F64` arithmetic.
@@ -17,6 +18,7 @@
 
 mod algebraic;
 mod contract;
+mod exact;
 mod exp;
 mod log;
 mod num;
@@ -27,6 +29,7 @@ mod trig;
 
 use zonda_ir::{Kernel, MathFunction, Op, Type, passes};
 
+pub use exact::{Floats, Hardware, make_exact};
 use num::{Context, Num};
 pub use soft::{emulate_doubles, has_doubles};
 

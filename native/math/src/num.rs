@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops;
 
-use zonda_ir::{BinaryOp, Builder, Conversion, Edge, Predicate, Type, UnaryOp, Value};
+use zonda_ir::{BinaryOp, Builder, Conversion, Edge, MathFunction, Predicate, Type, UnaryOp, Value};
 
 pub(crate) struct Context<'a> {
     pub builder: RefCell<Builder<'a>>,
@@ -183,6 +183,11 @@ impl<'a> Num<'a> {
         self.unary(UnaryOp::Sqrt)
     }
 
+    /// The hardware's estimate of a quotient of `F32`s.
+    pub fn roughly_over(self, divisor: Self) -> Self {
+        self.build(|b| b.math(MathFunction::NativeDivide, &[self.value, divisor.value]))
+    }
+
     pub fn trunc(self) -> Self {
         self.unary(UnaryOp::FTrunc)
     }
@@ -250,6 +255,16 @@ impl<'a> Num<'a> {
         self.like(other).compare(Predicate::SLe, Predicate::FLe, self)
     }
 
+    /// Of unsigned integers.
+    pub fn is_below(self, other: impl Operand<'a>) -> Self {
+        self.compare(Predicate::ULt, Predicate::FLt, other)
+    }
+
+    /// The bits of a constant.
+    pub fn known(self) -> Option<u64> {
+        self.context.builder.borrow().kernel.as_const(self.value)
+    }
+
     pub fn is_nan(self) -> Self {
         self.ne(self)
     }
@@ -299,8 +314,7 @@ impl<'a> Num<'a> {
     /// The values of `rare`, which runs behind a branch, where this `Bool` holds, and `usual` elsewhere.
     pub fn rarely<const N: usize>(self, usual: [Self; N], rare: impl FnOnce() -> [Self; N]) -> [Self; N] {
         // With no branch in the way, a function of constants folds to a constant.
-        let known = self.context.builder.borrow().kernel.as_const(self.value);
-        if let Some(holds) = known {
+        if let Some(holds) = self.known() {
             return if holds != 0 { rare() } else { usual };
         }
         let usual = usual.map(|num| num.value);

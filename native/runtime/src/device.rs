@@ -104,6 +104,10 @@ impl Device {
         drop(unsafe { (std::ptr::read(&self.providers), std::ptr::read(&self.context)) });
     }
 
+    pub(crate) fn is_vulkan(&self) -> bool {
+        self.level_zero.driver().engine() == Some("vulkan")
+    }
+
     /// Whether its memory is the host's own, so that nothing need be staged.
     pub(crate) fn shares_memory(&self) -> bool {
         self.profile.is_cpu && self.profile.system_pointers
@@ -130,8 +134,8 @@ impl Device {
             sub_group_sizes: sizes.filter(|size| size.is_power_of_two()).fold(0, |all, size| all | size),
             max_group_size: profile.max_group_size,
             local_memory_bytes: profile.local_memory_bytes,
-            // OpenCL's CPU runtimes keep a whole group's arrays on one thread's stack.
-            private_memory_bytes: if is_intel_gpu || profile.is_cpu && !self.shares_memory() {
+            // OpenCL's CPU runtimes keep a whole group's arrays on one thread's stack, and Vulkan states no limit.
+            private_memory_bytes: if is_intel_gpu || self.is_vulkan() || profile.is_cpu && !self.shares_memory() {
                 INTEL_PRIVATE_BYTES
             } else {
                 u32::MAX

@@ -1,5 +1,6 @@
 //! Finds devices. Each family's drivers start only when one of its devices may be wanted.
 
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use zonda_ze::sys::{ZE_DEVICE_TYPE_VPU, text};
@@ -8,9 +9,11 @@ use zonda_ze::{Driver, loader};
 use crate::{Device, Error, Result, loss};
 
 /// Device ids are a family's name and an index.
-pub const FAMILIES: [&str; 4] = ["level-zero", "cuda", "cpu", "opencl"];
+pub const FAMILIES: [&str; 5] = ["level-zero", "cuda", "cpu", "vulkan", "opencl"];
+/// Those before it reach a GPU better, so Vulkan is started only if they have no discrete one.
+const VULKAN: usize = 3;
 /// Listing OpenCL's devices starts its CPU runtimes, which are slow to load and take over the JVM's signals.
-const DEFAULT_FAMILIES: usize = 3;
+const DEFAULT_FAMILIES: usize = 4;
 const MAX_FAMILY_SIZE: usize = 1 << 16;
 
 static FOUND: [OnceLock<Family>; FAMILIES.len()] = [const { OnceLock::new() }; FAMILIES.len()];
@@ -67,12 +70,22 @@ impl Family {
     }
 }
 
+/// Whether one of the families before Vulkan reaches the same card.
+fn is_twin(device: &Device) -> bool {
+    let uuid = |device: &Device| device.level_zero().properties().ok().map(|it| it.uuid.id);
+    let model = |device: &Device| (device.profile().vendor_id, device.profile().device_id);
+    let mut others = (0..VULKAN).flat_map(|number| &Family::get(number).devices).filter(|it| !it.profile().is_cpu);
+    device.is_vulkan() && others.any(|other| uuid(other) == uuid(device) || model(other) == model(device))
+}
+
+/// The best comes first.
 fn devices_of(families: std::ops::Range<usize>) -> Vec<&'static Device> {
     let mut devices: Vec<_> = families.flat_map(|number| &Family::get(number).devices).map(Device::reopened).collect();
-    devices.sort_by_key(|device| {
+    devices.sort_by_cached_key(|device| {
         let profile = device.profile();
         let speed = if profile.is_cpu { 0 } else { u64::from(profile.lanes) * u64::from(profile.clock_mhz.max(1)) };
-        std::cmp::Reverse((!profile.is_cpu && !profile.integrated, speed, device.id() == "cpu:0"))
+        let (is_wanted, is_gpu) = (!profile.software && !is_twin(device), !profile.is_cpu);
+        Reverse((is_wanted, is_gpu && !profile.integrated, is_gpu && !device.is_vulkan(), speed, device.id() == "cpu:0"))
     });
     devices
 }
@@ -85,22 +98,36 @@ pub fn all() -> Vec<&'static Device> {
 /// The largest GPU, a discrete one before an integrated one; or else the CPU.
 pub fn fastest() -> Result<&'static Device> {
     static FASTEST: OnceLock<Option<&Device>> = OnceLock::new();
-    let fastest = FASTEST.get_or_init(|| devices_of(0..DEFAULT_FAMILIES).first().copied());
+    let fastest = FASTEST.get_or_init(|| {
+        let is_discrete = |device: &&Device| !device.profile().is_cpu && !device.profile().integrated;
+        let best_of = |families| devices_of(0..families).first().copied();
+        best_of(VULKAN).filter(is_discrete).or_else(|| best_of(DEFAULT_FAMILIES))
+    });
     fastest.map_or_else(|| by_id("cpu"), |device| Ok(device.reopened()))
 }
 
+fn best_gpu() -> Result<&'static Device> {
+    let is_gpu = |device: &&Device| !device.profile().is_cpu && !device.profile().software;
+    let found = Some(fastest()?).filter(is_gpu).or_else(|| all().into_iter().find(is_gpu));
+    found.ok_or_else(|| absent("gpu", (0..FAMILIES.len()).map(Family::get)))
+}
+
+fn absent(id: &str, families: impl IntoIterator<Item = &'static Family>) -> Error {
+    let present = Vec::from_iter(all().iter().map(|device| device.id()));
+    let present = if present.is_empty() { "none".into() } else { present.join(", ") };
+    let reasons_of = |family: &'static Family| family.notes.iter().cloned().chain(family.errors.iter().map(ToString::to_string));
+    let reasons: String = families.into_iter().flat_map(reasons_of).map(|reason| format!("\n  {reason}")).collect();
+    Error::Argument(format!("There is no device {id:?}. This machine has: {present}{reasons}"))
+}
+
 pub fn by_id(id: &str) -> Result<&'static Device> {
+    if id.trim().eq_ignore_ascii_case("gpu") {
+        return best_gpu();
+    }
     let (name, index) = id.split_once(':').unwrap_or((id, "0"));
     let family = FAMILIES.iter().position(|known| known.eq_ignore_ascii_case(name.trim())).map(Family::get);
     let device = family.zip(index.trim().parse::<usize>().ok()).and_then(|(family, index)| family.devices.get(index));
-    device.map(Device::reopened).ok_or_else(|| {
-        let present = Vec::from_iter(all().iter().map(|device| device.id()));
-        let present = if present.is_empty() { "none".into() } else { present.join(", ") };
-        let notes = family.into_iter().flat_map(|family| family.notes.iter().cloned());
-        let errors = family.into_iter().flat_map(|family| family.errors.iter().map(ToString::to_string));
-        let reasons: String = notes.chain(errors).map(|reason| format!("\n  {reason}")).collect();
-        Error::Argument(format!("There is no device {id:?}. This machine has: {present}{reasons}"))
-    })
+    device.map(Device::reopened).ok_or_else(|| absent(id, family))
 }
 
 /// The device that has this [`Device::number`].

@@ -4,6 +4,7 @@
 
 mod opcodes;
 mod read;
+pub mod sections;
 pub mod signature;
 mod words;
 mod write;

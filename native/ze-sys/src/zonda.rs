@@ -9,8 +9,11 @@ pub const EXTENSION: &str = "ZE_zonda_engine";
 /// What a cancelled command gives. Level Zero has no code for it.
 pub const RESULT_CANCELLED: ze_result_t = 0x7fd0_0001;
 
+/// Among the flags of a device's properties: it acts as a GPU, and is a program on the CPU.
+pub const DEVICE_FLAG_SOFTWARE: u32 = 1 << 31;
+
 /// An engine's own objects: `CUstream`, `CUcontext` and `CUdevice`; `cl_command_queue`, `cl_context` and
-/// `cl_device_id`; or nulls on the CPU.
+/// `cl_device_id`; or nulls on the CPU. Those of the Vulkan engine are not for others to use.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct NativeQueue {
@@ -35,7 +38,7 @@ pub struct Callback {
     pub capturable: ze_bool_t,
 }
 
-/// "cpu", "cuda" or "opencl". Asking does not start the engine.
+/// "cpu", "cuda", "opencl" or "vulkan". Asking does not start the engine.
 pub const TEXT_ENGINE: u32 = 0;
 /// The version of the vendor's driver beneath the engine.
 pub const TEXT_VERSION: u32 = 1;

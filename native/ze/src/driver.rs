@@ -105,7 +105,7 @@ impl Driver {
         self.0.handle.0
     }
 
-    /// "cpu", "cuda" or "opencl" for Zonda's own driver, in this process or behind Intel's loader.
+    /// "cpu", "cuda", "opencl" or "vulkan" for Zonda's own driver, in this process or behind Intel's loader.
     pub fn engine(&self) -> Option<&str> {
         self.0.zonda.as_ref().map(|zonda| zonda.engine.as_str())
     }

@@ -9,6 +9,8 @@ pub struct Profile {
     pub is_cpu: bool,
     /// Shares the host's memory.
     pub integrated: bool,
+    /// Acts as a GPU, and is a program on the CPU.
+    pub software: bool,
     pub vendor_id: u32,
     pub device_id: u32,
     /// Threads of a CPU; multiprocessors or sub-slices of a GPU.
@@ -54,6 +56,7 @@ impl Device {
             name: text(&general.name),
             is_cpu: general.type_ == ZE_DEVICE_TYPE_CPU,
             integrated: general.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0,
+            software: self.driver().engine().is_some() && general.flags & zonda::DEVICE_FLAG_SOFTWARE != 0,
             vendor_id: general.vendorId,
             device_id: general.deviceId,
             compute_units,

@@ -5,10 +5,10 @@
 
 use std::fmt::{self, Display, Write};
 
-use zonda_ir::analysis::{Aliases, Cfg};
+use zonda_ir::analysis::{Aliases, Cfg, Vectors, find_vectors};
 use zonda_ir::{ArgumentKind, Block, Builtin, Edge, Kernel, Op, Space, Terminator, Type, Value};
 
-use super::{LAUNCH_LOCAL, widen};
+use super::LAUNCH_LOCAL;
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -77,7 +77,7 @@ impl<'k> Function<'k> {
     pub fn write(kernel: &'k Kernel, symbol: &'k str) -> String {
         let cfg = Cfg::new(kernel);
         let aliases = Aliases::new(kernel, &cfg);
-        let vectors = widen::find_vectors(kernel, &cfg, &aliases);
+        let vectors = find_vectors(kernel, &cfg, &aliases);
         let mut function = Function { kernel, aliases, symbol, body: String::new(), registers: kernel.value_count() };
         let leaves = kernel.used_leaves(&cfg);
         leaves.iter().for_each(|&leaf| function.leaf(leaf));
@@ -197,7 +197,7 @@ impl<'k> Function<'k> {
         emit!(self, "mov.b{bits} {to}, {value}");
     }
 
-    fn block(&mut self, block: Block, next: Option<Block>, vectors: &widen::Vectors) {
+    fn block(&mut self, block: Block, next: Option<Block>, vectors: &Vectors) {
         let (kernel, mut location) = (self.kernel, None);
         let _ = writeln!(self.body, "b{}:", block.0);
         for &inst in &kernel[block].insts {

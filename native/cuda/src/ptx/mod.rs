@@ -4,7 +4,6 @@ mod arithmetic;
 mod function;
 mod legalize;
 mod memory;
-mod widen;
 
 use std::fmt::Write;
 

@@ -11,6 +11,7 @@ mod polynomial;
 mod reductions;
 mod steps;
 mod uniformity;
+mod vectors;
 
 use std::cell::OnceCell;
 
@@ -25,6 +26,7 @@ pub use polynomial::{Factors, Polynomial, Polynomials};
 pub use reductions::{Reduction, combining_operation};
 pub use steps::{Reconvergence, Steps};
 pub use uniformity::{Axes, Joins, Uniformity};
+pub use vectors::{Vectors, find_vectors};
 
 use crate::{Block, Kernel, Op, Terminator, Value};
 

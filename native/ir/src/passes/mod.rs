@@ -7,11 +7,13 @@ mod hoist;
 mod local_ids;
 mod numbering;
 mod params;
+mod pieces;
 mod promote;
 mod replacements;
 mod retype;
 mod rewrite;
 mod spaces;
+mod swaps;
 
 pub use branches::simplify_branches;
 pub use dead_code::remove_dead_code;
@@ -20,11 +22,13 @@ pub use hoist::hoist_invariants;
 pub use local_ids::renumber_local_ids;
 pub use numbering::number_values;
 pub use params::remove_redundant_params;
+pub use pieces::{split_access, split_misaligned};
 pub use promote::promote_variables;
 pub use replacements::Replacements;
 pub use retype::retype;
 pub use rewrite::rewrite;
 pub use spaces::resolve_generic_pointers;
+pub use swaps::{add_keeping_subnormals, containing_word, swap_loop, swap_loop_in};
 
 use crate::Kernel;
 

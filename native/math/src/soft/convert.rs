@@ -2,19 +2,18 @@
 
 use zonda_ir::{BinaryOp, Conversion, Type, UnaryOp};
 
-use super::parts::{BIAS, FRACTION_BITS, INFINITY, LEAD, Parts, SIGN, is_negative, leading_zeros, magnitude, sticky};
+use super::parts::{Format, Parts, is_negative, leading_zeros, magnitude, sticky};
 use crate::num::Num;
 
+const SIGN: i64 = Format::DOUBLE.sign;
+const FRACTION_BITS: i64 = Format::DOUBLE.fraction_bits;
+const BIAS: i64 = Format::DOUBLE.bias;
+const INFINITY: i64 = Format::DOUBLE.infinity;
 const ONE: i64 = BIAS << FRACTION_BITS;
 const HALF: i64 = (BIAS - 1) << FRACTION_BITS;
-const FLOAT_BIAS: i64 = 127;
-const FLOAT_INFINITY: i64 = 0x7f80_0000;
-const FLOAT_NAN: i64 = 0x7fc0_0000;
-/// How many more bits of fraction a double has than a float.
-const WIDER: i64 = FRACTION_BITS - 23;
 
 /// `op` is one of the four ways to round.
-pub(super) fn to_whole(op: UnaryOp, x: Num) -> Num {
+pub(crate) fn to_whole(op: UnaryOp, x: Num) -> Num {
     let size = magnitude(x);
     let whole_bits = ((size >> FRACTION_BITS) - BIAS).max(0).min(FRACTION_BITS);
     let fraction = x.like((1 << FRACTION_BITS) - 1) >> whole_bits;
@@ -33,7 +32,7 @@ pub(super) fn to_whole(op: UnaryOp, x: Num) -> Num {
     ((size + added) & !fraction).unless(size.lt(ONE), small_goes_up.select(x.like(ONE), 0)) | (x & SIGN)
 }
 
-pub(super) fn to_integer(x: Num, ty: Type, signed: bool) -> Num {
+pub(crate) fn to_integer(x: Num, ty: Type, signed: bool) -> Num {
     let size = magnitude(x);
     let shift = x.like(BIAS + 63) - (size >> FRACTION_BITS);
     let whole = ((size << (63 - FRACTION_BITS)) | SIGN) >> (shift & 63);
@@ -43,7 +42,7 @@ pub(super) fn to_integer(x: Num, ty: Type, signed: bool) -> Num {
     is_negative(x).select(lowest, whole.binary(BinaryOp::UMin, highest)).resize(ty)
 }
 
-pub(super) fn from_integer(integer: Num, signed: bool) -> Num {
+pub(crate) fn from_integer(integer: Num, signed: bool) -> Num {
     let x = integer.convert(if signed { Conversion::SExt } else { Conversion::ZExt }, Type::I64);
     let (size, sign) = if signed { (x.unless(is_negative(x), x.like(0) - x), x & SIGN) } else { (x, x.like(0)) };
     let zeros = leading_zeros(size);
@@ -52,18 +51,30 @@ pub(super) fn from_integer(integer: Num, signed: bool) -> Num {
     parts.packed(FRACTION_BITS).unless(x.eq(0), 0) | sign
 }
 
-pub(super) fn to_float(x: Num) -> Num {
-    let size = magnitude(x);
-    // A subnormal double is too small to count, with or without a leading bit.
+/// The bits of the nearest number of a narrower format, in the low part of the integer.
+pub(crate) fn narrow(x: Num, to: Format) -> Num {
+    let (from, size) = (Format::of(x), magnitude(x));
+    // A subnormal number is too small to count, with or without a leading bit.
     let Parts { significand, exponent } = Parts::of(size);
-    let parts = Parts { significand: significand << (LEAD - FRACTION_BITS), exponent: exponent - (BIAS - FLOAT_BIAS) };
-    (parts.rounded(Type::F32).unless(size.gt(INFINITY), FLOAT_NAN) | ((x & SIGN) >> 32)).resize(Type::I32).float()
+    let significand = significand << (from.lead - from.fraction_bits);
+    let nearest = Parts { significand, exponent: exponent - (from.bias - to.bias) }.rounded(to);
+    nearest.unless(size.gt(from.infinity), to.nan) | ((x & from.sign) >> (from.top - to.top))
 }
 
-pub(super) fn from_float(float: Num) -> Num {
-    let bits = float.bits().resize(Type::I64);
-    let size = bits & i64::from(i32::MAX);
-    let Parts { significand, exponent } = Parts::normalized(size << WIDER, FRACTION_BITS);
-    let finite = ((exponent + (BIAS - FLOAT_BIAS - 1)) << FRACTION_BITS) + significand;
-    finite.unless(size.eq(0), 0).unless(size.ge(FLOAT_INFINITY), (size << WIDER) | INFINITY) | ((bits << 32) & SIGN)
+/// The reverse.
+pub(crate) fn widen(bits: Num, from: Format) -> Num {
+    let (to, size) = (Format::of(bits), bits & !from.sign);
+    let moved = size << (to.fraction_bits - from.fraction_bits);
+    let Parts { significand, exponent } = Parts::normalized(moved, to.fraction_bits);
+    let finite = ((exponent + (to.bias - from.bias - 1)) << to.fraction_bits) + significand;
+    let sign = (bits << (to.top - from.top)) & to.sign;
+    finite.unless(size.eq(0), 0).unless(size.ge(from.infinity), moved | to.infinity) | sign
+}
+
+pub(crate) fn to_float(x: Num) -> Num {
+    narrow(x, Format::SINGLE).resize(Type::I32).float()
+}
+
+pub(crate) fn from_float(float: Num) -> Num {
+    widen(float.bits().resize(Type::I64), Format::SINGLE)
 }

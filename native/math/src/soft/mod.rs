@@ -1,18 +1,22 @@
 //! Doubles for devices that have none. A double becomes the `I64` of its bits, and each operation on it integer
 //! arithmetic that gives IEEE 754's result. A NaN that is computed has no payload.
 //!
-//! No operation branches, so work-items stay together. A sum or a product takes about 60 instructions.
+//! No operation branches, so work-items stay together. A sum or a product takes about 60 instructions. The arithmetic also
+//! takes the `I32` of a float, for what [`make_exact`](crate::make_exact) cannot leave to the hardware.
 
-mod arithmetic;
-mod convert;
-mod fma;
-mod parts;
+pub(crate) mod arithmetic;
+pub(crate) mod convert;
+pub(crate) mod fma;
+pub(crate) mod parts;
 
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Conversion, Kernel, Op, Predicate, Type, UnaryOp, passes};
 
 use crate::num::{Context, Num};
-use parts::{INFINITY, SIGN, is_negative, magnitude};
+use parts::{Format, is_negative, magnitude};
+
+const SIGN: i64 = Format::DOUBLE.sign;
+const INFINITY: i64 = Format::DOUBLE.infinity;
 
 /// Whether the kernel has a double anywhere.
 pub fn has_doubles(kernel: &Kernel) -> bool {
@@ -69,10 +73,11 @@ fn lower<'a>(context: &'a Context<'a>, op: &Op, ty: Type) -> Option<Num<'a>> {
     })
 }
 
-fn compare<'a>(predicate: Predicate, a: Num<'a>, b: Num<'a>) -> Num<'a> {
-    let ordered = magnitude(a).like(INFINITY).ge(magnitude(a).max(magnitude(b)));
-    // As signed integers these are in the doubles' order, with both zeros in one place.
-    let [a, b] = [a, b].map(|x| x.unless(is_negative(x), x.like(SIGN) - x));
+pub(crate) fn compare<'a>(predicate: Predicate, a: Num<'a>, b: Num<'a>) -> Num<'a> {
+    let Format { sign, infinity, .. } = Format::of(a);
+    let ordered = a.like(infinity).ge(magnitude(a).max(magnitude(b)));
+    // As signed integers these are in the numbers' order, with both zeros in one place.
+    let [a, b] = [a, b].map(|x| x.unless(is_negative(x), x.like(sign) - x));
     match predicate {
         Predicate::FLt => ordered & a.lt(b),
         Predicate::FLe => ordered & b.ge(a),

@@ -8,7 +8,6 @@ use zonda_kernel::{CompileError, Function};
 
 use super::retries;
 use super::updates::Update;
-use crate::legalize::atomics::swap_loop;
 use crate::{Facts, Program};
 
 impl Update {
@@ -47,7 +46,7 @@ pub fn atomize(body: &mut Function, program: &Program, facts: &Facts) -> Result<
         let change = Change { update, pointer, value, holds: tests.get(&store).copied() };
         let old = match change.as_one_atomic(ir) {
             Some((op, operand)) => ir.atomic(op, pointer, operand),
-            None => swap_loop(ir, pointer, ir.ty(value), |ir, old| change.apply(ir, old).0),
+            None => passes::swap_loop(ir, pointer, ir.ty(value), |ir, old| change.apply(ir, old).0),
         };
         // A guard that stays is only a first look, which spares the atomic when it could change nothing.
         if update.guard.is_none() && !update.is_alone {

@@ -9,7 +9,6 @@ use zonda_ir::{AtomicOp, BinaryOp, Block, Builder, Kernel, Op, Predicate, Space,
 
 use super::truths::{Change, only_kind};
 use super::updates::{Finder, MAX_DEPTH, Update};
-use crate::legalize::atomics::swap_loop;
 use crate::proofs::Origin;
 use crate::{Facts, Program};
 
@@ -278,7 +277,7 @@ impl Retried {
             let (own, &Op::Store { pointer, value, .. }) = (*self.0.get(&store)?, &ir.kernel[store].op) else {
                 return None;
             };
-            let old = swap_loop(ir, pointer, ir.ty(value), |ir, current| {
+            let old = passes::swap_loop(ir, pointer, ir.ty(value), |ir, current| {
                 let holds = own.holds(ir, current);
                 ir.select(holds, value, current)
             });

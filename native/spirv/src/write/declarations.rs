@@ -1,103 +1,52 @@
 //! What stands outside functions: capabilities, types, constants, variables and names. Each is made on first use.
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Instruction, Operand};
+use std::ops::{Deref, DerefMut};
+
+use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{AddressingModel, Capability, Decoration, LinkageType, MemoryModel, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 use zonda_ir::{Builtin, Space, Type, VariableData};
 
+use crate::sections::{Sections, ids, literal};
 use crate::{Error, opcodes};
 
 /// An instruction's length is a 16-bit count of words, and a composite constant spends three on itself.
 const MAX_CONSTITUENTS: usize = u16::MAX as usize - 3;
-const MAX_NAME_CHARS: usize = 1024;
 
 pub(super) struct Declarations {
-    pub module: dr::Module,
+    sections: Sections,
     pub opencl_std: Word,
-    last_id: Word,
-    /// Types and constants, by their words without the id.
-    interned: FxHashMap<Vec<u32>, Word>,
     scalars: FxHashMap<Type, Word>,
     builtins: FxHashMap<Builtin, Word>,
 }
 
-pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
-    ids.iter().copied().map(Operand::IdRef).collect()
+impl Deref for Declarations {
+    type Target = Sections;
+
+    fn deref(&self) -> &Sections {
+        &self.sections
+    }
 }
 
-/// A string that fits an instruction, and that no NUL cuts short.
-pub(super) fn literal(text: &str) -> Operand {
-    Operand::LiteralString(text.chars().filter(|&c| c != '\0').take(MAX_NAME_CHARS).collect())
-}
-
-fn add_once(section: &mut Vec<Instruction>, op: Op, operand: Operand) {
-    if !section.iter().any(|inst| inst.operands[0] == operand) {
-        section.push(Instruction::new(op, None, None, vec![operand]));
+impl DerefMut for Declarations {
+    fn deref_mut(&mut self) -> &mut Sections {
+        &mut self.sections
     }
 }
 
 impl Declarations {
     pub fn new() -> Declarations {
-        let mut module = dr::Module::new();
-        module.ext_inst_imports.push(Instruction::new(Op::ExtInstImport, None, Some(1), vec![literal("OpenCL.std")]));
-        let model = vec![AddressingModel::Physical64.into(), MemoryModel::OpenCL.into()];
-        module.memory_model = Some(Instruction::new(Op::MemoryModel, None, None, model));
-        let (interned, scalars, builtins) = Default::default();
-        let mut declarations = Declarations { module, opencl_std: 1, last_id: 1, interned, scalars, builtins };
+        let mut sections = Sections::new(AddressingModel::Physical64, MemoryModel::OpenCL);
+        let (opencl_std, scalars, builtins) = (sections.import("OpenCL.std"), FxHashMap::default(), FxHashMap::default());
+        let mut declarations = Declarations { sections, opencl_std, scalars, builtins };
         for capability in [Capability::Addresses, Capability::Linkage, Capability::Kernel] {
             declarations.require(capability);
         }
         declarations
     }
 
-    pub fn finish(mut self) -> Vec<u32> {
-        let mut header = dr::ModuleHeader::new(self.last_id + 1);
-        header.set_version(1, 2);
-        self.module.header = Some(header);
-        self.module.assemble()
-    }
-
-    pub fn id(&mut self) -> Word {
-        self.last_id += 1;
-        self.last_id
-    }
-
-    pub fn require(&mut self, capability: Capability) {
-        add_once(&mut self.module.capabilities, Op::Capability, capability.into());
-    }
-
-    pub fn require_extension(&mut self, name: &str, capability: Capability) {
-        add_once(&mut self.module.extensions, Op::Extension, literal(name));
-        self.require(capability);
-    }
-
-    pub fn name(&mut self, id: Word, name: &str) {
-        self.module.debug_names.push(Instruction::new(Op::Name, None, None, vec![Operand::IdRef(id), literal(name)]));
-    }
-
-    pub fn string(&mut self, text: &str) -> Word {
-        let id = self.id();
-        self.module.debug_string_source.push(Instruction::new(Op::String, None, Some(id), vec![literal(text)]));
-        id
-    }
-
-    pub fn decorate(&mut self, id: Word, decoration: Decoration, extra: &[Operand]) {
-        let operands = [&[Operand::IdRef(id), decoration.into()], extra].concat();
-        self.module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
-    }
-
-    pub fn intern(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
-        let mut inst = Instruction::new(op, ty, None, operands);
-        let key = inst.assemble();
-        if let Some(&id) = self.interned.get(&key) {
-            return id;
-        }
-        let id = self.id();
-        inst.result_id = Some(id);
-        self.module.types_global_values.push(inst);
-        self.interned.insert(key, id);
-        id
+    pub fn finish(self) -> Vec<u32> {
+        self.sections.finish(2)
     }
 
     pub fn ty(&mut self, ty: Type) -> Word {
@@ -122,10 +71,6 @@ impl Declarations {
         };
         self.scalars.insert(ty, id);
         id
-    }
-
-    pub fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
-        self.intern(Op::TypePointer, None, vec![class.into(), Operand::IdRef(pointee)])
     }
 
     pub fn pointer_to(&mut self, space: Space, pointee: Type) -> Word {

@@ -8,7 +8,8 @@ use rspirv::spirv::{
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{ArgumentKind, Block, Builtin, Kernel, Location, Op, Space, Terminator, Type, Value};
 
-use super::declarations::{Declarations, ids, literal};
+use super::declarations::Declarations;
+use crate::sections::{ids, literal};
 use crate::{Error, RARE_ODDS};
 
 pub(super) struct FunctionWriter<'a> {

@@ -6,9 +6,9 @@ use rspirv::spirv::{
 };
 use zonda_ir::{Conversion, Op, Predicate, Scope, Space, Type, UnaryOp, Value};
 
-use super::declarations::ids;
 use super::function::FunctionWriter;
 use crate::opcodes::{self, Opcode};
+use crate::sections::ids;
 
 fn memory_access(align: u32, volatile: bool) -> [Operand; 2] {
     let flags = if volatile { MemoryAccess::ALIGNED | MemoryAccess::VOLATILE } else { MemoryAccess::ALIGNED };

@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use zonda_ir::analysis::{Aliases, Cfg};
-use zonda_ir::{Block, Kernel, Op, Space, Type, Value};
+
+use super::{Aliases, Cfg};
+use crate::{Block, Kernel, Op, Space, Type, Value};
 
 const WIDEST_BYTES: i64 = 16;
 /// Bounds the time that a block with very many accesses takes.

@@ -1,0 +1,11 @@
+//! Rewrites, within the IR, what a shader lacks or leaves undefined.
+
+mod floats;
+mod integers;
+mod limiter;
+mod pointers;
+
+pub(super) use floats::{float_atomics, saturate_casts, spoil_estimates};
+pub(super) use integers::integers;
+pub(super) use limiter::report_cut_loops;
+pub(super) use pointers::{addresses, gather_constants, local_arguments};
