@@ -50,6 +50,8 @@ val suites = listOf(
     suite("intelSpills", "Has Intel's compiler build each kind of schedule, with no spills.", bundle),
     suite("validators", "Checks the suite's modules with spirv-val and ptxas, and our structures with cc.", "loader"),
     suite("openCl", "Runs the suite on PoCL and on Intel's CPU runtime, with CLBlast and oneMKL.", bundle, shim),
+    suite("vulkan", "Runs a part of the suite on two versions of Mesa's software driver, with the validation layer.", bundle),
+    suite("amdGpu", "Gives modules to AMD's Vulkan compiler, without hardware.", "loader"),
     suite("foreignSpirv", "Runs OpenCL C, compiled by clang, on every device."),
     suite("scipy", "Compares transforms, algebra and files with NumPy, SciPy and the safetensors package."),
     suite("doctor", "Shows the doctor broken installations."),

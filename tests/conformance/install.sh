@@ -64,6 +64,13 @@ from_debian() {
     find "$into" -type l -lname '/*' | while read -r link; do ln -sfn "$into$(readlink "$link")" "$link"; done
 }
 
+# Installed for the whole system, a software driver would be one more device in every test.
+debian_mesa() {
+    from_debian bookworm amd64 mesa-vulkan-drivers libvulkan1 libdrm2 libdrm-amdgpu1 libelf1 libwayland-client0 \
+        libx11-xcb1 libxcb-dri3-0 libxcb-present0 libxcb-randr0 libxcb-shm0 libxcb-sync1 libxcb-xfixes0 libxshmfence1
+    sed -i "s|\"/usr/lib|\"$into/usr/lib|" "$into"/usr/share/vulkan/icd.d/*.json
+}
+
 # Debian 12's headers are older than our bindings.
 once level-zero-headers from_debian trixie amd64 libze-dev
 once aarch64-jre-17 from_debian bookworm arm64 openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g
@@ -77,6 +84,8 @@ once scipy python3 -m pip install --quiet --disable-pip-version-check --target "
 once actionlint from_conda actionlint
 once level-zero-1.29 from_conda level-zero=1.29
 once level-zero-1.33 from_conda level-zero=1.33.1
+once mesa-22 debian_mesa
+once lavapipe-26 from_conda mesa-lavapipe=26 libvulkan-loader vulkan-validation-layers
 once windows-jdk-21 windows_jdk
 once pocl-7.1 from_conda pocl-cpu=7.1
 once oneapi-2026 from_pip 'intel-opencl-rt==2026.*' 'intel-sycl-rt==2026.*' \

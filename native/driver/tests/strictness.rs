@@ -21,7 +21,7 @@ macro_rules! gives {
 }
 
 fn benches() -> Vec<Bench> {
-    Bench::on(&["cpu", "cuda", "opencl"])
+    Bench::on(&["cpu", "cuda", "opencl", "vulkan"])
 }
 
 #[test]

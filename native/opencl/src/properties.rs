@@ -45,6 +45,7 @@ pub fn read(ask: Ask<'_>) -> Properties {
         name: ask(CL_DEVICE_NAME).text(),
         kind: if is_cpu { DeviceKind::Cpu } else { DeviceKind::Gpu },
         integrated: false,
+        software: false,
         vendor_id: ask(CL_DEVICE_VENDOR_ID).small(),
         device_id: 0,
         uuid: ask(CL_DEVICE_UUID_KHR).uuid(),

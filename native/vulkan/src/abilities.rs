@@ -10,7 +10,8 @@ use zonda_vendor::settings;
 use crate::memory::HOST_ADDRESS_BITS;
 use crate::shader::Target;
 
-/// For tests: `moltenvk` withholds what Apple's GPUs lack, and `inexact` spoils quotients and roots.
+/// For tests: `moltenvk` withholds what Apple's GPUs lack, and `inexact` spoils quotients and roots. `idle` is for a
+/// driver that runs nothing: there is no probe, and each kernel gets a pipeline at once.
 const POSE_SETTING: &str = "zonda.vulkan.pose";
 const MAX_ARGUMENT_BYTES: u32 = 4096;
 const MAX_PUSH_CONSTANT_BYTES: u32 = 256;
@@ -184,6 +185,7 @@ impl Offer {
             // A GPU's addresses have 48 bits, and some have their sign extended.
             address_bias: (ordinal as u64 + 1) << (HOST_ADDRESS_BITS + 1),
             limits_loops: false,
+            loads_eagerly: self.general.device_type == vk::PhysicalDeviceType::CPU,
             inexact: poses_as("inexact"),
         }
     }

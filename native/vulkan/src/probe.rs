@@ -118,6 +118,10 @@ impl Probe {
 
 pub fn find_target(gpu: &'static Gpu) -> Result<Target> {
     let (mut target, properties) = (gpu.abilities.target.clone(), &gpu.abilities.properties);
+    if poses_as("idle") {
+        (target.hardware.single.fuses, target.hardware.double.fuses) = (true, true);
+        return Ok(target);
+    }
     let mut probe = Probe { kernel: Kernel::new("probe"), table: Vec::new() };
     probe.kernel.add_argument("table", Type::GLOBAL_PTR);
     let types = [Type::F32, Type::F64].into_iter().filter(|&ty| ty == Type::F32 || properties.fp64);

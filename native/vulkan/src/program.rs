@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use zonda_engine::{ArgumentKind, Error, Kernel, KernelInfo, Launch, NativeStream, Program, Result, Specialization, Stream};
 use zonda_ir::Space;
 
+use crate::abilities::poses_as;
 use crate::gpu::Gpu;
 use crate::memory::Block;
 use crate::pipeline::Pipeline;
@@ -16,7 +17,7 @@ use crate::shader::{Arguments, Shader, Shape, Supplied, Target};
 use crate::stream::VulkanStream;
 
 /// What [`Program::text`] shows a kernel for, if it takes any size.
-const USUAL_GROUP: [u32; 3] = [64, 1, 1];
+const USUAL_GROUP: [u32; 3] = [256, 1, 1];
 
 struct VulkanProgram {
     own: Vec<Arc<VulkanKernel>>,
@@ -77,7 +78,7 @@ impl VulkanKernel {
         let constants = (!shader.constants.is_empty()).then(|| upload(gpu, &shader.constants)).transpose()?;
         let kernel = VulkanKernel { gpu, target, shader, info, constants, pipelines: Mutex::default() };
         let fits = |size: &[u32; 3]| size.iter().try_fold(1u32, |all, &it| all.checked_mul(it)).is_some_and(|it| it <= limits.max_group_size);
-        if let Some(group_size) = required_group_size.filter(fits)
+        if let Some(group_size) = required_group_size.or(poses_as("idle").then_some(USUAL_GROUP)).filter(fits)
             && kernel.info.arguments.iter().all(|argument| argument.kind != ArgumentKind::Local)
         {
             kernel.pipeline(Shape { group_size, local_bytes: 0 })?;

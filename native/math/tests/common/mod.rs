@@ -1,10 +1,19 @@
 //! Runs a kernel that computes one value.
 
+#![allow(dead_code, reason = "each test uses a part")]
+
+pub mod numbers;
+
 use zonda_ir::eval::evaluate;
 use zonda_ir::{Kernel, Op, Terminator, Value};
 
 /// The bits of the first value that the kernel stores. It may load only from its one table of longs.
 pub fn stored(kernel: &Kernel, arguments: &[u64]) -> u64 {
+    stored_by(kernel, arguments, |inst, get| evaluate(kernel, &kernel[inst].op, kernel.ty(inst), |it| Some(get(it))).unwrap())
+}
+
+/// The same, where `compute` gives each instruction's result from the values before it.
+pub fn stored_by(kernel: &Kernel, arguments: &[u64], mut compute: impl FnMut(Value, &dyn Fn(Value) -> u64) -> u64) -> u64 {
     let mut values = vec![0; kernel.value_count()];
     let get = |values: &[u64], value: Value| match kernel[value].op {
         Op::Const(bits) => bits,
@@ -20,7 +29,7 @@ pub fn stored(kernel: &Kernel, arguments: &[u64]) -> u64 {
                     let bytes = &kernel.variables[0].contents[get(&values, pointer) as usize..];
                     u64::from_le_bytes(*bytes.first_chunk().unwrap())
                 }
-                ref op => evaluate(kernel, op, kernel.ty(inst), |value| Some(get(&values, value))).unwrap(),
+                _ => compute(inst, &|value| get(&values, value)),
             };
         }
         let edge = match &kernel[block].terminator {

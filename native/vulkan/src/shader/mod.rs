@@ -36,8 +36,11 @@ pub struct Target {
     pub push_constant_bytes: u32,
     /// The host knows device memory by its address plus this, which keeps it apart from the host's own addresses.
     pub address_bias: u64,
-    /// Whether the driver ends loops early after some number of turns, as Mesa's software driver does.
+    /// Whether the driver ends loops early after some number of turns, as older versions of Mesa's software driver do.
     pub limits_loops: bool,
+    /// Whether the driver may load from an address that all work-items share even when none of them gets there. Mesa's
+    /// software driver does, and would crash on a load that a check has ruled out.
+    pub loads_eagerly: bool,
     /// For tests: quotients and roots are made as inexact as Vulkan allows.
     pub inexact: bool,
 }
@@ -96,6 +99,9 @@ impl Shader {
         let constants = legalize::gather_constants(&mut kernel, &mut supplied);
         let launch_local = legalize::local_arguments(&mut kernel);
         legalize::addresses(&mut kernel, target.address_bias, &mut supplied);
+        if target.loads_eagerly {
+            legalize::part_addresses(&mut kernel);
+        }
         passes::optimize(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.limits_loops {

@@ -75,8 +75,8 @@ public final class Device {
     }
 
     /**
-     * The device with an id such as {@code cpu:0}, {@code level-zero:0}, {@code cuda:1} or {@code opencl:0}. No index
-     * means 0.
+     * The device with an id such as {@code cpu:0}, {@code level-zero:0}, {@code cuda:1}, {@code vulkan:0} or
+     * {@code opencl:0}. No index means 0, and {@code gpu} means the best GPU.
      *
      * @throws IllegalArgumentException if there is none
      */

@@ -12,6 +12,7 @@ import java.util.List;
  *   <tr><td>level-zero</td><td>an immediate command list</td><td>ze_context_handle_t</td><td>ze_device_handle_t</td></tr>
  *   <tr><td>cuda</td><td>CUstream</td><td>CUcontext, which is current</td><td>CUdevice</td></tr>
  *   <tr><td>opencl</td><td>cl_command_queue</td><td>cl_context</td><td>cl_device_id</td></tr>
+ *   <tr><td>vulkan</td><td>Zonda's own, and of no use to a library</td><td>0</td><td>0</td></tr>
  *   <tr><td>cpu</td><td>0</td><td>0</td><td>0</td></tr>
  * </table>
  */

@@ -43,7 +43,7 @@ class SettingsTest {
                 refused(Device::all, name, '"' + value + '"', "it takes");
                 System.setProperty(name, " ");
             });
-            System.setProperty("zonda.device", "gpu");
+            System.setProperty("zonda.device", "tpu");
             refused(Device::current, "zonda.device", "ZONDA_DEVICE", "This machine has: ", "cpu:0");
         }
     }

@@ -23,6 +23,8 @@ import java.util.stream.Stream;
  */
 public record Symptoms(Facts facts, Map<String, String> environment, Path root, Predicate<Path> mayOpen) {
     private static final String LOADER = "Intel's Level Zero loader";
+    private static final String INTEL = "0x8086";
+    private static final String AMD = "0x1002";
     private static final Pattern OLD_CXX_LIBRARY = Pattern.compile("version `((?:GLIBCXX|CXXABI)_[\\d.]+)' not found");
     private static final List<String> ONE_COPY_ONLY =
             List.of("libze_loader.so", "libze_validation_layer.so", "libze_tracing_layer.so", "libOpenCL.so");
@@ -35,6 +37,8 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
             "OCL_ICD_VENDORS", "replaces the installed OpenCL drivers",
             "OCL_ICD_FILENAMES", "may replace the installed OpenCL drivers",
             "ONEAPI_DEVICE_SELECTOR", "hides the devices that it does not list from oneMKL",
+            "VK_DRIVER_FILES", "replaces the installed Vulkan drivers",
+            "VK_ICD_FILENAMES", "replaces the installed Vulkan drivers",
             "CUDA_VISIBLE_DEVICES", "hides the NVIDIA GPUs that it does not list"));
 
     public static Symptoms ofThisProcess(Facts facts) {
@@ -43,7 +47,7 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
     }
 
     public List<Finding> findings() {
-        return Stream.of(unusableLibraries(), levelZero(), renderNodes(), copies(), filters(), driverFailures())
+        return Stream.of(unusableLibraries(), levelZero(), amdGpu(), renderNodes(), copies(), filters(), driverFailures())
                 .flatMap(findings -> findings)
                 .toList();
     }
@@ -102,6 +106,20 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
                                 "For an Intel GPU, install libze-intel-gpu1 (intel-opencl-icd on Debian 12, intel-level-zero on Fedora), or on Windows Intel's graphics driver."));
     }
 
+    /** Only Vulkan reaches one. */
+    private Stream<Finding> amdGpu() {
+        boolean isReached = facts.of("driver", "vulkan")
+                .anyMatch(driver -> driver.get(1).contains("radv") || driver.get(1).contains("AMD"));
+        if (isReached || !hasGpuOf(AMD)) {
+            return Stream.empty();
+        }
+        return Stream.of(new Finding(
+                Severity.PROBLEM,
+                "no-vulkan",
+                "This machine has an AMD GPU, and no Vulkan driver that Zonda can use for it.",
+                "Install mesa-vulkan-drivers, with Vulkan's loader (libvulkan1, or vulkan-loader on Fedora). In a container, also pass --device /dev/dri."));
+    }
+
     private Stream<Finding> renderNodes() {
         List<Path> nodes = entries(root.resolve("dev/dri"), "renderD");
         if (nodes.isEmpty() && hasIntelGpu()) {
@@ -115,7 +133,7 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
                 .filter(mayOpen.negate())
                 .map(
                         node -> new Finding(
-                                hasIntelGpu() ? Severity.PROBLEM : Severity.NOTE,
+                                hasIntelGpu() || hasGpuOf(AMD) ? Severity.PROBLEM : Severity.NOTE,
                                 "no-permission",
                                 "This user may not open /dev/dri/" + node.getFileName() + ".",
                                 "Join the group that owns it (sudo usermod -aG render $USER) and log in again. In a container, pass --group-add with that group's number."));
@@ -164,8 +182,12 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
     }
 
     private boolean hasIntelGpu() {
+        return hasGpuOf(INTEL);
+    }
+
+    private boolean hasGpuOf(String vendor) {
         return entries(root.resolve("sys/class/drm"), "").stream()
-                .anyMatch(card -> lines(card.resolve("device/vendor")).contains("0x8086"));
+                .anyMatch(card -> lines(card.resolve("device/vendor")).contains(vendor));
     }
 
     private static List<Path> entries(Path folder, String prefix) {

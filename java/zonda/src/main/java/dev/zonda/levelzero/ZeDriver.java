@@ -25,7 +25,7 @@ public final class ZeDriver extends ZeObject {
         return ZeProperties.Version.of(Ze.driverVersion(this));
     }
 
-    /** {@code cpu}, {@code cuda} or {@code opencl} for Zonda's own driver; empty for a vendor's. */
+    /** {@code cpu}, {@code cuda}, {@code vulkan} or {@code opencl} for Zonda's own driver; empty for a vendor's. */
     public Optional<String> engine() {
         return Optional.of(Ze.driverEngine(this)).filter(name -> !name.isEmpty());
     }

@@ -18,11 +18,11 @@ import java.util.stream.Stream;
 
 /** A child process. It runs in the conformance project's scratch folder, with no variable that steers a driver. */
 final class Command {
-    private static final Duration LIMIT = Duration.ofMinutes(20);
     private static final Pattern STEERING =
-            Pattern.compile("(ZE_|ZEL_|ZONDA_|OCL_ICD_|ONEAPI_).*|MKLROOT|JAVA_TOOL_OPTIONS");
+            Pattern.compile("(VK_|ZE_|ZEL_|ZONDA_|OCL_ICD_|ONEAPI_).*|MKLROOT|JAVA_TOOL_OPTIONS");
 
     private final ProcessBuilder builder = new ProcessBuilder(new ArrayList<>()).redirectErrorStream(true);
+    private Duration limit = Duration.ofMinutes(20);
 
     private Command() {
         builder.environment().keySet().removeIf(STEERING.asMatchPredicate());
@@ -88,6 +88,11 @@ final class Command {
         return this;
     }
 
+    Command allowing(int minutes) {
+        limit = Duration.ofMinutes(minutes);
+        return this;
+    }
+
     Command in(Path folder) {
         builder.directory(folder.toFile());
         return this;
@@ -110,7 +115,7 @@ final class Command {
             Path log = Files.createTempFile(Places.scratch("logs"), "command", ".log");
             Process process = start(log);
             process.getOutputStream().close();
-            if (!process.waitFor(LIMIT.toSeconds(), TimeUnit.SECONDS)) {
+            if (!process.waitFor(limit.toSeconds(), TimeUnit.SECONDS)) {
                 process.descendants().forEach(ProcessHandle::destroyForcibly);
                 process.destroyForcibly().waitFor();
             }

@@ -1,0 +1,56 @@
+package dev.zonda.conformance;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The Vulkan engine, on the driver that needs no GPU. Its compiler is slow, so the short form takes few tests. */
+class VulkanSuite {
+    private static final boolean LONG = Boolean.getBoolean("zonda.stress.long");
+    private static final String SOME = ".*\\.(ControlFlow|Groups|Faults|LevelZero|Plan|Arithmetic)Test";
+
+    private static Command.Output silent(Mesa driver, Command java) {
+        return driver.validated(java)
+                .allowing(LONG ? 240 : 20)
+                .run()
+                .has("Insert instance layer \"VK_LAYER_KHRONOS_validation\"")
+                .lacks("Validation Error", "Validation Warning");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LAVAPIPE_22", "LAVAPIPE_26"})
+    void theSuitePasses(Mesa driver) {
+        silent(driver, Command.suite(LONG ? Suites.ALL : SOME, "vulkan")).counted("On " + driver);
+    }
+
+    @Test
+    void arithmeticIsExactWithMoltenVksFeaturesAndPoorEstimates() {
+        Command suite = Command.suite(LONG ? ".*\\.(Arithmetic|Rounding|RandomKernels)Test" : ".*\\.ArithmeticTest", "vulkan");
+        silent(Mesa.LAVAPIPE_26, suite.property("zonda.vulkan.pose", "moltenvk,inexact"))
+                .counted("As MoltenVK");
+    }
+
+    @Test
+    void aSoftwareDeviceIsListedButNeverChosen() {
+        Mesa.LAVAPIPE_26
+                .under(Command.of(Places.JAVA, "-jar", Places.CLI, "doctor"))
+                .run()
+                .has("A kernel on vulkan:0 gives the right result", "A gemm on vulkan:0 gives the right result");
+        Mesa.LAVAPIPE_26.under(Command.java(Command.program("Saxpy"))).run().has("on cpu:0");
+        Mesa.LAVAPIPE_26
+                .under(Command.java("-Dzonda.device=gpu", Command.program("Saxpy")))
+                .run(1)
+                .has("There is no device \"gpu\"", "vulkan:0");
+    }
+
+    @Test
+    void aSecondProcessFindsItsPipelinesOnDisk(@TempDir Path folder) {
+        Command saxpy = Mesa.LAVAPIPE_26
+                .under(Command.java("-Dzonda.device=vulkan", "-Dzonda.log=debug", Command.program("Saxpy")))
+                .env("ZONDA_CACHE", folder.resolve("kernels"));
+        saxpy.run().has("on vulkan:0 is right").lacks("came from the cache");
+        saxpy.run().has("on vulkan:0 is right", "came from the cache");
+    }
+}
