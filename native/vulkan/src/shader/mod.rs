@@ -82,9 +82,8 @@ impl Shader {
         let declared = kernel.arguments.clone();
 
         let mut hardware = target.hardware;
-        // A kernel that allows contraction has asked for speed, and takes subnormal numbers as they come.
+        // A kernel that allows contraction has asked for speed, and takes subnormal floats as they come.
         hardware.single.keeps_subnormals |= kernel.contract;
-        hardware.double.keeps_subnormals |= kernel.contract;
         zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: hardware.single.fuses, kept });
         legalize::float_atomics(&mut kernel, target);
         legalize::saturate_casts(&mut kernel);
@@ -103,6 +102,7 @@ impl Shader {
             legalize::part_addresses(&mut kernel);
         }
         passes::optimize(&mut kernel);
+        legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.limits_loops {
             legalize::report_cut_loops(&mut kernel, &mut supplied);

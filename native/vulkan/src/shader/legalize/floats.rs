@@ -1,7 +1,8 @@
-//! What [`zonda_math::make_exact`] leaves: atomics, and casts to integers.
+//! What [`zonda_math::make_exact`] leaves: atomics, casts to integers, and a fault of some drivers.
 
 use zonda_ir::{AtomicOp, BinaryOp, Conversion, Kernel, MathFunction, Op, Predicate, Type, passes};
 
+use super::{hidden_zero, replace_leaves};
 use crate::shader::Target;
 
 pub fn float_atomics(kernel: &mut Kernel, target: &Target) {
@@ -31,6 +32,21 @@ pub fn saturate_casts(kernel: &mut Kernel) {
             let instead = ir.int(to, instead);
             ir.select(holds, instead, result)
         }))
+    });
+}
+
+/// Mesa's compiler, which serves AMD's and Intel's GPUs too, may take the constant -0 for 0 when it matches a pattern such
+/// as `c ? 1f : 0f`. Its values have no types, so it does the same to an integer with those bits. The software
+/// driver also drops an addition of 0, which changes -0.
+pub fn hide_zeros(kernel: &mut Kernel) {
+    replace_leaves(kernel, |ir, leaf| {
+        let ty = ir.ty(leaf);
+        let word = Type::int_of_width(ty.bits()).filter(|word| word.bits() >= 16)?;
+        let known = ir.kernel.as_const(leaf).filter(|&bits| bits == 1 << (ty.bits() - 1) || bits == 0 && ty.is_float())?;
+        let zero = hidden_zero(ir);
+        let zero = ir.resize(zero, word, false);
+        let bits = ir.binary_imm(BinaryOp::Or, zero, known as i64);
+        Some(ir.convert(Conversion::Bitcast, bits, ty))
     });
 }
 

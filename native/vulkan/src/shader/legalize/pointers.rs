@@ -1,22 +1,11 @@
 //! Pointers. In a shader a global one is the device's address, which is not the number that the host knows it by.
 
-use rustc_hash::FxHashMap;
 use zonda_engine::LOCAL_ALIGN;
-use zonda_ir::analysis::Cfg;
 use zonda_ir::{ArgumentKind, BinaryOp, Builder, Conversion, Kernel, Op, Predicate, Space, Type, Value, Variable, passes};
 
+use super::replace_leaves;
 use crate::memory::HOST_ADDRESS_BITS;
 use crate::shader::Supplied;
-
-/// Replaces the leaves that `replace` gives a value for. What it builds goes before the rest of the kernel.
-fn replace_leaves(kernel: &mut Kernel, mut replace: impl FnMut(&mut Builder, Value) -> Option<Value>) {
-    let leaves = kernel.used_leaves(&Cfg::new(kernel));
-    let body = std::mem::take(&mut kernel[Kernel::ENTRY].insts);
-    let mut ir = Builder::new(kernel, Kernel::ENTRY);
-    let new = FxHashMap::from_iter(leaves.into_iter().filter_map(|leaf| Some((leaf, replace(&mut ir, leaf)?))));
-    kernel[Kernel::ENTRY].insts.extend(body);
-    kernel.map_operands(|value| new.get(&value).copied().unwrap_or(value));
-}
 
 /// Moves the constant variables to global memory, and gives their bytes.
 pub fn gather_constants(kernel: &mut Kernel, supplied: &mut Vec<Supplied>) -> Vec<u8> {

@@ -3,6 +3,7 @@
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Space, Terminator, Type, passes};
 
+use super::hidden_zero;
 use crate::shader::Supplied;
 
 /// Adds to the address of each global load a zero that, for all the driver knows, differs between work-items.
@@ -12,9 +13,8 @@ pub fn part_addresses(kernel: &mut Kernel) {
         if !matches!(ir.ty(pointer).space(), Some(Space::Global | Space::Constant)) {
             return None;
         }
-        let [item, groups] = [Builtin::GlobalId, Builtin::GroupCount].map(|it| ir.builtin(it, 0, Type::I32));
-        let top_bit = ir.binary_imm(BinaryOp::LShr, groups, 31);
-        let zero = ir.binary(BinaryOp::And, item, top_bit);
+        let (item, zero) = (ir.builtin(Builtin::GlobalId, 0, Type::I32), hidden_zero(ir));
+        let zero = ir.binary(BinaryOp::And, item, zero);
         // Neighbours keep their common root, and so can still be loaded together.
         let (root, offset) = ir.kernel.split_offset(pointer);
         let parted = ir.offset(root, zero, 1);
@@ -39,13 +39,13 @@ pub fn report_cut_loops(kernel: &mut Kernel, supplied: &mut Vec<Supplied>) {
     let ((turn, before), after) = (ir.block_taking(&[zero]), ir.kernel.add_block());
     ir.jump(turn, &[zero]);
     ir.block = turn;
-    // The driver must not know how many turns there should be.
-    let wanted = ir.push(Op::Load { pointer, align: 4, volatile: true }, Type::I32);
-    let turns = ir.binary_imm(BinaryOp::Add, before[0], 1);
-    let more = ir.compare(Predicate::ULt, turns, wanted);
-    ir.branch(more, Edge::new(turn, &[turns]), after);
+    // The driver must not know how many turns there should be, nor be able to work a total out a turn early.
+    let step = ir.push(Op::Load { pointer, align: 4, volatile: true }, Type::I32);
+    let total = ir.binary(BinaryOp::Add, before[0], step);
+    let more = ir.compare_imm(Predicate::ULt, total, 4);
+    ir.branch(more, Edge::new(turn, &[total]), after);
     ir.block = after;
-    let was_cut = ir.compare_imm(Predicate::Ne, turns, 2);
+    let was_cut = ir.compare_imm(Predicate::Ne, total, 4);
     ir.if_then(was_cut, &[], |ir| {
         let raised = ir.int(Type::I32, 1);
         ir.store(alarm, raised);

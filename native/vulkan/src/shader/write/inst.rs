@@ -131,11 +131,24 @@ impl Writer<'_> {
         if held_as(from) == held_as(to) { value } else { self.emit(Spv::Bitcast, to, &[value]) }
     }
 
+    /// A number of 64 bits from its low and its high word.
+    pub(super) fn join(&mut self, words: [Word; 2], ty: Type) -> Word {
+        let pair = self.vector_of(Type::I32, 2);
+        let both = self.emit_typed(Spv::CompositeConstruct, pair, ids(&words));
+        self.emit(Spv::Bitcast, ty, &[both])
+    }
+
     fn convert(&mut self, conversion: Conversion, from: Type, to: Type, value: Word) -> Word {
         let op = match conversion {
             Conversion::Bitcast if from.is_float() || to.is_float() => return self.reinterpret(value, from, to),
             Conversion::Trunc | Conversion::ZExt | Conversion::Bitcast => return self.resize(value, from, to, false),
             Conversion::FResize if from == Type::F16 || to == Type::F16 => return self.convert_half(to, value),
+            // Mesa 22's compiler gets `(long) x < 1L` wrong if it sees the extension.
+            Conversion::SExt if from == Type::I32 => {
+                let operands = [value, self.word(31)];
+                let high = self.emit(Spv::ShiftRightArithmetic, from, &operands);
+                return self.join([value, high], to);
+            }
             Conversion::SExt => Spv::SConvert,
             Conversion::FToS => Spv::ConvertFToS,
             Conversion::FToU => Spv::ConvertFToU,

@@ -38,9 +38,8 @@ impl Writer<'_> {
             Type::I32 => word,
             Type::F32 => self.emit(Spv::Bitcast, ty, &[word]),
             Type::I64 | Type::F64 => {
-                let (high, pair) = (self.argument_word(offset + 4), self.vector_of(Type::I32, 2));
-                let both = self.emit_typed(Spv::CompositeConstruct, pair, ids(&[word, high]));
-                self.emit(Spv::Bitcast, ty, &[both])
+                let high = self.argument_word(offset + 4);
+                self.join([word, high], ty)
             }
             Type::Bool => {
                 let zero = self.word(0);

@@ -61,6 +61,15 @@ class SymptomsTest {
     }
 
     @Test
+    void anAmdGpuNeedsItsOwnVulkanDriver() throws IOException {
+        write("sys/class/drm/card0/device/vendor", "0x1002\n");
+        rows.add(List.of("driver", "vulkan", "Zonda's vulkan engine", "llvmpipe Mesa 22.3.6", "1.10"));
+        assertEquals("PROBLEM no-vulkan", summary());
+        rows.set(0, List.of("driver", "vulkan", "Zonda's vulkan engine", "radv Mesa 22.3.6", "1.10"));
+        assertEquals("", summary());
+    }
+
+    @Test
     void anOldLibstdcxxIsNamed() {
         rows.add(List.of(
                 "unusable", LOADER, "/opt/libze_loader.so.1", "libstdc++.so.6: version `CXXABI_1.3.15' not found"));

@@ -199,6 +199,12 @@ class KnownFaultsTest {
     void aChoiceBetweenMinusZeroAndOneKeepsTheSign(Device device) {
         ArithmeticTest.floats(
                 device, (x, y) -> bits(x < y ? -0f : 1f) + 3 * bits(x > y ? -1f : -0f) + 9 * bits(-1f % x));
+        ArithmeticTest.ints(device, (a, b) -> a < b ? 0x3f80_0000 : Integer.MIN_VALUE);
+    }
+
+    @EachDevice
+    void aWidenedIntIsComparedWithAConstant(Device device) {
+        ArithmeticTest.ints(device, (a, b) -> (a < 1L ? 1 : 0) + (b >= -7L ? 2 : 0));
     }
 
     @EachDevice
