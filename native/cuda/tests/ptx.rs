@@ -135,6 +135,25 @@ fn ptxas_accepts_every_instruction() {
 }
 
 #[test]
+#[ignore = "needs ptxas"]
+fn ptxas_accepts_each_product_of_matrices() {
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("matrices.ptx");
+    for elements in ["i8 i8", "u8 i8", "i8 u8", "u8 u8", "f16 f16", "bf16 bf16", "tf32 tf32"] {
+        let ty = if elements.contains('8') { "i32" } else { "f32" };
+        let product = format!("%first = matrix.nvidia {ty} %a, %a, %b, 1:i32, %b, %a, %c, %c, %c, %c of {elements}");
+        let body = format!("{product}\n%last = matrix_sum {ty} %first, 3\nstore %out, %last\nreturn");
+        let source =
+            format!("kernel \"k\"(%out: ptr.global, %a: i32, %b: i32, %c: {ty}) sub_group_size 32 {{\nb0:\n{body}\n}}");
+        for sm in [70, 75, 90] {
+            let (text, is_early) = (ptx(&source, sm), !elements.starts_with(['b', 't']));
+            assert_eq!(text.contains("mma.sync"), sm == 90 || sm == 75 && is_early, "{elements} for {sm}");
+            std::fs::write(&file, text).unwrap();
+            assemble(&file);
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs ptxas, and a file that lists SPIR-V modules in ZONDA_TEST_MODULES"]
 fn ptxas_accepts_the_listed_modules() {
     let list = std::fs::read_to_string(std::env::var("ZONDA_TEST_MODULES").unwrap()).unwrap();

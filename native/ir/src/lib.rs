@@ -18,6 +18,7 @@ pub mod eval;
 mod fold;
 mod inline;
 mod kernel;
+mod matrix;
 mod op;
 pub mod passes;
 pub mod text;
@@ -30,6 +31,7 @@ pub use kernel::{
     Argument, ArgumentKind, Block, BlockData, Edge, Inst, Kernel, Location, Module, Terminator, Value, Variable,
     VariableData,
 };
+pub use matrix::{MatrixElement, MatrixProduct, MatrixUnit};
 pub use op::{AtomicOp, BinaryOp, Builtin, Conversion, MathFunction, Op, Predicate, Scope, UnaryOp};
 pub use types::{Space, Type};
 pub use verify::{VerifyError, is_well_typed, verify};

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use strum::{Display, EnumIter, EnumString};
 
 use crate::eval::float_bits;
-use crate::{Type, Value, Variable};
+use crate::{MatrixProduct, Type, Value, Variable};
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Op {
@@ -81,6 +81,11 @@ pub enum Op {
     /// The values of the whole sub-group, combined in any order by an [associative](BinaryOp::identity) operation. The
     /// whole sub-group must get here, and the kernel must require a size of sub-group.
     SubGroupReduce(BinaryOp, Value),
+    /// Adds a product of two matrices to some sums, and gives the first of this lane's. The whole sub-group must get
+    /// here, and the kernel must require the unit's size of sub-group.
+    MatrixMultiply(MatrixProduct, Box<[Value]>),
+    /// Another of the sums that a [`Op::MatrixMultiply`] in the same block has left.
+    MatrixSum(Value, u8),
 }
 
 #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
@@ -411,6 +416,8 @@ macro_rules! operands {
             Op::Const(_) | Op::Argument { .. } | Op::Index(_) | Op::Builtin(..) | Op::Address(_) => {}
             Op::Param | Op::Fence(_) | Op::Barrier(_) => {}
             Op::Unary(_, a) | Op::Convert(_, a) | Op::SubGroupReduce(_, a) | Op::Load { pointer: a, .. } => add(a),
+            Op::MatrixSum(a, _) => add(a),
+            Op::MatrixMultiply(_, operands) => IntoIterator::into_iter(operands).for_each(add),
             Op::Binary(_, a, b)
             | Op::Compare(_, a, b)
             | Op::Offset { base: a, index: b, .. }
@@ -434,7 +441,7 @@ impl Op {
 
     /// Whether the result depends on the operands alone, so that the instruction may be moved, repeated or dropped.
     pub fn is_pure(&self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. })
+        !self.has_effect() && !matches!(self, Op::Param | Op::Load { .. } | Op::MatrixSum(..))
     }
 
     /// Whether running the instruction needlessly costs less than a branch round it.
@@ -464,7 +471,7 @@ impl Op {
 
     /// Whether all the work-items of a group or a sub-group must run it together.
     pub fn is_collective(&self) -> bool {
-        matches!(self, Op::Barrier(_) | Op::Shuffle { .. } | Op::SubGroupReduce(..))
+        matches!(self, Op::Barrier(_) | Op::Shuffle { .. } | Op::SubGroupReduce(..) | Op::MatrixMultiply(..))
     }
 
     /// Whether SPIR-V lacks it, so that a pass must first put it in other terms.

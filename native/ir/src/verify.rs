@@ -48,6 +48,9 @@ fn check(kernel: &Kernel) -> Result<(), String> {
             }
             op.operands().into_iter().try_for_each(|operand| check_use(&defined_in, operand))?;
             check_types(kernel, value)?;
+            if matches!(*op, Op::MatrixSum(first, _) if defined_in[first.index()] != Some(block)) {
+                return Err(format!("{value:?} is not in the block of its product"));
+            }
             if defined_in[value.index()].replace(block).is_some() {
                 return Err(format!("{value:?} is defined twice"));
             }
@@ -180,6 +183,17 @@ pub fn is_well_typed(kernel: &Kernel, op: &Op, ty: Type) -> bool {
         }
         Op::Fence(_) | Op::Barrier(_) => ty == Type::Void,
         Op::Shuffle { value, lane } => of(value) == ty && (is_word(ty) || is_real(ty)) && of(lane) == Type::I32,
+        Op::MatrixMultiply(product, ref operands) => {
+            let types = product.fragments().into_iter().flat_map(|(ty, count)| std::iter::repeat_n(ty, count));
+            product.is_legal()
+                && operands.iter().map(|&operand| of(operand)).eq(types)
+                && ty == product.elements[0].sum()
+                && kernel.sub_group_size == Some(product.unit.lanes())
+        }
+        Op::MatrixSum(first, index) => {
+            of(first) == ty
+                && matches!(kernel[first].op, Op::MatrixMultiply(it, _) if u32::from(index) < it.unit.sums())
+        }
         Op::SubGroupReduce(op, value) => {
             of(value) == ty
                 && if op.is_float() { is_real(ty) } else { is_word(ty) }

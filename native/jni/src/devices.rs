@@ -5,7 +5,7 @@ use jni::objects::{JByteArray, JIntArray, JLongArray, JString, LoaderContext, Re
 use jni::sys::jint;
 use zonda_capture::Result;
 use zonda_runtime::{Device, discovery, facts};
-use zonda_schema::{DeviceFacts, Vendor};
+use zonda_schema::{DeviceFacts, MatrixFactors, Vendor};
 
 use crate::arrays::{new_array, receive, send};
 use crate::boundary::exports;
@@ -59,6 +59,7 @@ exports! {
 
     fn device_facts<'local>(env, handle: jint) -> JLongArray<'local> {
         let (device, profile) = device(handle).map(|device| (device, device.profile()))?;
+        let units = device.capabilities().matrix_units;
         let facts = DeviceFacts {
             id: device.id().into(),
             name: profile.name.clone(),
@@ -70,6 +71,11 @@ exports! {
             lanes: profile.lanes,
             sub_group_size: device.capabilities().sub_group_size.unwrap_or(1),
             registers: device.capabilities().registers,
+            matrix_factors: MatrixFactors {
+                half: units.is_some(),
+                bfloat16: units.is_some_and(|it| it.bfloat16),
+                tf32: units.is_some_and(|it| it.tf32),
+            },
         };
         send(env, &facts)
     }

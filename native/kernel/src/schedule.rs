@@ -43,6 +43,8 @@ pub enum Inner {
     Jam(u32),
     /// By a group, for a block of tiles. What those share is staged in local memory, this many turns at a time.
     Stage(u32),
+    /// As for `Stage`, but each sub-group multiplies fragments of the block with a matrix unit.
+    Matrix,
     /// Alone, for a column of tiles. What those share is packed into the work-item's own memory, this many turns at a time.
     Pack(u32),
     /// It has none, and stores across the rows. A group runs a block, and turns its values round in local memory.
@@ -105,7 +107,7 @@ impl Schedule {
     /// What the first indices of the tuned entry point's dispatches are multiples of, along x and y.
     pub fn start_multiples(&self) -> [u32; 2] {
         match self.inner {
-            Inner::Stage(_) => [self.tile[0].min(4), 1],
+            Inner::Stage(_) | Inner::Matrix => [self.tile[0].min(4), 1],
             Inner::Pack(_) => [1, 1],
             _ => self.tile,
         }
@@ -133,6 +135,7 @@ impl Schedule {
                 "across" => self.inner = up_to(32).map(|across| Inner::Team { size: members, across })?,
                 "balance" => self.inner = if truth()? { Inner::Balance } else { Inner::Alone },
                 "transpose" => self.inner = if truth()? { Inner::Transpose } else { Inner::Alone },
+                "matrix" => self.inner = if truth()? { Inner::Matrix } else { Inner::Alone },
                 "jam" => self.inner = up_to(16).map(|turns| unless_one(turns, Inner::Jam(turns)))?,
                 "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
                 "pack" => self.inner = size().map(|depth| unless_one(depth, Inner::Pack(depth)))?,
@@ -156,7 +159,7 @@ impl Schedule {
                     self.reduction = Some(Reduction { levels: levels.ok_or_else(|| bad("3 to 8"))?, ..reduction });
                 }
                 _ => {
-                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, pack, transpose";
+                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, matrix, pack, transpose";
                     return Err(format!("{name} is none of {known} and turns"));
                 }
             }
@@ -183,6 +186,7 @@ impl fmt::Display for Schedule {
             Inner::Team { size, across } => write!(f, " team={size} across={across}"),
             Inner::Balance => write!(f, " balance=true"),
             Inner::Transpose => write!(f, " transpose=true"),
+            Inner::Matrix => write!(f, " matrix=true"),
             Inner::Jam(turns) => write!(f, " jam={turns}"),
             Inner::Stage(depth) => write!(f, " stage={depth}"),
             Inner::Pack(depth) => write!(f, " pack={depth}"),
@@ -212,6 +216,7 @@ mod tests {
             Inner::Balance,
             Inner::Jam(4),
             Inner::Stage(16),
+            Inner::Matrix,
             Inner::Pack(64),
             Inner::Transpose,
         ] {

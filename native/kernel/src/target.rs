@@ -1,6 +1,6 @@
 //! What a kernel is compiled for.
 
-use zonda_ir::Type;
+use zonda_ir::{MatrixUnit, Type};
 
 /// What a device can do, and what it has room for.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -31,6 +31,15 @@ pub struct Capabilities {
     pub simd_width: u32,
     /// Whether Intel's GPU compiler builds the modules. It must be kept from rewriting floats.
     pub intel_compiler: bool,
+    pub matrix_units: Option<MatrixUnits>,
+}
+
+/// All of them multiply halves and bytes.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct MatrixUnits {
+    pub unit: MatrixUnit,
+    pub bfloat16: bool,
+    pub tf32: bool,
 }
 
 /// How the root objects are called.

@@ -40,7 +40,9 @@ fn on_hardware(kernel: &Kernel, inst: Value, get: &dyn Fn(Value) -> u64, floats:
         Op::Math(MathFunction::NativeRsqrt, _) => estimate(number(0).sqrt().recip(), 2.0, random),
         Op::Binary(BinaryOp::FDiv, ..) | Op::Unary(UnaryOp::Sqrt, _) => panic!("{op:?} is left"),
         Op::Fma(..) if !floats.fuses => panic!("{op:?} is left"),
-        Op::Convert(Conversion::FResize, x) if ty == Type::F16 || kernel.ty(*x) == Type::F16 => panic!("{op:?} is left"),
+        Op::Convert(Conversion::FResize, x) if ty == Type::F16 || kernel.ty(*x) == Type::F16 => {
+            panic!("{op:?} is left")
+        }
         _ => evaluate(kernel, op, ty, |value| Some(operand(value))).unwrap(),
     };
     flush(ty, result)
@@ -71,7 +73,8 @@ fn arguments(random: &mut Rng, ty: Type) -> [u64; 3] {
 
 fn check(from: Type, to: Type, op: impl Fn(&mut Builder, [Value; 3]) -> Op) {
     let mut right = Kernel::new("f");
-    let (operands, out) = (["a", "b", "c"].map(|it| right.add_argument(it, from)), right.add_argument("out", Type::GLOBAL_PTR));
+    let (operands, out) =
+        (["a", "b", "c"].map(|it| right.add_argument(it, from)), right.add_argument("out", Type::GLOBAL_PTR));
     let mut ir = Builder::new(&mut right, Kernel::ENTRY);
     let op = op(&mut ir, operands);
     let mut result = ir.push(op.clone(), to);
@@ -87,8 +90,10 @@ fn check(from: Type, to: Type, op: impl Fn(&mut Builder, [Value; 3]) -> Op) {
         for _ in 0..samples() / 5 {
             let case = arguments(&mut random, from);
             let expected = common::stored(&right, &case);
-            let actual = common::stored_by(&exact, &case, |inst, get| on_hardware(&exact, inst, get, floats, &mut random));
-            let both = |test: fn(f64) -> bool| to.is_float() && [expected, actual].iter().all(|&it| test(float_value(to, it)));
+            let actual =
+                common::stored_by(&exact, &case, |inst, get| on_hardware(&exact, inst, get, floats, &mut random));
+            let both =
+                |test: fn(f64) -> bool| to.is_float() && [expected, actual].iter().all(|&it| test(float_value(to, it)));
             let either_zero = matches!(op, Op::Binary(BinaryOp::FMin | BinaryOp::FMax, ..)) && both(|x| x == 0.0);
             let is_right = expected == actual || both(f64::is_nan) || either_zero;
             assert!(is_right, "{op:?} of {case:x?} is {expected:x}, and {actual:x} with {floats:?}");

@@ -25,6 +25,7 @@ const GPU: Capabilities = Capabilities {
     compute_units: 4,
     simd_width: 32,
     intel_compiler: false,
+    matrix_units: None,
 };
 /// Of each count and each scalar.
 const SIZE: u64 = 4096;

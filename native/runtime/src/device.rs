@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
-use zonda_kernel::{Capabilities, Compiled};
+use zonda_kernel::{Capabilities, Compiled, MatrixUnits};
 use zonda_libraries::Candidate;
 use zonda_ze::{self as ze, Context, MemoryKind};
 
@@ -16,7 +16,7 @@ use crate::pool::Pool;
 use crate::program::Program;
 use crate::queue::Queue;
 
-const INTEL: u32 = 0x8086;
+pub(crate) const INTEL: u32 = 0x8086;
 const NVIDIA: u32 = 0x10de;
 const AMD: u32 = 0x1002;
 /// Intel's driver reserves this for each lane of the card, and for each instance of a kernel.
@@ -27,6 +27,7 @@ pub struct Device {
     number: usize,
     level_zero: ze::Device,
     profile: ze::Profile,
+    matrix_units: Option<MatrixUnits>,
     /// Made on first use, since listing a GPU should not take memory on it.
     context: OnceCell<Context>,
     pub(crate) pool: Pool,
@@ -43,10 +44,12 @@ pub struct Device {
 
 impl Device {
     pub(crate) fn new(id: String, number: usize, level_zero: ze::Device) -> ze::Result<Device> {
+        let profile = level_zero.profile()?;
         Ok(Device {
             id,
             number,
-            profile: level_zero.profile()?,
+            matrix_units: crate::matrices::units_of(&level_zero, &profile),
+            profile,
             level_zero,
             context: OnceCell::new(),
             pool: Pool::default(),
@@ -145,6 +148,7 @@ impl Device {
             intel_compiler: is_intel_gpu,
             // Level Zero has no property for these. Intel's 128 registers of 32 bytes are shared by sixteen lanes.
             registers: if [NVIDIA, AMD].contains(&profile.vendor_id) && !profile.is_cpu { 255 } else { 64 },
+            matrix_units: self.matrix_units,
             aligned_buffers: !profile.is_cpu,
         }
     }

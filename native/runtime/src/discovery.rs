@@ -85,7 +85,13 @@ fn devices_of(families: std::ops::Range<usize>) -> Vec<&'static Device> {
         let profile = device.profile();
         let speed = if profile.is_cpu { 0 } else { u64::from(profile.lanes) * u64::from(profile.clock_mhz.max(1)) };
         let (is_wanted, is_gpu) = (!profile.software && !is_twin(device), !profile.is_cpu);
-        Reverse((is_wanted, is_gpu && !profile.integrated, is_gpu && !device.is_vulkan(), speed, device.id() == "cpu:0"))
+        Reverse((
+            is_wanted,
+            is_gpu && !profile.integrated,
+            is_gpu && !device.is_vulkan(),
+            speed,
+            device.id() == "cpu:0",
+        ))
     });
     devices
 }
@@ -115,7 +121,8 @@ fn best_gpu() -> Result<&'static Device> {
 fn absent(id: &str, families: impl IntoIterator<Item = &'static Family>) -> Error {
     let present = Vec::from_iter(all().iter().map(|device| device.id()));
     let present = if present.is_empty() { "none".into() } else { present.join(", ") };
-    let reasons_of = |family: &'static Family| family.notes.iter().cloned().chain(family.errors.iter().map(ToString::to_string));
+    let reasons_of =
+        |family: &'static Family| family.notes.iter().cloned().chain(family.errors.iter().map(ToString::to_string));
     let reasons: String = families.into_iter().flat_map(reasons_of).map(|reason| format!("\n  {reason}")).collect();
     Error::Argument(format!("There is no device {id:?}. This machine has: {present}{reasons}"))
 }

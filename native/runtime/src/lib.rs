@@ -17,6 +17,7 @@ mod lane;
 mod launch;
 mod library;
 mod loss;
+mod matrices;
 mod merge;
 mod pace;
 mod pin;

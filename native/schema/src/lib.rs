@@ -79,8 +79,12 @@ schema! {
         memory_bytes: u64,
         lanes: u32,
         sub_group_size: u32,
-        registers: u32
+        registers: u32,
+        matrix_factors: MatrixFactors
     }
+
+    /// The floats that a device's matrix units multiply.
+    struct MatrixFactors { half: bool, bfloat16: bool, tf32: bool }
 
     /// A library that suits a device. The problem is empty if it can be used. Only some do BLAS.
     struct Vendor { name: String, problem: String, blas: bool }

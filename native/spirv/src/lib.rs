@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod matrices;
 mod opcodes;
 mod read;
 pub mod sections;

@@ -32,7 +32,8 @@ fn add_once(section: &mut Vec<Instruction>, op: Op, operand: Operand) {
 impl Sections {
     pub fn new(addressing: AddressingModel, memory: MemoryModel) -> Sections {
         let mut module = dr::Module::new();
-        module.memory_model = Some(Instruction::new(Op::MemoryModel, None, None, vec![addressing.into(), memory.into()]));
+        module.memory_model =
+            Some(Instruction::new(Op::MemoryModel, None, None, vec![addressing.into(), memory.into()]));
         Sections { module, last_id: 0, interned: FxHashMap::default() }
     }
 

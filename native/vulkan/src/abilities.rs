@@ -168,13 +168,20 @@ impl Offer {
         let halves = features.shader_float16 & it.shader_signed_zero_inf_nan_preserve_float16;
         // Atomic sums of doubles are made of atomics on longs.
         let doubles = core.shader_float64 & it.shader_signed_zero_inf_nan_preserve_float64 & int64_atomics;
-        let rounding = [halves & it.shader_rounding_mode_rte_float16, vk::TRUE, doubles & it.shader_rounding_mode_rte_float64];
-        let keeping = [it.shader_denorm_preserve_float16, it.shader_denorm_preserve_float32, it.shader_denorm_preserve_float64];
-        let widths = |flags: [u32; 3]| Vec::from_iter((0..3).filter(|&at| flags[at] & rounding[at] != 0).map(|at| 16 << at));
+        let rounding =
+            [halves & it.shader_rounding_mode_rte_float16, vk::TRUE, doubles & it.shader_rounding_mode_rte_float64];
+        let keeping =
+            [it.shader_denorm_preserve_float16, it.shader_denorm_preserve_float32, it.shader_denorm_preserve_float64];
+        let widths =
+            |flags: [u32; 3]| Vec::from_iter((0..3).filter(|&at| flags[at] & rounding[at] != 0).map(|at| 16 << at));
         let subnormal_widths = widths(keeping);
         let floats = |width| Floats { keeps_subnormals: subnormal_widths.contains(&width), fuses: false };
         Target {
-            hardware: Hardware { single: floats(32), double: floats(64), converts_halves: subnormal_widths.contains(&16) },
+            hardware: Hardware {
+                single: floats(32),
+                double: floats(64),
+                converts_halves: subnormal_widths.contains(&16),
+            },
             float_widths: widths(rounding),
             subnormal_widths,
             int64_atomics: int64_atomics == vk::TRUE,
@@ -185,7 +192,7 @@ impl Offer {
             // A GPU's addresses have 48 bits, and some have their sign extended.
             address_bias: (ordinal as u64 + 1) << (HOST_ADDRESS_BITS + 1),
             limits_loops: false,
-            loads_eagerly: self.general.device_type == vk::PhysicalDeviceType::CPU,
+            software: self.general.device_type == vk::PhysicalDeviceType::CPU,
             inexact: poses_as("inexact"),
         }
     }
@@ -264,7 +271,8 @@ impl Abilities {
         let heaps = memory.memory_heaps_as_slice().iter();
         let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)).map(|heap| heap.size);
         let target = offer.target(ordinal);
-        let is_subset = |it: &vk::ExtensionProperties| it.extension_name_as_c_str() == Ok(khr::portability_subset::NAME);
+        let is_subset =
+            |it: &vk::ExtensionProperties| it.extension_name_as_c_str() == Ok(khr::portability_subset::NAME);
         Ok(Abilities {
             instance,
             physical,

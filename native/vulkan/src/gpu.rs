@@ -58,7 +58,8 @@ impl Gpu {
         let (mut features, extensions) = abilities.wanted();
         let names = Vec::from_iter(extensions.iter().map(|name| name.as_ptr()));
         let mut features = features.chain(|name: &CStr| extensions.contains(&name));
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(abilities.queue_family).queue_priorities(&[1.0])];
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(abilities.queue_family).queue_priorities(&[1.0])];
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
         let pushed = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE);
         let pushed = [pushed.size(abilities.target.push_constant_bytes)];
@@ -73,7 +74,8 @@ impl Gpu {
                 memory: Memory::default(),
                 target: OnceCell::new(),
                 queue: Mutex::new((device.get_device_queue(abilities.queue_family, 0), 0)),
-                timeline: device.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut counting), None)?,
+                timeline: device
+                    .create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut counting), None)?,
                 lost: OnceLock::new(),
                 device,
             })

@@ -37,7 +37,9 @@ fn load() -> Result<Entry, String> {
         .open()
         .map_err(|missing| missing.to_string())?;
     // SAFETY: the function has this type, and the library stays loaded.
-    let entry = unsafe { library.function(FIRST_FUNCTION).map(|it| Entry::from_static_fn(StaticFn { get_instance_proc_addr: it })) };
+    let entry = unsafe {
+        library.function(FIRST_FUNCTION).map(|it| Entry::from_static_fn(StaticFn { get_instance_proc_addr: it }))
+    };
     entry.ok_or_else(|| format!("Vulkan's loader lacks {FIRST_FUNCTION}"))
 }
 
@@ -48,7 +50,8 @@ fn create(entry: &Entry) -> Result<Instance, vk::Result> {
         let is_portability = |it: &vk::ExtensionProperties| it.extension_name_as_c_str() == Ok(PORTABILITY);
         let hides = entry.enumerate_instance_extension_properties(None)?.iter().any(is_portability);
         let application = vk::ApplicationInfo::default().engine_name(c"Zonda").api_version(vk::API_VERSION_1_2);
-        let (mut info, extensions) = (vk::InstanceCreateInfo::default().application_info(&application), [PORTABILITY.as_ptr()]);
+        let (mut info, extensions) =
+            (vk::InstanceCreateInfo::default().application_info(&application), [PORTABILITY.as_ptr()]);
         if hides {
             info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR).enabled_extension_names(&extensions);
         }

@@ -32,7 +32,8 @@ impl Alarm {
     /// Each alarm is told once.
     pub fn check(all: &[Arc<Alarm>]) -> Result<()> {
         // SAFETY: the block starts with an aligned word of host memory.
-        let take = |alarm: &Arc<Alarm>| unsafe { AtomicU32::from_ptr(alarm.0.pointer().cast()) }.swap(0, Ordering::Relaxed);
+        let take =
+            |alarm: &Arc<Alarm>| unsafe { AtomicU32::from_ptr(alarm.0.pointer().cast()) }.swap(0, Ordering::Relaxed);
         if all.iter().map(take).fold(0, u32::max) == 0 {
             return Ok(());
         }

@@ -69,13 +69,15 @@ impl Chunk {
         // SAFETY: the descriptions outlive the calls. If a step fails, dropping the chunk undoes those before it.
         unsafe {
             let buffer = call!(gpu, create_buffer(&vk::BufferCreateInfo::default().size(bytes).usage(usage), None))?;
-            let mut chunk = Chunk { gpu, memory: vk::DeviceMemory::null(), buffer, on_host, pointer: 0, address: 0, bytes };
+            let mut chunk =
+                Chunk { gpu, memory: vk::DeviceMemory::null(), buffer, on_host, pointer: 0, address: 0, bytes };
             let needs = gpu.device.get_buffer_memory_requirements(buffer);
             let kind = memory_type(gpu, needs.memory_type_bits, on_host)?;
             let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind);
             chunk.memory = call!(gpu, allocate_memory(&info.push_next(&mut addressed), None))?;
             call!(gpu, bind_buffer_memory(buffer, chunk.memory, 0))?;
-            chunk.address = gpu.device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer));
+            chunk.address =
+                gpu.device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer));
             chunk.pointer = match on_host {
                 true => call!(gpu, map_memory(chunk.memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()))? as u64,
                 false => chunk.address.wrapping_add(gpu.abilities.target.address_bias),
@@ -170,7 +172,8 @@ impl Memory {
         let mut shared = self.shared.lock();
         loop {
             let mut alike = shared.iter_mut().filter(|(chunk, _)| chunk.on_host == on_host);
-            if let Some(found) = alike.find_map(|(chunk, free)| Some((chunk.clone(), free.allocate_range(bytes).ok()?))) {
+            if let Some(found) = alike.find_map(|(chunk, free)| Some((chunk.clone(), free.allocate_range(bytes).ok()?)))
+            {
                 return Ok(found);
             }
             shared.push((self.add(gpu, on_host, CHUNK_BYTES)?, RangeAllocator::new(0..CHUNK_BYTES)));
@@ -197,7 +200,9 @@ impl Block {
         let limit = gpu.abilities.properties.max_allocation_bytes;
         let padded = bytes.max(1).saturating_add(if align > NATURAL_ALIGN { align } else { 0 });
         if padded > limit {
-            return Err(Error::Unsupported(format!("{bytes} bytes; this Vulkan driver allocates at most {limit} at once")));
+            return Err(Error::Unsupported(format!(
+                "{bytes} bytes; this Vulkan driver allocates at most {limit} at once"
+            )));
         }
         let (chunk, range) = match gpu.memory.take(gpu, on_host, padded.next_multiple_of(GRANULE).min(limit)) {
             Err(Error::OutOfDeviceMemory) if on_host => return Err(Error::OutOfHostMemory),

@@ -104,7 +104,8 @@ impl Probe {
         let trusted = Floats { keeps_subnormals: true, fuses: true };
         let hardware = Hardware { single: trusted, double: trusted, converts_halves: false };
         let target = Box::leak(Box::new(Target { hardware, ..gpu.abilities.target.clone() }));
-        let (kernel, table) = (VulkanKernel::new(gpu, target, self.kernel)?, Block::holding(gpu, bytemuck::cast_slice(&self.table))?);
+        let (kernel, table) =
+            (VulkanKernel::new(gpu, target, self.kernel)?, Block::holding(gpu, bytemuck::cast_slice(&self.table))?);
         let (arguments, cancel) = (&(table.pointer() as u64).to_le_bytes(), &AtomicBool::new(false));
         let launch = Launch { group_size: [1; 3], group_count: [1; 3], arguments, local_bytes: 0, cancel };
         let mut stream = VulkanStream::new(gpu)?;

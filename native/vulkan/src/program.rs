@@ -5,7 +5,9 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use zonda_engine::{ArgumentKind, Error, Kernel, KernelInfo, Launch, NativeStream, Program, Result, Specialization, Stream};
+use zonda_engine::{
+    ArgumentKind, Error, Kernel, KernelInfo, Launch, NativeStream, Program, Result, Specialization, Stream,
+};
 use zonda_ir::Space;
 
 use crate::abilities::poses_as;
@@ -63,7 +65,9 @@ impl VulkanKernel {
         let shader = Shader::new(kernel, target).map_err(refusal)?;
         let (local_memory_bytes, room) = (shader.bytes_in(Space::Local), limits.local_memory_bytes);
         if local_memory_bytes > room {
-            return Err(refusal(format!("it needs {local_memory_bytes} bytes of local memory, and the device has {room}")));
+            return Err(refusal(format!(
+                "it needs {local_memory_bytes} bytes of local memory, and the device has {room}"
+            )));
         }
         let info = KernelInfo {
             name,
@@ -77,7 +81,9 @@ impl VulkanKernel {
         };
         let constants = (!shader.constants.is_empty()).then(|| upload(gpu, &shader.constants)).transpose()?;
         let kernel = VulkanKernel { gpu, target, shader, info, constants, pipelines: Mutex::default() };
-        let fits = |size: &[u32; 3]| size.iter().try_fold(1u32, |all, &it| all.checked_mul(it)).is_some_and(|it| it <= limits.max_group_size);
+        let fits = |size: &[u32; 3]| {
+            size.iter().try_fold(1u32, |all, &it| all.checked_mul(it)).is_some_and(|it| it <= limits.max_group_size)
+        };
         if let Some(group_size) = required_group_size.or(poses_as("idle").then_some(USUAL_GROUP)).filter(fits)
             && kernel.info.arguments.iter().all(|argument| argument.kind != ArgumentKind::Local)
         {

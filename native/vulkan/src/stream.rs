@@ -47,9 +47,21 @@ impl VulkanStream {
     pub fn new(gpu: &'static Gpu) -> Result<VulkanStream> {
         let info = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
         // SAFETY: the description outlives the call.
-        let pool = unsafe { call!(gpu, create_command_pool(&info.queue_family_index(gpu.abilities.queue_family), None)) }?;
+        let pool =
+            unsafe { call!(gpu, create_command_pool(&info.queue_family_index(gpu.abilities.queue_family), None)) }?;
         let (spare, kept, sent, alarms) = Default::default();
-        Ok(VulkanStream { gpu, pool, spare, open: None, kept, sent, latest: 0, alarm: None, alarms, is_capturing: false })
+        Ok(VulkanStream {
+            gpu,
+            pool,
+            spare,
+            open: None,
+            kept,
+            sent,
+            latest: 0,
+            alarm: None,
+            alarms,
+            is_capturing: false,
+        })
     }
 
     /// # Safety
@@ -109,7 +121,9 @@ impl VulkanStream {
         let barrier = [vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(later)];
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the buffer is being recorded.
-        unsafe { self.gpu.device.cmd_pipeline_barrier(commands, stages, stages | Stage::HOST, flags, &barrier, &[], &[]) };
+        unsafe {
+            self.gpu.device.cmd_pipeline_barrier(commands, stages, stages | Stage::HOST, flags, &barrier, &[], &[])
+        };
         Ok(())
     }
 
@@ -119,7 +133,11 @@ impl VulkanStream {
             return Ok(());
         }
         self.retire()?;
-        if self.sent.is_empty() || self.open.is_some_and(|(_, count)| count >= MAX_BATCH) { self.flush() } else { Ok(()) }
+        if self.sent.is_empty() || self.open.is_some_and(|(_, count)| count >= MAX_BATCH) {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -221,7 +239,8 @@ impl Stream for VulkanStream {
     }
 
     unsafe fn fill(&mut self, to: *mut u8, pattern: &[u8], bytes: usize) -> Result<()> {
-        let to = self.find(to)?.ok_or_else(|| Error::Unsupported("only the device's own memory can be filled".into()))?;
+        let to =
+            self.find(to)?.ok_or_else(|| Error::Unsupported("only the device's own memory can be filled".into()))?;
         let word = [0, 1, 2, 3].map(|index| pattern[index % pattern.len()]);
         if (to.offset | bytes as u64).is_multiple_of(4) && pattern.chunks(4).all(|part| word.starts_with(part)) {
             // SAFETY: the caller vouches for the range.

@@ -73,6 +73,24 @@ impl Device {
         })
     }
 
+    /// Whether it has the instruction of Intel's matrix units. Only Intel's later drivers say.
+    pub fn has_dpas(&self) -> Option<bool> {
+        /// `ze_intel_device_module_dp_exp_properties_t`, which is in Intel's header and not in Level Zero's.
+        #[repr(C)]
+        struct DotProducts {
+            stype: u32,
+            next: *mut c_void,
+            flags: u32,
+        }
+        const DPAS: u32 = 2;
+        self.driver.has_extension("ZE_intel_experimental_device_module_dp_properties").then_some(())?;
+        let mut products = DotProducts { stype: 0x0003_0013, next: ptr::null_mut(), flags: 0 };
+        let mut properties = ze_device_module_properties_t { pNext: (&raw mut products).cast(), ..Tagged::new() };
+        // SAFETY: the handle is live and both structures are writable.
+        unsafe { self.api().zeDeviceGetModuleProperties(self.handle(), &mut properties) }.ok()?;
+        Some(products.flags & DPAS != 0)
+    }
+
     pub fn sub_devices(&self) -> Result<Vec<Device>> {
         // SAFETY: `list` passes a count and room for that many handles.
         let handles =

@@ -26,6 +26,7 @@ const GPU: Capabilities = Capabilities {
     compute_units: 4,
     simd_width: 32,
     intel_compiler: true,
+    matrix_units: None,
     registers: 255,
     aligned_buffers: true,
 };

@@ -28,6 +28,7 @@ pub(crate) struct Prepared {
 
 impl Prepared {
     pub fn new(mut kernel: Kernel) -> Result<Prepared, String> {
+        passes::expand_matrix_products(&mut kernel, |_| false);
         passes::optimize(&mut kernel);
         let cfg = Cfg::new(&kernel);
         let size = |inst: &Value| if matches!(kernel[*inst].op, Op::Math(..)) { MATH_SIZE } else { 1 };

@@ -5,6 +5,7 @@
 
 use std::fmt::{self, Display, Write};
 
+use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Aliases, Cfg, Vectors, find_vectors};
 use zonda_ir::{ArgumentKind, Block, Builtin, Edge, Kernel, Op, Space, Terminator, Type, Value};
 
@@ -68,17 +69,22 @@ const MINUS_ZERO: (Type, u64) = (Type::F32, 1 << 31);
 pub struct Function<'k> {
     pub kernel: &'k Kernel,
     pub aliases: Aliases,
+    /// The target's compute capability.
+    pub sm: u32,
+    /// The registers that each product of matrices has filled.
+    pub matrix_sums: FxHashMap<Value, [Operand; 4]>,
     symbol: &'k str,
     body: String,
     registers: usize,
 }
 
 impl<'k> Function<'k> {
-    pub fn write(kernel: &'k Kernel, symbol: &'k str) -> String {
+    pub fn write(kernel: &'k Kernel, symbol: &'k str, sm: u32) -> String {
         let cfg = Cfg::new(kernel);
         let aliases = Aliases::new(kernel, &cfg);
         let vectors = find_vectors(kernel, &cfg, &aliases);
-        let mut function = Function { kernel, aliases, symbol, body: String::new(), registers: kernel.value_count() };
+        let (matrix_sums, body) = Default::default();
+        let mut function = Function { kernel, aliases, sm, matrix_sums, symbol, body, registers: kernel.value_count() };
         let leaves = kernel.used_leaves(&cfg);
         leaves.iter().for_each(|&leaf| function.leaf(leaf));
         for (position, &block) in cfg.order().iter().enumerate() {

@@ -47,6 +47,10 @@ impl Function<'_> {
                 let (value, lane) = (self.register(value), self.operand(lane));
                 self.shuffle(to, value, lane);
             }
+            Op::MatrixMultiply(..) => self.multiply_matrices(inst),
+            Op::MatrixSum(product, index) => {
+                emit!(self, "mov.b32 {to}, {}", self.matrix_sums[&product][usize::from(index)])
+            }
             _ => self.access(&[inst]),
         }
     }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod function;
 mod legalize;
+mod matrices;
 mod memory;
 
 use std::fmt::Write;
@@ -14,7 +15,7 @@ use self::function::Function;
 
 /// The oldest PTX that knows all of these targets; drivers have read it since 2020.
 const VERSION: &str = "7.0";
-const TARGETS: [u32; 3] = [80, 70, 60];
+const TARGETS: [u32; 4] = [80, 75, 70, 60];
 /// The local memory that a launch adds, into which local pointer arguments are offsets.
 const LAUNCH_LOCAL: &str = "launch_local";
 
@@ -53,10 +54,11 @@ pub fn compile(module: Module, target: Target) -> Result<Program, SubGroupError>
         if let Some(size) = kernel.sub_group_size.filter(|&size| size != 32) {
             return Err(SubGroupError { kernel: kernel.name, size });
         }
+        passes::expand_matrix_products(&mut kernel, |product| matrices::has_instruction(sm, product));
         prepare(&mut kernel);
         let readable = kernel.name.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
         let symbol = format!("k{index}_{}", String::from_iter(readable));
-        text += &Function::write(&kernel, &symbol);
+        text += &Function::write(&kernel, &symbol, sm);
         kernels.push(Entry { name: kernel.name, symbol, arguments: kernel.arguments, group_size: kernel.group_size });
     }
     Ok(Program { text, kernels })

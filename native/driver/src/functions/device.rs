@@ -34,7 +34,8 @@ pub fn zeDeviceGetProperties(device: Ref<Device>, out: Out<ze_device_properties_
         },
         vendorId: of.vendor_id,
         deviceId: of.device_id,
-        flags: flag(is_cpu || of.integrated, ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) | flag(of.software, zonda::DEVICE_FLAG_SOFTWARE),
+        flags: flag(is_cpu || of.integrated, ZE_DEVICE_PROPERTY_FLAG_INTEGRATED)
+            | flag(of.software, zonda::DEVICE_FLAG_SOFTWARE),
         coreClockRate: of.clock_mhz,
         maxMemAllocSize: of.max_allocation_bytes,
         maxHardwareContexts: u32::MAX,

@@ -7,8 +7,8 @@ use thiserror::Error;
 
 use super::tokens::Tokens;
 use crate::{
-    Argument, ArgumentKind, Block, Edge, Inst, Kernel, Location, MathFunction, Module, Op, Space, Terminator, Type,
-    Value, VariableData,
+    Argument, ArgumentKind, Block, Edge, Inst, Kernel, Location, MathFunction, MatrixProduct, Module, Op, Space,
+    Terminator, Type, Value, VariableData,
 };
 
 #[derive(Clone, Debug, Error)]
@@ -292,6 +292,15 @@ impl<'p, 't> Parser<'p, 't> {
             ("", "load") => self.access(ty).map(|(align, volatile)| Op::Load { pointer: a, align, volatile })?,
             ("", "compare_swap") => {
                 Op::CompareSwap { pointer: a, expected: self.next_operand()?, new: self.next_operand()? }
+            }
+            ("", "matrix_sum") => Op::MatrixSum(a, self.then(|parser| parser.tokens.parse("an index"))?),
+            ("matrix", word) if let Ok(unit) = word.parse() => {
+                let mut operands = vec![a];
+                while !self.tokens.eat("of") {
+                    operands.push(self.next_operand()?);
+                }
+                let elements = [self.tokens.parse("an element")?, self.tokens.parse("an element")?];
+                Op::MatrixMultiply(MatrixProduct { unit, elements }, operands.into())
             }
             ("", "shuffle") => Op::Shuffle { value: a, lane: self.next_operand()? },
             ("", word) if let Ok(op) = word.parse() => Op::Unary(op, a),

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Cfg;
 use crate::eval::float_value;
-use crate::{ArgumentKind, Block, Edge, Kernel, Location, Module, Op, Space, Terminator, Type, Value};
+use crate::{ArgumentKind, Block, Edge, Kernel, Location, MatrixProduct, Module, Op, Space, Terminator, Type, Value};
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -203,6 +203,10 @@ impl Printer<'_> {
             Op::Barrier(scope) => write!(f, "barrier {scope}"),
             Op::Shuffle { .. } => write!(f, "shuffle {ty} {operands}"),
             Op::SubGroupReduce(op, _) => write!(f, "sub_group.{op} {ty} {operands}"),
+            Op::MatrixMultiply(MatrixProduct { unit, elements: [left, right] }, _) => {
+                write!(f, "matrix.{unit} {ty} {operands} of {left} {right}")
+            }
+            Op::MatrixSum(_, index) => write!(f, "matrix_sum {ty} {operands}, {index}"),
         }?;
         writeln!(f)
     }

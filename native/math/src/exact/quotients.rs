@@ -47,7 +47,8 @@ pub(super) fn sqrt(a: Num) -> Num {
     let near = (-guess).fma(guess, square).fma(inverse * 0.5, guess);
     // Tuckerman's test: the square lies between the root's products with its two neighbours.
     let [lower, higher] = [-1, 1].map(|step| (near.bits() + step).float());
-    let root = (-lower).fma(near, square).gt(0.0).select(near, lower).unless((-higher).fma(near, square).gt(0.0), higher);
+    let root =
+        (-lower).fma(near, square).gt(0.0).select(near, lower).unless((-higher).fma(near, square).gt(0.0), higher);
     let scaled = root.bits() + (((twice_exponent >> 1) - f.bias) << f.fraction_bits);
     arithmetic::with_special_roots(a.bits(), scaled).float()
 }

@@ -9,11 +9,17 @@ use zonda_ir::{Kernel, Op, Terminator, Value};
 
 /// The bits of the first value that the kernel stores. It may load only from its one table of longs.
 pub fn stored(kernel: &Kernel, arguments: &[u64]) -> u64 {
-    stored_by(kernel, arguments, |inst, get| evaluate(kernel, &kernel[inst].op, kernel.ty(inst), |it| Some(get(it))).unwrap())
+    stored_by(kernel, arguments, |inst, get| {
+        evaluate(kernel, &kernel[inst].op, kernel.ty(inst), |it| Some(get(it))).unwrap()
+    })
 }
 
 /// The same, where `compute` gives each instruction's result from the values before it.
-pub fn stored_by(kernel: &Kernel, arguments: &[u64], mut compute: impl FnMut(Value, &dyn Fn(Value) -> u64) -> u64) -> u64 {
+pub fn stored_by(
+    kernel: &Kernel,
+    arguments: &[u64],
+    mut compute: impl FnMut(Value, &dyn Fn(Value) -> u64) -> u64,
+) -> u64 {
     let mut values = vec![0; kernel.value_count()];
     let get = |values: &[u64], value: Value| match kernel[value].op {
         Op::Const(bits) => bits,

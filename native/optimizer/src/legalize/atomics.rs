@@ -12,4 +12,3 @@ pub fn expand(kernel: &mut Kernel, device: &Capabilities) -> bool {
         is_lacking.then(|| passes::swap_loop(ir, pointer, ty, |ir, old| ir.updated(op, old, value)))
     })
 }
-

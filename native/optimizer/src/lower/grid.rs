@@ -40,6 +40,13 @@ pub fn corner(ir: &mut Builder, bounds: &[[Value; 2]], block: [u32; 2]) -> Vec<V
     bounds.iter().zip(0..).map(first).collect()
 }
 
+/// The indices that lie so far from a corner along x and y.
+pub fn moved(ir: &mut Builder, corner: &[Value], offset: [Value; 2]) -> Vec<Value> {
+    let mut indices = corner.to_vec();
+    (0..2).for_each(|axis| indices[axis] = ir.binary(BinaryOp::Add, indices[axis], offset[axis]));
+    indices
+}
+
 /// Past the end of the range along x or y, the last iteration stands in, whose loads are as safe as any.
 pub fn nearest(ir: &mut Builder, mut indices: Vec<Value>, bounds: &[[Value; 2]]) -> Vec<Value> {
     for (index, bounds) in indices.iter_mut().zip(bounds).take(2) {

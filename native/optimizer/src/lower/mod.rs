@@ -51,6 +51,9 @@ pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedul
         (_, Inner::Stage(depth)) if let Some(staging) = ways.staging() => {
             vec![single(), tuned(staging.entry_point(schedule.tile, depth, form))]
         }
+        (_, Inner::Matrix) if let Some((staging, factors)) = ways.product() => {
+            vec![single(), tuned(staging.matrix_entry_point(&factors, schedule.tile, form))]
+        }
         _ if let Some(tiling) = schedule.is_tiled().then(|| ways.tiling()).flatten() => {
             vec![single(), tuned(tiling.entry_point(schedule.tile, form))]
         }

@@ -7,7 +7,7 @@ use zonda_kernel::Function;
 
 use super::gather::Gathering;
 use super::nests::Nest;
-use super::staging::Staging;
+use super::staging::{Factors, Staging};
 use super::teams::Teaming;
 use super::tiles::Tiling;
 use super::transposition::Transposition;
@@ -60,6 +60,12 @@ impl<'a> Ways<'a> {
 
     pub fn staging(&self) -> Option<&Staging> {
         self.find(&self.staging, &self.body, Staging::of)
+    }
+
+    /// Where the device's matrix units can run the loop.
+    pub fn product(&self) -> Option<(&Staging, Factors)> {
+        let staging = self.launch.target.capabilities.matrix_units.and_then(|_| self.staging())?;
+        Some((staging, Factors::of(staging, self.launch.target)?))
     }
 
     pub fn transposition(&self) -> Option<&Transposition> {

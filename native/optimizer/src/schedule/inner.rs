@@ -46,6 +46,11 @@ pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Sc
             ways.staging().filter(|it| it.local_bytes(schedule.tile, depth) <= device.local_memory_bytes)?;
             Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
         }
+        Inner::Matrix => {
+            let (staging, factors) = ways.product()?;
+            staging.matrix_bytes(&factors, schedule.tile).filter(|&bytes| bytes <= device.local_memory_bytes)?;
+            Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
+        }
     };
     (legal.group <= device.max_group_size || !legal.inner.is_cooperative()).then_some(legal)
 }
@@ -61,7 +66,8 @@ pub fn choose(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Sche
         let wanted = if device.cpu { for_cpu(plain, teaming, work) } else { for_gpu(plain, teaming, device, work) };
         wanted.into_iter().find_map(|schedule| legal(Some(schedule)))
     };
-    legal(staged(plain, ways, launch, work))
+    with_matrix_units(plain, ways, launch, work)
+        .or_else(|| legal(staged(plain, ways, launch, work)))
         .or_else(|| legal(packed(plain, ways, launch, work)))
         .or_else(|| legal(jammed(plain, ways, device, work)))
         .or_else(teams)
@@ -78,6 +84,18 @@ pub fn transposed(plain: Schedule, ways: &Ways, launch: &Launch) -> Option<Sched
     let is_large = !launch.target.capabilities.cpu && launch.facts.scale.long_axes == [true; 2];
     is_large.then(|| ways.transposition()).flatten().filter(|it| it.reads_rows)?;
     made_legal(Schedule { inner: Inner::Transpose, ..plain }, ways, launch)
+}
+
+fn with_matrix_units(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
+    let device = &launch.target.capabilities;
+    let (staging, _) =
+        (launch.facts.scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS).then(|| ways.product())??;
+    // The largest tile that still leaves about a group for each unit.
+    let busy = (work.iterations / device.compute_units.max(1) / 128).max(4 * u32::from(launch.facts.scale.iterations));
+    let most = if has_many_registers(device) { 64 } else { 16 }.min(busy).max(8);
+    let fits = |&[x, y]: &[u32; 2]| x * y <= most && (x * y) as usize * staging.size_outside() <= MAX_STAGED;
+    let legal = |tile| made_legal(Schedule { tile, inner: Inner::Matrix, ..plain }, ways, launch);
+    [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().filter(fits).find_map(legal)
 }
 
 fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {

@@ -1,9 +1,9 @@
 //! Calls, blocks and branches.
 
-use rspirv::dr::{self, Instruction};
-use rspirv::spirv::{FunctionParameterAttribute, Op as Spv, Word};
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op as Spv, Word};
 use rustc_hash::FxHashMap;
-use zonda_ir::{Block, Edge, Predicate, Value};
+use zonda_ir::{Block, Edge, MatrixProduct, Predicate, Value};
 
 use super::function::{KernelReader, Parts, Typed};
 use super::operands::Operands;
@@ -48,6 +48,10 @@ impl<'m> KernelReader<'m, '_> {
     pub(super) fn call(&mut self, inst: &Instruction) -> Result<Parts> {
         let function = inst.id(0)?;
         let mut arguments = inst.ids(1).into_iter().map(|id| self.value(id)).collect::<Result<Vec<_>>>()?;
+        if let Some(product) = self.matrix_product(function) {
+            let operands = Vec::from_iter(arguments.into_iter().flat_map(|argument| argument.parts));
+            return Ok(self.builder.multiply_matrices(product, &operands).into());
+        }
         for (argument, parameter) in arguments.iter_mut().zip(&self.function(function)?.parameters) {
             if self.has_attribute(parameter.result()?, FunctionParameterAttribute::ByVal) {
                 let copy = self.load(argument, None)?;
@@ -55,6 +59,15 @@ impl<'m> KernelReader<'m, '_> {
             }
         }
         self.inline(function, arguments)
+    }
+
+    /// What an imported function does, if it is a matrix unit's.
+    fn matrix_product(&self, function: Word) -> Option<MatrixProduct> {
+        let mut linkage = self.module.decorations(function, Decoration::LinkageAttributes);
+        let [Operand::LiteralString(name), Operand::LinkageType(LinkageType::Import)] = linkage.next()? else {
+            return None;
+        };
+        MatrixProduct::all().find(|&product| crate::matrices::symbol(product) == *name)
     }
 
     pub(super) fn inline(&mut self, id: Word, arguments: Vec<Typed>) -> Result<Parts> {

@@ -2,13 +2,15 @@
 
 use std::ops::{Deref, DerefMut};
 
-use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{AddressingModel, Capability, Decoration, LinkageType, MemoryModel, Op, StorageClass, Word};
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{
+    AddressingModel, Capability, Decoration, FunctionControl, LinkageType, MemoryModel, Op, StorageClass, Word,
+};
 use rustc_hash::FxHashMap;
-use zonda_ir::{Builtin, Space, Type, VariableData};
+use zonda_ir::{Builtin, MatrixProduct, Space, Type, VariableData};
 
 use crate::sections::{Sections, ids, literal};
-use crate::{Error, opcodes};
+use crate::{Error, matrices, opcodes};
 
 /// An instruction's length is a 16-bit count of words, and a composite constant spends three on itself.
 const MAX_CONSTITUENTS: usize = u16::MAX as usize - 3;
@@ -18,6 +20,7 @@ pub(super) struct Declarations {
     pub opencl_std: Word,
     scalars: FxHashMap<Type, Word>,
     builtins: FxHashMap<Builtin, Word>,
+    matrix_functions: FxHashMap<MatrixProduct, Word>,
 }
 
 impl Deref for Declarations {
@@ -37,8 +40,8 @@ impl DerefMut for Declarations {
 impl Declarations {
     pub fn new() -> Declarations {
         let mut sections = Sections::new(AddressingModel::Physical64, MemoryModel::OpenCL);
-        let (opencl_std, scalars, builtins) = (sections.import("OpenCL.std"), FxHashMap::default(), FxHashMap::default());
-        let mut declarations = Declarations { sections, opencl_std, scalars, builtins };
+        let (opencl_std, (scalars, builtins, matrix_functions)) = (sections.import("OpenCL.std"), Default::default());
+        let mut declarations = Declarations { sections, opencl_std, scalars, builtins, matrix_functions };
         for capability in [Capability::Addresses, Capability::Linkage, Capability::Kernel] {
             declarations.require(capability);
         }
@@ -123,6 +126,41 @@ impl Declarations {
             operands.push(Operand::IdRef(self.intern(op, Some(array), ids(&parts))));
         }
         Ok(Instruction::new(Op::Variable, Some(ty), Some(id), operands))
+    }
+
+    /// The imported function for a product, and the vectors that it takes. It gives the last of those types.
+    pub fn matrix_function(&mut self, product: MatrixProduct) -> (Word, [Word; 3]) {
+        let types = product.fragments().map(|(ty, count)| {
+            if count > 4 {
+                self.require(Capability::Vector16);
+            }
+            let operands = vec![Operand::IdRef(self.ty(ty)), (count as u32).into()];
+            self.intern(Op::TypeVector, None, operands)
+        });
+        if let Some(&id) = self.matrix_functions.get(&product) {
+            return (id, types);
+        }
+        let (id, name) = (self.id(), matrices::symbol(product));
+        self.name(id, &name);
+        self.decorate(id, Decoration::LinkageAttributes, &[literal(&name), LinkageType::Import.into()]);
+        let signature = Operand::IdRef(self.intern(Op::TypeFunction, None, ids(&[&types[2..], &types].concat())));
+        let declaration = dr::Function {
+            def: Some(Instruction::new(
+                Op::Function,
+                Some(types[2]),
+                Some(id),
+                vec![FunctionControl::NONE.into(), signature],
+            )),
+            parameters: types
+                .map(|ty| Instruction::new(Op::FunctionParameter, Some(ty), Some(self.id()), vec![]))
+                .into(),
+            blocks: Vec::new(),
+            end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
+        };
+        // Declarations come before definitions.
+        self.module.functions.insert(0, declaration);
+        self.matrix_functions.insert(product, id);
+        (id, types)
     }
 
     /// A built-in's variable, and the type that it holds.

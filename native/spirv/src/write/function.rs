@@ -5,6 +5,7 @@ use rspirv::spirv::{
     Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, FunctionParameterAttribute, Op as Spv,
     StorageClass, Word,
 };
+use rustc_hash::FxHashMap;
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{ArgumentKind, Block, Builtin, Kernel, Location, Op, Space, Terminator, Type, Value};
 
@@ -20,6 +21,8 @@ pub(super) struct FunctionWriter<'a> {
     pub private_variables: Vec<Instruction>,
     /// The id of each value that has been written.
     pub values: Vec<Word>,
+    /// The vector that each product of matrices has given.
+    pub matrix_sums: FxHashMap<Value, Word>,
     interface: Vec<Word>,
 }
 
@@ -31,6 +34,7 @@ pub(super) fn write(out: &mut Declarations, kernel: &Kernel) -> Result<(), Error
         function: dr::Function::new(),
         private_variables: Vec::new(),
         values: vec![0; kernel.value_count()],
+        matrix_sums: FxHashMap::default(),
         interface: Vec::new(),
     };
     let id = writer.signature();

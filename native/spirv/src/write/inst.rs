@@ -53,11 +53,27 @@ impl FunctionWriter<'_> {
                 self.out.require_extension("SPV_INTEL_subgroups", Capability::SubgroupShuffleINTEL);
                 self.emit(Spv::SubgroupShuffleINTEL, ty, &args)
             }
+            Op::MatrixMultiply(product, _) => {
+                let (function, types) = self.out.matrix_function(product);
+                let mut call = vec![function];
+                for (registers, vector) in product.split(&args).into_iter().zip(types) {
+                    call.push(self.emit_typed(Spv::CompositeConstruct, vector, ids(registers)));
+                }
+                let sums = self.emit_typed(Spv::FunctionCall, types[2], ids(&call));
+                self.matrix_sums.insert(inst, sums);
+                self.matrix_sum(inst, 0)
+            }
+            Op::MatrixSum(product, index) => self.matrix_sum(product, index),
             Op::Index(_) | Op::Precise(..) | Op::SubGroupReduce(..) => unreachable!("`write` refuses {op:?}"),
             Op::Const(_) | Op::Argument { .. } | Op::Builtin(..) | Op::Address(_) | Op::Param => {
                 unreachable!("{op:?} is in a block")
             }
         }
+    }
+
+    fn matrix_sum(&mut self, product: Value, index: u8) -> Word {
+        let (ty, sums) = (self.out.ty(self.kernel.ty(product)), self.matrix_sums[&product]);
+        self.emit_typed(Spv::CompositeExtract, ty, vec![Operand::IdRef(sums), u32::from(index).into()])
     }
 
     fn extended(&mut self, function: Std, ty: Type, args: &[Word]) -> Word {

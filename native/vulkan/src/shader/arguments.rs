@@ -21,8 +21,13 @@ pub enum Supplied {
 #[derive(Clone, Copy)]
 enum Source {
     /// A part of the launch's argument block.
-    Bytes { start: usize, length: usize },
-    Pointer { start: usize },
+    Bytes {
+        start: usize,
+        length: usize,
+    },
+    Pointer {
+        start: usize,
+    },
     Supplied(Supplied),
 }
 

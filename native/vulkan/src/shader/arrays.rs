@@ -60,7 +60,12 @@ impl Arrays {
                     end = address + size;
                 }
                 arrays.reached.extend(own.into_iter().map(|access| (access, arrays.all.len())));
-                arrays.all.push(Array { space, start, bytes: (end - start).next_multiple_of(element.bytes()), element });
+                arrays.all.push(Array {
+                    space,
+                    start,
+                    bytes: (end - start).next_multiple_of(element.bytes()),
+                    element,
+                });
             }
         }
         arrays

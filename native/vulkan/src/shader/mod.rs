@@ -38,9 +38,8 @@ pub struct Target {
     pub address_bias: u64,
     /// Whether the driver ends loops early after some number of turns, as older versions of Mesa's software driver do.
     pub limits_loops: bool,
-    /// Whether the driver may load from an address that all work-items share even when none of them gets there. Mesa's
-    /// software driver does, and would crash on a load that a check has ruled out.
-    pub loads_eagerly: bool,
+    /// Whether the driver runs shaders on the CPU, and so needs [guards](legalize::guard_software).
+    pub software: bool,
     /// For tests: quotients and roots are made as inexact as Vulkan allows.
     pub inexact: bool,
 }
@@ -76,6 +75,7 @@ impl Shader {
     pub fn new(mut kernel: Kernel, target: &Target) -> Result<Shader, String> {
         use MathFunction::*;
         let kept = &[NativeCos, NativeDivide, NativeExp2, NativeLog2, NativeRsqrt, NativeSin, NativeSqrt];
+        passes::expand_matrix_products(&mut kernel, |_| false);
         passes::optimize(&mut kernel);
         let sub_group_size = sub_group_size(&kernel, target)?;
         check(&kernel, target)?;
@@ -98,8 +98,8 @@ impl Shader {
         let constants = legalize::gather_constants(&mut kernel, &mut supplied);
         let launch_local = legalize::local_arguments(&mut kernel);
         legalize::addresses(&mut kernel, target.address_bias, &mut supplied);
-        if target.loads_eagerly {
-            legalize::part_addresses(&mut kernel);
+        if target.software {
+            legalize::guard_software(&mut kernel);
         }
         passes::optimize(&mut kernel);
         legalize::hide_zeros(&mut kernel);
@@ -137,7 +137,9 @@ fn sub_group_size(kernel: &Kernel, target: &Target) -> Result<Option<u32>, Strin
     });
     let sizes = &target.sub_group_sizes;
     match kernel.sub_group_size {
-        Some(size) if !sizes.contains(&size) => Err(format!("it requires sub-groups of {size}, and these have {sizes:?}")),
+        Some(size) if !sizes.contains(&size) => {
+            Err(format!("it requires sub-groups of {size}, and these have {sizes:?}"))
+        }
         None if can_tell && sizes.is_empty() => Err("it uses sub-groups, and this device has none".into()),
         required => Ok(required.or(sizes.first().copied()).filter(|_| can_tell)),
     }

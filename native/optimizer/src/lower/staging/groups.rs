@@ -115,23 +115,8 @@ impl Group<'_> {
             })
         });
 
-        // Where the whole tile is in the range, neighbours can be stored together.
-        let farthest = self.indices(ir, offsets[offsets.len() - 1]);
-        let is_whole = grid::is_inside(ir, &farthest, &self.bounds);
-        let (whole, partial) = (ir.split(is_whole), ir.block);
-        for (block, tests) in [(whole, false), (partial, true)] {
-            ir.block = block;
-            for (place, &offset) in offsets.iter().enumerate() {
-                let (indices, next) = (self.indices(ir, offset), ir.kernel.add_block());
-                if tests {
-                    let (is_inside, inside) = (grid::is_inside(ir, &indices, &self.bounds), ir.kernel.add_block());
-                    ir.branch(is_inside, inside, next);
-                    ir.block = inside;
-                }
-                self.staging.finish(ir, &indices, &states[place * turn.carried.len()..], next);
-                ir.block = next;
-            }
-        }
+        let all = Vec::from_iter(offsets.iter().map(|&offset| self.indices(ir, offset)));
+        self.staging.finish_all(ir, &all, &self.bounds, &states);
     }
 
     /// Of one of the work-item's iterations, from the corner.
@@ -142,9 +127,7 @@ impl Group<'_> {
     }
 
     fn indices(&self, ir: &mut Builder, offset: [Value; 2]) -> Vec<Value> {
-        let mut indices = self.corner.clone();
-        (0..2).for_each(|axis| indices[axis] = ir.binary(BinaryOp::Add, indices[axis], offset[axis]));
-        indices
+        grid::moved(ir, &self.corner, offset)
     }
 
     fn enter_nearest(&self, ir: &mut Builder, offset: [Value; 2]) -> Entered {

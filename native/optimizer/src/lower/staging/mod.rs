@@ -1,9 +1,11 @@
 //! Runs a block of iterations through their loop together, as a product of matrices needs.
 //!
 //! What a turn loads for a whole row or column of the block is worked out once, and *staged*: by a [group](groups) in its
-//! local memory, or by one work-item that [packs](packing) it into its own. Each iteration's turns keep their order.
+//! local memory, or by one work-item that [packs](packing) it into its own. Each iteration's turns keep their order,
+//! unless [matrix units](matrices) run them.
 
 mod groups;
+mod matrices;
 mod packing;
 
 use rustc_hash::FxHashSet;
@@ -11,6 +13,8 @@ use zonda_ir::analysis::{Analyses, Polynomials};
 use zonda_ir::{Block, Builder, Copier, Op, Terminator, Type, Value};
 use zonda_kernel::{Form, Function};
 
+pub use self::matrices::Factors;
+use super::grid;
 use super::memory::{Memory, has_private_arrays};
 use super::straight::{Run, Step, Straight};
 use super::turn::{Turn, dependents, leading_to};
@@ -161,6 +165,26 @@ impl Staging {
             nexts.extend(self.turn.take(ir, &mut run, &self.consuming, &states[nexts.len()..]));
         }
         nexts
+    }
+
+    /// Finishes those of a work-item's iterations that are in the range. The last of them is the farthest.
+    fn finish_all(&self, ir: &mut Builder, all: &[Vec<Value>], bounds: &[[Value; 2]], states: &[Value]) {
+        // Where the whole tile is in the range, neighbours can be stored together.
+        let is_whole = grid::is_inside(ir, &all[all.len() - 1], bounds);
+        let (whole, partial) = (ir.split(is_whole), ir.block);
+        for (block, tests) in [(whole, false), (partial, true)] {
+            ir.block = block;
+            for (place, indices) in all.iter().enumerate() {
+                let next = ir.kernel.add_block();
+                if tests {
+                    let (is_inside, inside) = (grid::is_inside(ir, indices, bounds), ir.kernel.add_block());
+                    ir.branch(is_inside, inside, next);
+                    ir.block = inside;
+                }
+                self.finish(ir, indices, &states[place * self.turn.carried.len()..], next);
+                ir.block = next;
+            }
+        }
     }
 
     /// Runs an iteration as it was written, with its loop done, and goes on to `next`.

@@ -42,7 +42,8 @@ pub fn hide_zeros(kernel: &mut Kernel) {
     replace_leaves(kernel, |ir, leaf| {
         let ty = ir.ty(leaf);
         let word = Type::int_of_width(ty.bits()).filter(|word| word.bits() >= 16)?;
-        let known = ir.kernel.as_const(leaf).filter(|&bits| bits == 1 << (ty.bits() - 1) || bits == 0 && ty.is_float())?;
+        let known =
+            ir.kernel.as_const(leaf).filter(|&bits| bits == 1 << (ty.bits() - 1) || bits == 0 && ty.is_float())?;
         let zero = hidden_zero(ir);
         let zero = ir.resize(zero, word, false);
         let bits = ir.binary_imm(BinaryOp::Or, zero, known as i64);

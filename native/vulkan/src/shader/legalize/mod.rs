@@ -12,7 +12,7 @@ use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Type, Value};
 pub(super) use floats::{float_atomics, hide_zeros, saturate_casts, spoil_estimates};
 pub(super) use integers::integers;
 pub(super) use pointers::{addresses, gather_constants, local_arguments};
-pub(super) use software::{part_addresses, report_cut_loops};
+pub(super) use software::{guard_software, report_cut_loops};
 
 /// Replaces the leaves that `replace` gives a value for. What it builds goes before the rest of the kernel, and
 /// may use the old leaf.

@@ -1,7 +1,9 @@
 //! Pointers. In a shader a global one is the device's address, which is not the number that the host knows it by.
 
 use zonda_engine::LOCAL_ALIGN;
-use zonda_ir::{ArgumentKind, BinaryOp, Builder, Conversion, Kernel, Op, Predicate, Space, Type, Value, Variable, passes};
+use zonda_ir::{
+    ArgumentKind, BinaryOp, Builder, Conversion, Kernel, Op, Predicate, Space, Type, Value, Variable, passes,
+};
 
 use super::replace_leaves;
 use crate::memory::HOST_ADDRESS_BITS;
@@ -25,7 +27,8 @@ pub fn gather_constants(kernel: &mut Kernel, supplied: &mut Vec<Supplied>) -> Ve
 pub fn local_arguments(kernel: &mut Kernel) -> Option<Variable> {
     const LOCAL: ArgumentKind = ArgumentKind::Scalar(Type::Ptr(Space::Local));
     kernel.arguments.iter().find(|argument| argument.kind == LOCAL)?;
-    let (variable, base) = (Variable(kernel.variables.len() as u32), kernel.reserve("launch", Space::Local, 0, LOCAL_ALIGN));
+    let (variable, base) =
+        (Variable(kernel.variables.len() as u32), kernel.reserve("launch", Space::Local, 0, LOCAL_ALIGN));
     kernel.arguments.iter_mut().filter(|it| it.kind == LOCAL).for_each(|it| it.kind = ArgumentKind::Scalar(Type::I64));
     replace_leaves(kernel, |ir, leaf| {
         let op = ir.kernel[leaf].op.clone();
@@ -82,7 +85,8 @@ fn on_device(ir: &mut Builder, number: Value, bias: u64, ranges: Value) -> Value
                 ir.load(Type::I64, field)
             });
             let offset = ir.binary(BinaryOp::Sub, number, start);
-            let (is_inside, moved) = (ir.compare(Predicate::ULt, offset, size), ir.binary(BinaryOp::Add, address, offset));
+            let (is_inside, moved) =
+                (ir.compare(Predicate::ULt, offset, size), ir.binary(BinaryOp::Add, address, offset));
             vec![index, ir.select(is_inside, moved, state[1])]
         });
         vec![state[1]]

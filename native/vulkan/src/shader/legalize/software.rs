@@ -1,13 +1,22 @@
-//! Guards against two habits of Mesa's software driver.
+//! Guards against the habits of Mesa's software driver.
 
 use zonda_ir::analysis::Cfg;
-use zonda_ir::{BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Space, Terminator, Type, passes};
+use zonda_ir::{BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, passes};
 
 use super::hidden_zero;
 use crate::shader::Supplied;
 
-/// Adds to the address of each global load a zero that, for all the driver knows, differs between work-items.
-pub fn part_addresses(kernel: &mut Kernel) {
+pub fn guard_software(kernel: &mut Kernel) {
+    // It takes a sub-group's barrier for the whole group's. Its lanes run in step anyway.
+    passes::rewrite(kernel, |ir, inst| {
+        (ir.kernel[inst].op == Op::Barrier(Scope::SubGroup)).then(|| ir.push(Op::Fence(Scope::SubGroup), Type::Void))
+    });
+    part_addresses(kernel);
+}
+
+/// It may load from an address that all work-items share even when none of them gets there, and crash. So each global
+/// load adds a zero that, for all the driver knows, differs between work-items.
+fn part_addresses(kernel: &mut Kernel) {
     passes::rewrite(kernel, |ir, inst| {
         let Op::Load { pointer, align, volatile } = ir.kernel[inst].op else { return None };
         if !matches!(ir.ty(pointer).space(), Some(Space::Global | Space::Constant)) {

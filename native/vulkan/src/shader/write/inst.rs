@@ -28,7 +28,8 @@ impl Writer<'_> {
             Op::Select(..) => self.emit(Spv::Select, ty, &args),
             Op::Convert(conversion, _) => self.convert(conversion, first, ty, args[0]),
             Op::Offset { index, stride, .. } => {
-                let (index, stride) = (self.resize(args[1], kernel.ty(index), ty, true), self.constant(ty, stride.into()));
+                let (index, stride) =
+                    (self.resize(args[1], kernel.ty(index), ty, true), self.constant(ty, stride.into()));
                 let bytes = self.emit(Spv::IMul, ty, &[index, stride]);
                 self.emit(Spv::IAdd, ty, &[args[0], bytes])
             }
@@ -164,7 +165,8 @@ impl Writer<'_> {
     fn convert_half(&mut self, to: Type, value: Word) -> Word {
         self.out.require(Capability::Float16);
         let half = self.out.intern(Spv::TypeFloat, None, vec![16u32.into()]);
-        let [first, second] = if to == Type::F16 { [Spv::FConvert, Spv::Bitcast] } else { [Spv::Bitcast, Spv::FConvert] };
+        let [first, second] =
+            if to == Type::F16 { [Spv::FConvert, Spv::Bitcast] } else { [Spv::Bitcast, Spv::FConvert] };
         let between = self.emit_typed(first, half, ids(&[value]));
         let result = self.emit(second, to, &[between]);
         self.as_written(if to == Type::F16 { between } else { result });

@@ -149,7 +149,12 @@ impl Writer<'_> {
 
     fn declare(&mut self, class: StorageClass, pointee: Word) -> Word {
         let (id, ty) = (self.out.id(), self.out.pointer(class, pointee));
-        self.out.module.types_global_values.push(Instruction::new(Spv::Variable, Some(ty), Some(id), vec![class.into()]));
+        self.out.module.types_global_values.push(Instruction::new(
+            Spv::Variable,
+            Some(ty),
+            Some(id),
+            vec![class.into()],
+        ));
         self.interface.push(id);
         id
     }

@@ -143,7 +143,8 @@ impl Writer<'_> {
             let loaded = self.load_global(address, whole, sharing, bytes);
             for (index, &member) in (0u32..).zip(members) {
                 let operands = vec![Operand::IdRef(loaded), index.into()];
-                let part = if whole == scalar { loaded } else { self.emit_typed(Spv::CompositeExtract, scalar, operands) };
+                let part =
+                    if whole == scalar { loaded } else { self.emit_typed(Spv::CompositeExtract, scalar, operands) };
                 let id = self.reinterpret(part, element, kernel.ty(member));
                 self.define(member, id);
             }
@@ -153,7 +154,8 @@ impl Writer<'_> {
             let value = self.get(kernel[member].op.operands()[1]);
             self.reinterpret(value, moved(kernel, member), element)
         }));
-        let value = if whole == scalar { parts[0] } else { self.emit_typed(Spv::CompositeConstruct, whole, ids(&parts)) };
+        let value =
+            if whole == scalar { parts[0] } else { self.emit_typed(Spv::CompositeConstruct, whole, ids(&parts)) };
         let pointer = self.global_pointer(address, whole, sharing);
         self.perform(Spv::Store, [ids(&[pointer, value]), memory_access(bytes, sharing)].concat());
     }

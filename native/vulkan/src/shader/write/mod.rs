@@ -11,7 +11,8 @@ mod memory;
 
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
-    AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op as Spv, StorageClass, Word,
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op as Spv, StorageClass,
+    Word,
 };
 use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Aliases, Cfg, Vectors, find_vectors};
@@ -238,7 +239,12 @@ impl Writer<'_> {
             instructions: body.into_iter().chain(ending).collect(),
         };
         self.out.module.functions.push(dr::Function {
-            def: Some(Instruction::new(Spv::Function, Some(void), Some(id), vec![FunctionControl::NONE.into(), signature])),
+            def: Some(Instruction::new(
+                Spv::Function,
+                Some(void),
+                Some(id),
+                vec![FunctionControl::NONE.into(), signature],
+            )),
             end: Some(Instruction::new(Spv::FunctionEnd, None, None, vec![])),
             parameters: Vec::new(),
             blocks: self.blocks.into_iter().map(block).collect(),

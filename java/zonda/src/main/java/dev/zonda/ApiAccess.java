@@ -2,6 +2,7 @@ package dev.zonda;
 
 import dev.zonda.internal.Access;
 import dev.zonda.internal.Schema;
+import dev.zonda.internal.Schema.MatrixFactors;
 import dev.zonda.internal.Storage;
 import dev.zonda.internal.tensor.Layout;
 import java.util.List;
@@ -46,6 +47,11 @@ final class ApiAccess extends Access {
     @Override
     public boolean hasWideRegisterFile(Device device) {
         return device.hasWideRegisterFile();
+    }
+
+    @Override
+    public MatrixFactors matrixFactors(Device device) {
+        return device.matrixFactors();
     }
 
     @Override

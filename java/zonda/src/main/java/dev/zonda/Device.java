@@ -368,6 +368,10 @@ public final class Device {
         return facts.registers() >= 128;
     }
 
+    Schema.MatrixFactors matrixFactors() {
+        return facts.matrixFactors();
+    }
+
     Task task(LibraryCall call) {
         return call instanceof OwnCall own ? own.task(this) : Providers.ofForeign(this, provider, call);
     }

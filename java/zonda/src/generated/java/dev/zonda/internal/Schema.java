@@ -211,9 +211,16 @@ public final class Schema {
     }
 
     /** The lanes are the work-items that it runs at once. */
-    public record DeviceFacts(String id, String name, boolean cpu, boolean fp64, int maxGroupSize, int localMemoryBytes, long memoryBytes, int lanes, int subGroupSize, int registers) {
+    public record DeviceFacts(String id, String name, boolean cpu, boolean fp64, int maxGroupSize, int localMemoryBytes, long memoryBytes, int lanes, int subGroupSize, int registers, MatrixFactors matrixFactors) {
         public static DeviceFacts read(Wire in) {
-            return new DeviceFacts(in.readString(), in.readString(), in.readBoolean(), in.readBoolean(), in.readInt(), in.readInt(), in.readLong(), in.readInt(), in.readInt(), in.readInt());
+            return new DeviceFacts(in.readString(), in.readString(), in.readBoolean(), in.readBoolean(), in.readInt(), in.readInt(), in.readLong(), in.readInt(), in.readInt(), in.readInt(), MatrixFactors.read(in));
+        }
+    }
+
+    /** The floats that a device's matrix units multiply. */
+    public record MatrixFactors(boolean half, boolean bfloat16, boolean tf32) {
+        public static MatrixFactors read(Wire in) {
+            return new MatrixFactors(in.readBoolean(), in.readBoolean(), in.readBoolean());
         }
     }
 

@@ -42,6 +42,8 @@ public abstract class Access {
 
     public abstract boolean hasWideRegisterFile(Device device);
 
+    public abstract Schema.MatrixFactors matrixFactors(Device device);
+
     /** The storage, after checking that neither the tensor nor its parent is closed. */
     public abstract Storage open(Tensor tensor);
 

@@ -80,7 +80,13 @@ final class Places {
 
     /** The small profile's modules are made for a GPU with no doubles, so those with doubles come from the full one. */
     static List<Path> gpuModules(boolean doubles) throws IOException {
-        List<Path> modules = new ArrayList<>(modules(MODULES.resolve("small")));
+        List<Path> modules = new ArrayList<>();
+        for (Path module : modules(MODULES.resolve("small"))) {
+            // Matrix units differ from one GPU to the next, and have tests of their own.
+            if (!Files.readString(Path.of(module + "asm")).contains("matrix_mad")) {
+                modules.add(module);
+            }
+        }
         for (Path module : doubles ? modules(MODULES.resolve("full")) : List.<Path>of()) {
             if (Files.readString(Path.of(module + "asm")).contains("OpCapability Float64")) {
                 modules.add(module);

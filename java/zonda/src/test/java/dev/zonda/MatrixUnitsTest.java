@@ -1,0 +1,202 @@
+package dev.zonda;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Sums of narrow products, with matrix units and without. The floats are whole numbers, so every order gives one sum. */
+@Tag("heavy")
+class MatrixUnitsTest {
+    @EachDevice
+    void asChosen(Device device) {
+        new Products(device, 203, 330, 171, false).checkAll();
+    }
+
+    /** The first word is what the CPU poses with. Its engine then runs each instruction in its portable form. */
+    @ParameterizedTest
+    @CsvSource({"nvidia, 8x8", "intel8, 4x2", "intel16, 8x2"})
+    void withTheFragmentsOf(String unit, String tile) throws Exception {
+        ChildJvm.run(
+                List.of(),
+                "-Dzonda.driver.profile=small",
+                "-Dzonda.matrices=" + unit,
+                "-Dzonda.schedule=tile=" + tile,
+                "-Dzonda.tune.eagerly=true",
+                Products.class.getName());
+    }
+
+    static final class Products {
+        private final Device device;
+        private final int rows;
+        private final int columns;
+        private final int depth;
+        private final boolean hasUnits;
+        private final Random random = new Random(1);
+
+        private interface Term {
+            float at(int row, int column, int k);
+        }
+
+        Products(Device device, int rows, int columns, int depth, boolean hasUnits) {
+            this.device = device;
+            this.rows = rows;
+            this.columns = columns;
+            this.depth = depth;
+            this.hasUnits = hasUnits;
+        }
+
+        /** No tile divides these, and the sums end within a round, before the first, and at once. */
+        public static void main(String[] arguments) {
+            Device posed = Device.byId("cpu");
+            new Products(posed, 133, 141, 171, true).checkAll();
+            new Products(posed, 5, 3, 7, true).bytes();
+            new Products(posed, 70, 65, 0, false).bytes();
+        }
+
+        void checkAll() {
+            bytes();
+            unsignedBytesAndNibbles();
+            halvesWithABiasAndAnActivation();
+            bytesTimesBFloat16s();
+            libraryCalls();
+        }
+
+        private byte[] randomBytes(int count) {
+            byte[] bytes = new byte[count];
+            random.nextBytes(bytes);
+            return bytes;
+        }
+
+        private float[] smallNumbers(int count) {
+            float[] numbers = new float[count];
+            IntStream.range(0, count).forEach(i -> numbers[i] = random.nextInt(-9, 10));
+            return numbers;
+        }
+
+        private FloatTensor tensor(float[] numbers, int... shape) {
+            return FloatTensor.of(device, numbers).reshape(shape[0], shape[1]);
+        }
+
+        private void launch(Device on, Kernel2D kernel) {
+            String schedule = on.inspect(rows, columns, kernel).schedule();
+            assertTrue(!hasUnits || schedule.contains("matrix=true"), schedule);
+            on.forEach(rows, columns, kernel);
+        }
+
+        private float[] sums(Term term) {
+            float[] sums = new float[rows * columns];
+            for (int i = 0; i < sums.length; i++) {
+                for (int k = 0; k < depth; k++) {
+                    sums[i] += term.at(i / columns, i % columns, k);
+                }
+            }
+            return sums;
+        }
+
+        private void equalsTheJvm(int[] out, Kernel2D kernel) {
+            IntStream.range(0, out.length).forEach(i -> kernel.run(i / columns, i % columns));
+            int[] expected = out.clone();
+            Arrays.fill(out, -1);
+            launch(device, kernel);
+            assertArrayEquals(expected, out);
+        }
+
+        private void bytes() {
+            int n = columns;
+            int length = depth;
+            byte[] a = randomBytes(rows * depth);
+            byte[] b = randomBytes(depth * n);
+            int[] out = new int[rows * n];
+            equalsTheJvm(out, (i, j) -> {
+                // It overflows, as Java's does.
+                int sum = Integer.MAX_VALUE - i;
+                for (int k = 0; k < length; k++) {
+                    sum += a[i * length + k] * b[k * n + j];
+                }
+                out[i * n + j] = sum;
+            });
+        }
+
+        /** Both are transposed. */
+        private void unsignedBytesAndNibbles() {
+            int m = rows;
+            int n = columns;
+            int length = depth;
+            byte[] a = randomBytes(depth * m);
+            byte[] b = randomBytes(n * depth);
+            int[] out = new int[m * n];
+            equalsTheJvm(out, (i, j) -> {
+                int sum = 0;
+                for (int k = 0; k < length; k++) {
+                    sum += ((b[j * length + k] >> 4 & 15) - 8) * (a[k * m + i] & 0xff);
+                }
+                out[i * n + j] = sum;
+            });
+        }
+
+        private void halvesWithABiasAndAnActivation() {
+            int length = depth;
+            float[] x = smallNumbers(rows * depth);
+            float[] y = smallNumbers(depth * columns);
+            float[] bias = smallNumbers(columns);
+            HalfTensor a = tensor(x, rows, depth).toHalf();
+            HalfTensor b = tensor(y, depth, columns).toHalf();
+            FloatTensor out = FloatTensor.zeros(device, rows, columns);
+            Kernel2D layer = (i, j) -> {
+                float sum = bias[j];
+                for (int k = 0; k < length; k++) {
+                    sum += a.get(i, k) * b.get(k, j);
+                }
+                out.set(i, j, Math.max(sum, 0));
+            };
+            launch(device.with(KernelOption.FAST_MATH), layer);
+            float[] expected = sums((i, j, k) -> x[i * depth + k] * y[k * columns + j]);
+            IntStream.range(0, expected.length).forEach(i -> expected[i] = Math.max(expected[i] + bias[i % columns], 0));
+            assertArrayEquals(expected, out.toArray(), 0);
+            // A unit takes the products in another order.
+            assertFalse(device.inspect(rows, columns, layer).schedule().contains("matrix"));
+        }
+
+        private void bytesTimesBFloat16s() {
+            int length = depth;
+            float[] x = smallNumbers(rows * depth);
+            byte[] weights = randomBytes(columns * depth);
+            BFloat16Tensor a = tensor(x, rows, depth).toBFloat16();
+            FloatTensor out = FloatTensor.zeros(device, rows, columns);
+            launch(device.with(KernelOption.FAST_MATH), (i, j) -> {
+                float sum = 0;
+                for (int k = 0; k < length; k++) {
+                    sum = Math.fma(a.get(i, k), weights[j * length + k], sum);
+                }
+                out.set(i, j, sum / 4);
+            });
+            assertArrayEquals(sums((i, j, k) -> x[i * depth + k] * weights[j * depth + k] / 4), out.toArray(), 0);
+        }
+
+        private void libraryCalls() {
+            float[] x = smallNumbers(depth * rows);
+            float[] y = smallNumbers(depth * columns);
+            float[] expected = sums((i, j, k) -> x[k * rows + i] * y[k * columns + j]);
+            FloatTensor a = tensor(x, depth, rows);
+            FloatTensor b = tensor(y, depth, columns);
+            FloatTensor out = FloatTensor.zeros(device, columns, rows).transpose();
+            Device builtIn = device.withProvider("built-in");
+            builtIn.call(Gemm.of(a.toHalf().transpose(), b.toHalf(), out).alpha(3));
+            builtIn.call(Gemm.of(a.transpose(), b, out).alpha(-2).beta(1).allowTf32());
+            assertArrayEquals(expected, out.toArray(), 0);
+
+            // Without leave to use TF32, each bit of a float counts.
+            builtIn.call(Gemm.of(FloatTensor.full(device, 4097, rows, 64), FloatTensor.full(device, 1, 64, columns), out));
+            assertEquals(4097 * 64, out.get(0, 0));
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Which matrix units a device has. Level Zero's core has no property for them.
+
+use zonda_ir::MatrixUnit;
+use zonda_kernel::MatrixUnits;
+use zonda_vendor::settings;
+use zonda_ze as ze;
+
+use crate::device::INTEL;
+
+/// `none` leaves them unused. For tests, the posed GPU also takes the name of the units that it is to have.
+const SETTING: &str = "zonda.matrices";
+
+pub(crate) fn units_of(device: &ze::Device, profile: &ze::Profile) -> Option<MatrixUnits> {
+    if settings::is(SETTING, "none") {
+        return None;
+    }
+    let intels = if profile.sub_group_sizes.contains(&8) { MatrixUnit::Intel8 } else { MatrixUnit::Intel16 };
+    // The CUDA engine gives a GPU's compute capability as its id.
+    let (unit, ampere) = match (device.driver().engine(), profile.vendor_id) {
+        (None, INTEL) if has_systolic_arrays(device, profile) => (intels, false),
+        (Some("cpu"), INTEL) if !profile.is_cpu => {
+            let posed = if profile.integrated { MatrixUnit::Intel16 } else { MatrixUnit::Intel8 };
+            (settings::word(SETTING).and_then(|word| word.parse().ok()).unwrap_or(posed), true)
+        }
+        (Some("cuda"), _) if profile.device_id >= 75 => (MatrixUnit::Nvidia, profile.device_id >= 80),
+        _ => return None,
+    };
+    let is_nvidia = unit == MatrixUnit::Nvidia;
+    Some(MatrixUnits { unit, bfloat16: ampere || !is_nvidia, tf32: ampere && is_nvidia })
+}
+
+/// Drivers from before 2023 cannot be asked. Of their GPUs, the Arc A-series and Ponte Vecchio have them.
+fn has_systolic_arrays(device: &ze::Device, profile: &ze::Profile) -> bool {
+    device.has_dpas().unwrap_or(matches!(profile.device_id, 0x5690..=0x56c2 | 0x0bd5..=0x0bdb))
+}
