@@ -1,4 +1,7 @@
 //! Executable memory.
+//!
+//! Pages are written and then made executable, and are never both. That holds on macOS too, where `MAP_JIT` is avoided:
+//! Apple promises a hardened process only one such region, which the JVM has, along with each thread's switch for it.
 
 use cranelift_codegen::ir::{AbiParam, Signature, types};
 use cranelift_jit::{JITBuilder, JITModule};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 use zonda_engine::{Device, DeviceKind, Discovery, Error, Kernel, Program, Properties, Result, Source};
 
 use crate::isa::Generator;
 use crate::kernel::{CpuKernel, MAX_ARGUMENT_BYTES, MAX_GROUP_SIZE, Options, SUB_GROUP_SIZES};
+use crate::machine::{self, Machine};
 use crate::vectorize::MAX_LOCAL_BYTES;
 
 pub fn discover() -> Discovery {
@@ -23,12 +23,9 @@ struct Cpu {
 
 impl Cpu {
     fn new(generator: Generator) -> Cpu {
-        let wanted = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
-        let system = System::new_with_specifics(wanted.with_memory(MemoryRefreshKind::nothing().with_ram()));
-        let brand = system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
-        let memory_bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        let Machine { brand, memory_bytes } = machine::describe();
         let properties = Properties {
-            name: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
+            name: if brand.is_empty() { std::env::consts::ARCH.to_owned() } else { brand },
             kind: DeviceKind::Cpu,
             uuid: *b"zonda cpu device",
             compute_units: crate::pool::threads() as u32,

@@ -11,6 +11,7 @@ mod device;
 mod isa;
 mod kernel;
 mod lir;
+mod machine;
 mod pool;
 mod prepare;
 mod tally;

@@ -34,6 +34,7 @@ static CACHE: LazyLock<Option<Result<Cache, String>>> = LazyLock::new(|| {
         Some(given) => PathBuf::from(given),
         None if std::env::var_os(DEBUG_KEYS).is_some() => return None,
         None if cfg!(windows) => variable("LOCALAPPDATA")?.join("zonda/kernels"),
+        None if cfg!(target_os = "macos") => variable("HOME")?.join("Library/Caches/zonda/kernels"),
         None => variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?.join("zonda/kernels"),
     };
     Some(Cache::open(&folder, MAX_BYTES).map_err(|error| format!("{}: {error}", folder.display())))
