@@ -5,9 +5,15 @@ plugins {
 
 description = "Zonda's native library, for one system."
 
-val platforms = listOf("linux-x86_64", "linux-aarch64", "windows-x86_64")
-val windows = System.getProperty("os.name").startsWith("Windows")
-val host = "${if (windows) "windows" else "linux"}-${System.getProperty("os.arch").replace("amd64", "x86_64")}"
+val platforms = listOf("linux", "linux-musl", "macos", "windows").flatMap { listOf("$it-x86_64", "$it-aarch64") }
+
+// The name that dev.zonda.internal.Platform gives this JVM.
+val system = when (val word = System.getProperty("os.name").lowercase().substringBefore(' ')) {
+    "mac" -> "macos"
+    "linux" -> if (Regex("""/libc(\.so\.6|-2\.)""") in File("/proc/self/maps").readText()) "linux" else "linux-musl"
+    else -> word
+}
+val host = "$system-${System.getProperty("os.arch").replace("amd64", "x86_64")}"
 val maxJarBytes = 10_000_000
 
 // -Ptargets=all, or a list, builds the jars that are released. Without it there is one, for this machine alone.
@@ -45,7 +51,7 @@ fun nativeJar(name: String, platform: String, libraries: Any, folder: String) = 
     archiveBaseName = "zonda-natives-$platform"
     destinationDirectory = layout.buildDirectory.dir(folder)
     from(libraries) {
-        include("libzonda.so", "zonda.dll")
+        include("libzonda.so", "libzonda.dylib", "zonda.dll")
         into("dev/zonda/natives/$platform/${project.version}")
     }
     from(versionFile) { into("dev/zonda/natives/$platform") }
@@ -57,7 +63,7 @@ fun nativeJar(name: String, platform: String, libraries: Any, folder: String) = 
 val sourcesJar by tasks.registering(Jar::class) {
     archiveClassifier = "sources"
     destinationDirectory = layout.buildDirectory.dir("libs")
-    from(rootDir) { include("Cargo.toml", "Cargo.lock", "LICENSE", "native/**") }
+    from(rootDir) { include("Cargo.toml", "Cargo.lock", ".cargo/config.toml", "LICENSE", "native/**") }
 }
 
 // Maven Central wants Javadoc with every jar.
@@ -100,7 +106,11 @@ tasks.register<Sync>("driver") {
 
 // For the conformance suites: linked as the released ones are, but not optimised, which takes far less time.
 for (platform in platforms) {
-    val extra = if (platform == "windows-x86_64") listOf("zonda-stand-in-loader") else listOf()
+    val extra = when (platform) {
+        "linux-x86_64", "linux-aarch64" -> listOf()
+        "windows-x86_64" -> listOf("zonda-stand-in-loader")
+        else -> listOf("zonda-driver-library")
+    }
     val build = crossBuild("trial-$platform", platform, if (platform == host) profile else "unoptimized", listOf("zonda-jni") + extra)
     build.configure { mustRunAfter(released.values) }
     nativeJar("trialJar-$platform", platform, build, "trial")

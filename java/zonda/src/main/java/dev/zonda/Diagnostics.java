@@ -3,6 +3,7 @@ package dev.zonda;
 import dev.zonda.internal.Facts;
 import dev.zonda.internal.Json;
 import dev.zonda.internal.NativeLibrary;
+import dev.zonda.internal.Platform;
 import dev.zonda.internal.SelfTest;
 import dev.zonda.internal.Symptoms;
 import java.util.ArrayList;
@@ -93,7 +94,7 @@ public record Diagnostics(
                 .forEach(file -> libraries.add(new Library(file.replaceAll(".*/|\\.so.*", ""), file, "", List.of())));
         return new Diagnostics(
                 NativeLibrary.version(),
-                NativeLibrary.platform(),
+                Platform.CURRENT,
                 System.getProperty("java.vm.name") + " " + Runtime.version(),
                 facts.of("driver")
                         .map(row -> new Driver(row.get(0), row.get(1), row.get(2), row.get(3)))

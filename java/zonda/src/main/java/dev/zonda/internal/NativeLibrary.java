@@ -17,24 +17,18 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 
 /** Finds this system's native library in its jar, and loads a private copy of it. */
 public final class NativeLibrary {
     private static final String FILE = System.mapLibraryName("zonda");
-    private static final String PLATFORMS = "linux-x86_64, linux-aarch64 and windows-x86_64";
+    private static final String PLATFORMS =
+            "linux-x86_64, linux-musl-x86_64, macos-x86_64, windows-x86_64, and each of those with aarch64";
 
     private static volatile String origin = "";
 
     private NativeLibrary() {}
-
-    /** Such as {@code linux-x86_64}. */
-    public static String platform() {
-        String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).split(" ")[0];
-        return system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
-    }
 
     /** The version of the API jar. */
     public static String version() {
@@ -64,10 +58,10 @@ public final class NativeLibrary {
                 failures.add(place + ": " + e);
             }
         }
-        throw new ZondaException(
-                "Zonda cannot load " + library + " on " + platform() + ". It needs a folder that only this user can"
-                        + " change and that programs may run from; -Dzonda.tmpdir or ZONDA_TMPDIR names one. It tried:\n  "
-                        + String.join("\n  ", failures));
+        throw new ZondaException("Zonda cannot load " + library + " on " + Platform.CURRENT
+                + ". It needs a folder that only this user can"
+                + " change and that programs may run from; -Dzonda.tmpdir or ZONDA_TMPDIR names one. It tried:\n  "
+                + String.join("\n  ", failures));
     }
 
     /** Comes after the settings have been passed on. */
@@ -99,20 +93,20 @@ public final class NativeLibrary {
     }
 
     private static ZondaException missing(String resource) {
-        String artifact = "dev.zonda:zonda-natives-" + platform();
+        String artifact = "dev.zonda:zonda-natives-" + Platform.CURRENT;
         Optional<URL> other = find("version.txt");
         if (other.isPresent()) {
             return new ZondaException("Zonda " + version() + " cannot use version "
                     + new String(read(other.get()), StandardCharsets.UTF_8) + " of " + artifact + ", at " + other.get()
                     + ". Give both artifacts one version.");
         }
-        return new ZondaException("Zonda has no native library for " + platform() + ": it looked for " + folder()
+        return new ZondaException("Zonda has no native library for " + Platform.CURRENT + ": it looked for " + folder()
                 + resource + " on the class path and the module path. That comes from " + artifact
                 + ", and such artifacts exist for " + PLATFORMS + ".");
     }
 
     private static String folder() {
-        return "dev/zonda/natives/" + platform() + "/";
+        return "dev/zonda/natives/" + Platform.CURRENT + "/";
     }
 
     private static Optional<URL> find(String name) {
