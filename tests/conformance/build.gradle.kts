@@ -59,6 +59,13 @@ val suites = listOf(
     suite("container", "Follows the Dockerfile in a new Debian root, and lints the workflow."),
 )
 
+// No part of `conformance`, since it compiles everything five more times.
+val otherSystems = listOf("linux-musl-x86_64", "linux-musl-aarch64", "macos-x86_64", "macos-aarch64", "windows-aarch64")
+suite("platforms", "Runs the suite on musl, and reads the libraries for macOS and Windows on Arm.", bundle).configure {
+    include("**/Platforms*Suite.class")
+    dependsOn(otherSystems.map { "$trial-$it" })
+}
+
 tasks.register("conformance") {
     group = "verification"
     description = "Runs the suites that need outside tools, which tests/conformance/install.sh installs."

@@ -2,6 +2,7 @@ package dev.zonda.conformance;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.zonda.internal.Platform;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,14 +17,14 @@ import java.util.stream.Stream;
 
 /** Where the build's results and the outside tools are. */
 final class Places {
-    static final String REMEDY = "tests/conformance/install.sh installs the outside tools.";
+    static final String REMEDY =
+            "tests/conformance/install.sh installs the outside tools, and with the argument platforms those of that task.";
     static final String VERSION = System.getProperty("conformance.version");
     static final Path ROOT = Path.of(System.getProperty("conformance.root"));
     static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
     static final Path DIST = ROOT.resolve("build/dist");
     static final Path API = DIST.resolve("zonda-" + VERSION + ".jar");
-    static final String HOST = (File.separatorChar == '/' ? "linux-" : "windows-")
-            + System.getProperty("os.arch").replace("amd64", "x86_64");
+    static final String HOST = Platform.CURRENT;
     static final Path NATIVES = DIST.resolve("zonda-natives-" + HOST + "-" + VERSION + ".jar");
     static final Path CLI = DIST.resolve("zonda-cli.jar");
     static final Path DRIVER = DIST.resolve("driver/libze_zonda.so");

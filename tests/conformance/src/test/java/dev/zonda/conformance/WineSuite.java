@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -25,8 +24,6 @@ class WineSuite {
     private static final Path PREFIX = Places.scratch("wine");
     private static final Path SYSTEM32 = PREFIX.resolve("drive_c/windows/system32");
     private static final Path BUILT = Places.NATIVES_BUILD.resolve("trial-windows-x86_64");
-    private static final Pattern PART_OF_WINDOWS = Pattern.compile(
-            "(?i)(kernel32|ntdll|msvcrt|advapi32|bcryptprimitives|ws2_32|userenv|pdh|powrprof|psapi|oleaut32|ole32|combase|shell32|api-ms-win-core-[-\\w]+)\\.dll");
 
     @TempDir
     Path folder;
@@ -81,7 +78,7 @@ class WineSuite {
                 List.of(),
                 imports.stream()
                         .map(line -> line.replaceAll(".*: ", ""))
-                        .filter(PART_OF_WINDOWS.asMatchPredicate().negate())
+                        .filter(library -> !Windows.ships(library))
                         .toList());
     }
 
