@@ -32,7 +32,7 @@ fn load() -> Result<Entry, String> {
         .names(&["libvulkan.so.1"], &["vulkan-1.dll"])
         .linux_folders(&["/run/opengl-driver/lib"])
         // MoltenVK has the same functions, and needs no loader.
-        .macos(&["libvulkan.1.dylib", "libMoltenVK.dylib"], &["/opt/homebrew/lib", "/usr/local/lib", "/opt/local/lib"])
+        .macos(&["libvulkan.1.dylib", "libMoltenVK.dylib"], &["/opt/homebrew/lib", "/opt/local/lib"])
         .under("VULKAN_SDK", &["lib"])
         .open()
         .map_err(|missing| missing.to_string())?;
