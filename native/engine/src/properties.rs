@@ -43,6 +43,8 @@ pub struct Properties {
     pub fp16: bool,
     pub fp64: bool,
     pub int64_atomics: bool,
+    /// Whether it has those only for global memory.
+    pub lacks_local_int64_atomics: bool,
     /// `SPV_EXT_shader_atomic_float_add` in global and local memory, for floats and (with `fp64`) doubles.
     pub float_atomic_add: bool,
 

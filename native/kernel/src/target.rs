@@ -11,6 +11,8 @@ pub struct Capabilities {
     /// Whether it has fast, approximate instructions for roots, division and the like.
     pub approximations: bool,
     pub int64_atomics: bool,
+    /// Whether those also work in local memory.
+    pub local_int64_atomics: bool,
     /// Whether `AtomicOp::FAdd` may be used. Without it, floats are added by compare-and-swap.
     pub float_atomic_add: bool,
     /// The size to require of sub-groups. Without one, each work-item is a sub-group of its own.

@@ -17,7 +17,7 @@ use crate::program::Program;
 use crate::queue::Queue;
 
 pub(crate) const INTEL: u32 = 0x8086;
-const NVIDIA: u32 = 0x10de;
+pub(crate) const NVIDIA: u32 = 0x10de;
 const AMD: u32 = 0x1002;
 /// Intel's driver reserves this for each lane of the card, and for each instance of a kernel.
 const INTEL_PRIVATE_BYTES: u32 = 4 << 10;
@@ -131,6 +131,7 @@ impl Device {
             fp64: profile.fp64,
             approximations: !profile.is_cpu,
             int64_atomics: profile.int64_atomics,
+            local_int64_atomics: profile.local_int64_atomics,
             float_atomic_add: profile.float_atomic_add && (profile.double_atomic_add || !profile.fp64),
             // Intel's GPUs offer several. Sixteen fills their units without running short of registers.
             sub_group_size: sizes.clone().min_by_key(|size| size.abs_diff(16)),

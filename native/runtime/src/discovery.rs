@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use zonda_ze::sys::{ZE_DEVICE_TYPE_VPU, text};
 use zonda_ze::{Driver, loader};
 
+use crate::device::{INTEL, NVIDIA};
 use crate::{Device, Error, Result, loss};
 
 /// Device ids are a family's name and an index.
@@ -78,15 +79,30 @@ fn is_twin(device: &Device) -> bool {
     device.is_vulkan() && others.any(|other| uuid(other) == uuid(device) || model(other) == model(device))
 }
 
+/// Whether a variable decides which cards of its maker the process may use. Vulkan's drivers ignore those.
+fn is_rationed(device: &Device) -> bool {
+    let variable = match device.profile().vendor_id {
+        NVIDIA => "CUDA_VISIBLE_DEVICES",
+        INTEL => "ZE_AFFINITY_MASK",
+        _ => return false,
+    };
+    device.is_vulkan() && std::env::var_os(variable).is_some()
+}
+
+/// Whether it may be chosen without being named.
+fn is_wanted(device: &Device) -> bool {
+    !device.profile().software && !is_twin(device) && !is_rationed(device)
+}
+
 /// The best comes first.
 fn devices_of(families: std::ops::Range<usize>) -> Vec<&'static Device> {
     let mut devices: Vec<_> = families.flat_map(|number| &Family::get(number).devices).map(Device::reopened).collect();
     devices.sort_by_cached_key(|device| {
         let profile = device.profile();
         let speed = if profile.is_cpu { 0 } else { u64::from(profile.lanes) * u64::from(profile.clock_mhz.max(1)) };
-        let (is_wanted, is_gpu) = (!profile.software && !is_twin(device), !profile.is_cpu);
+        let is_gpu = !profile.is_cpu;
         Reverse((
-            is_wanted,
+            is_wanted(device),
             is_gpu && !profile.integrated,
             is_gpu && !device.is_vulkan(),
             speed,
@@ -113,7 +129,7 @@ pub fn fastest() -> Result<&'static Device> {
 }
 
 fn best_gpu() -> Result<&'static Device> {
-    let is_gpu = |device: &&Device| !device.profile().is_cpu && !device.profile().software;
+    let is_gpu = |device: &&Device| !device.profile().is_cpu && is_wanted(device);
     let found = Some(fastest()?).filter(is_gpu).or_else(|| all().into_iter().find(is_gpu));
     found.ok_or_else(|| absent("gpu", (0..FAMILIES.len()).map(Family::get)))
 }

@@ -15,14 +15,16 @@ pub(crate) fn units_of(device: &ze::Device, profile: &ze::Profile) -> Option<Mat
         return None;
     }
     let intels = if profile.sub_group_sizes.contains(&8) { MatrixUnit::Intel8 } else { MatrixUnit::Intel16 };
-    // The CUDA engine gives a GPU's compute capability as its id.
+    // The CUDA engine gives a GPU's compute capability as its id. The GTX 16 series only emulates the instruction.
     let (unit, ampere) = match (device.driver().engine(), profile.vendor_id) {
         (None, INTEL) if has_systolic_arrays(device, profile) => (intels, false),
         (Some("cpu"), INTEL) if !profile.is_cpu => {
             let posed = if profile.integrated { MatrixUnit::Intel16 } else { MatrixUnit::Intel8 };
             (settings::word(SETTING).and_then(|word| word.parse().ok()).unwrap_or(posed), true)
         }
-        (Some("cuda"), _) if profile.device_id >= 75 => (MatrixUnit::Nvidia, profile.device_id >= 80),
+        (Some("cuda"), _) if profile.device_id >= 75 && !profile.name.contains("GTX") => {
+            (MatrixUnit::Nvidia, profile.device_id >= 80)
+        }
         _ => return None,
     };
     let is_nvidia = unit == MatrixUnit::Nvidia;

@@ -7,12 +7,13 @@ use zonda_engine::{DeviceKind, Properties};
 use zonda_math::{Floats, Hardware};
 use zonda_vendor::settings;
 
-use crate::memory::HOST_ADDRESS_BITS;
+use crate::memory::{HOST_ADDRESS_BITS, memory_type};
 use crate::shader::Target;
 
-/// For tests: `moltenvk` withholds what Apple's GPUs lack, and `inexact` spoils quotients and roots. `idle` is for a
-/// driver that runs nothing: there is no probe, and each kernel gets a pipeline at once.
+/// For tests: `moltenvk` and `integrated` withhold what Apple's GPUs and Intel's integrated ones lack, and `inexact` spoils
+/// quotients and roots. `idle` is for a driver that runs nothing: there is no probe, and each kernel gets a pipeline at once.
 const POSE_SETTING: &str = "zonda.vulkan.pose";
+const APPLE: u32 = 0x106b;
 const MAX_ARGUMENT_BYTES: u32 = 4096;
 const MAX_PUSH_CONSTANT_BYTES: u32 = 256;
 /// Narrower sub-groups, where there is a choice, would limit the size of groups.
@@ -116,6 +117,9 @@ impl Offer {
         if poses_as("moltenvk") {
             offer.withhold_what_moltenvk_lacks();
         }
+        if poses_as("integrated") {
+            offer.features.v12.shader_shared_int64_atomics = vk::FALSE;
+        }
         offer.lack().map_or(Ok(offer), |lack| Err(format!("its driver lacks {lack}")))
     }
 
@@ -144,6 +148,14 @@ impl Offer {
         (!lacking.is_empty()).then(|| lacking.join(", "))
     }
 
+    fn is_moltenvk(&self) -> bool {
+        self.v12.driver_id == vk::DriverId::MOLTENVK
+    }
+
+    fn is_integrated(&self) -> bool {
+        self.general.device_type == vk::PhysicalDeviceType::INTEGRATED_GPU || poses_as("integrated")
+    }
+
     fn sub_groups_vary(&self) -> bool {
         self.features.sizes.subgroup_size_control == vk::TRUE
             && self.sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE)
@@ -152,7 +164,9 @@ impl Offer {
 
     fn sub_group_sizes(&self) -> Vec<u32> {
         let operations = vk::SubgroupFeatureFlags::BASIC | vk::SubgroupFeatureFlags::SHUFFLE;
-        let is_usable = self.features.sizes.compute_full_subgroups == vk::TRUE
+        // On other makers' GPUs, MoltenVK states a size that Metal does not keep to.
+        let is_usable = (!self.is_moltenvk() || self.general.vendor_id == APPLE)
+            && self.features.sizes.compute_full_subgroups == vk::TRUE
             && self.v11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
             && self.v11.subgroup_supported_operations.contains(operations);
         let (least, most) = match self.sub_groups_vary() {
@@ -164,12 +178,13 @@ impl Offer {
 
     fn target(&self, ordinal: usize) -> Target {
         let (Features { core, v12: features, atomics, reconvergence, .. }, it) = (&self.features, &self.v12);
-        let int64_atomics = features.shader_buffer_int64_atomics & features.shader_shared_int64_atomics;
-        let halves = features.shader_float16 & it.shader_signed_zero_inf_nan_preserve_float16;
-        // Atomic sums of doubles are made of atomics on longs.
-        let doubles = core.shader_float64 & it.shader_signed_zero_inf_nan_preserve_float64 & int64_atomics;
-        let rounding =
-            [halves & it.shader_rounding_mode_rte_float16, vk::TRUE, doubles & it.shader_rounding_mode_rte_float64];
+        let int64_atomics = features.shader_buffer_int64_atomics;
+        // Some drivers want each mode set for all widths or for none, so it is set even for those that are not used.
+        let rounding = [
+            it.shader_signed_zero_inf_nan_preserve_float16 & it.shader_rounding_mode_rte_float16,
+            vk::TRUE,
+            it.shader_signed_zero_inf_nan_preserve_float64 & it.shader_rounding_mode_rte_float64,
+        ];
         let keeping =
             [it.shader_denorm_preserve_float16, it.shader_denorm_preserve_float32, it.shader_denorm_preserve_float64];
         let widths =
@@ -180,11 +195,14 @@ impl Offer {
             hardware: Hardware {
                 single: floats(32),
                 double: floats(64),
-                converts_halves: subnormal_widths.contains(&16),
+                converts_halves: features.shader_float16 == vk::TRUE && subnormal_widths.contains(&16),
             },
+            // Atomic sums of doubles are made of atomics on longs.
+            doubles: core.shader_float64 & int64_atomics & rounding[2] == vk::TRUE,
             float_widths: widths(rounding),
             subnormal_widths,
             int64_atomics: int64_atomics == vk::TRUE,
+            local_int64_atomics: int64_atomics & features.shader_shared_int64_atomics == vk::TRUE,
             float_atomic_add: atomics.shader_buffer_float32_atomic_add == vk::TRUE,
             sub_group_sizes: self.sub_group_sizes(),
             reconverges: reconvergence.shader_maximal_reconvergence == vk::TRUE,
@@ -193,6 +211,8 @@ impl Offer {
             address_bias: (ordinal as u64 + 1) << (HOST_ADDRESS_BITS + 1),
             limits_loops: false,
             software: self.general.device_type == vk::PhysicalDeviceType::CPU,
+            fuses_products_with_zero: self.is_moltenvk() || poses_as("moltenvk"),
+            needs_no_contraction: !self.is_moltenvk(),
             inexact: poses_as("inexact"),
         }
     }
@@ -221,7 +241,7 @@ impl Offer {
         Properties {
             name: text(general.device_name_as_c_str()),
             kind: DeviceKind::Gpu,
-            integrated: general.device_type == vk::PhysicalDeviceType::INTEGRATED_GPU,
+            integrated: self.is_integrated(),
             software,
             vendor_id: general.vendor_id,
             device_id: general.device_id,
@@ -237,8 +257,9 @@ impl Offer {
             sub_group_sizes: target.sub_group_sizes.clone(),
             max_argument_bytes: MAX_ARGUMENT_BYTES,
             fp16: true,
-            fp64: target.float_widths.contains(&64),
+            fp64: target.doubles,
             int64_atomics: target.int64_atomics,
+            lacks_local_int64_atomics: !target.local_int64_atomics,
             float_atomic_add: true,
             memory_bytes,
             max_allocation_bytes: self.v11.max_memory_allocation_size.min(memory_bytes),
@@ -268,15 +289,17 @@ impl Abilities {
             .filter(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE))
             .min_by_key(|(_, it)| (it.timestamp_valid_bits == 0, it.queue_flags.contains(vk::QueueFlags::GRAPHICS)))
             .ok_or_else(|| left_out("it has no queue for computing".into()))?;
-        let heaps = memory.memory_heaps_as_slice().iter();
-        let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)).map(|heap| heap.size);
+        // An integrated GPU works in the host's memory, and what it has to itself may be very little.
+        let heap =
+            memory_type(&memory, u32::MAX, offer.is_integrated()).map(|it| memory.memory_types[it as usize].heap_index);
+        let memory_bytes = heap.map_or(0, |heap| memory.memory_heaps[heap as usize].size);
         let target = offer.target(ordinal);
         let is_subset =
             |it: &vk::ExtensionProperties| it.extension_name_as_c_str() == Ok(khr::portability_subset::NAME);
         Ok(Abilities {
             instance,
             physical,
-            properties: offer.properties(&target, own.max().unwrap_or(0)),
+            properties: offer.properties(&target, memory_bytes),
             target,
             driver: format!("{} {}", text(offer.v12.driver_name_as_c_str()), text(offer.v12.driver_info_as_c_str())),
             cache_key: general.pipeline_cache_uuid,
@@ -303,7 +326,7 @@ impl Abilities {
                 .storage_buffer8_bit_access(true)
                 .shader_float16(target.hardware.converts_halves)
                 .shader_buffer_int64_atomics(target.int64_atomics)
-                .shader_shared_int64_atomics(target.int64_atomics),
+                .shader_shared_int64_atomics(target.local_int64_atomics),
             sizes: vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
                 .compute_full_subgroups(true)
                 .subgroup_size_control(self.sub_groups_vary),

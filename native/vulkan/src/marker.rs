@@ -55,10 +55,19 @@ impl Timestamp {
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: the pool has one query, which has been submitted.
         unsafe { call!(gpu, get_query_pool_results(self.pool, 0, &mut ticks, flags)) }?;
+        let mut latest = gpu.ticks.lock();
+        let ticks = latest.map_or(ticks[0], |it| unwrapped(ticks[0], it, gpu.abilities.timestamp_bits));
+        *latest = Some(ticks);
         // In fixed point, since a double would round a clock that has run for long.
         let period = (gpu.abilities.nanos_per_tick * f64::from(1 << 24)) as u128;
-        Ok(((u128::from(ticks[0]) * period) >> 24) as u64)
+        Ok(((u128::from(ticks) * period) >> 24) as u64)
     }
+}
+
+/// A clock may have as few as 36 bits. Gives the time nearest to a known one that has these.
+fn unwrapped(ticks: u64, known: u64, bits: u32) -> u64 {
+    let since = (ticks.wrapping_sub(known) << (64 - bits)) as i64 >> (64 - bits);
+    known.checked_add_signed(since).unwrap_or(ticks)
 }
 
 impl Drop for Timestamp {
@@ -79,5 +88,18 @@ impl Marker for VulkanMarker {
 
     fn nanos(&self) -> Result<u64> {
         self.clock.as_ref().map_or(Ok(0), |clock| clock.nanos())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unwrapped;
+
+    #[test]
+    fn a_clock_goes_on_past_its_width() {
+        let end = 1 << 36;
+        assert_eq!(unwrapped(5, end - 10, 36), end + 5);
+        assert_eq!(unwrapped(end - 10, end + 5, 36), end - 10);
+        assert_eq!(unwrapped(7, 9, 64), 7);
     }
 }

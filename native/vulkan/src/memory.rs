@@ -72,7 +72,9 @@ impl Chunk {
             let mut chunk =
                 Chunk { gpu, memory: vk::DeviceMemory::null(), buffer, on_host, pointer: 0, address: 0, bytes };
             let needs = gpu.device.get_buffer_memory_requirements(buffer);
-            let kind = memory_type(gpu, needs.memory_type_bits, on_host)?;
+            let types = gpu.abilities.instance.get_physical_device_memory_properties(gpu.abilities.physical);
+            let kind = memory_type(&types, needs.memory_type_bits, on_host)
+                .ok_or_else(|| Error::Unsupported("the Vulkan driver has no memory for buffers".into()))?;
             let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind);
             chunk.memory = call!(gpu, allocate_memory(&info.push_next(&mut addressed), None))?;
             call!(gpu, bind_buffer_memory(buffer, chunk.memory, 0))?;
@@ -102,17 +104,14 @@ impl Drop for Chunk {
 }
 
 /// Drivers list the better types first.
-fn memory_type(gpu: &Gpu, allowed: u32, on_host: bool) -> Result<u32> {
-    // SAFETY: the GPU is this instance's.
-    let memory = unsafe { gpu.abilities.instance.get_physical_device_memory_properties(gpu.abilities.physical) };
+pub fn memory_type(memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32, on_host: bool) -> Option<u32> {
     let visible = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
     let wishes = if on_host { [visible | Flags::HOST_CACHED, visible] } else { [Flags::DEVICE_LOCAL, Flags::empty()] };
     let first_with = |wish| {
         let types = (0..).zip(memory.memory_types_as_slice());
         types.filter(|(index, _)| allowed >> index & 1 == 1).find(|(_, it)| it.property_flags.contains(wish))
     };
-    let found = wishes.into_iter().find_map(first_with).map(|(index, _)| index);
-    found.ok_or_else(|| Error::Unsupported("the Vulkan driver has no memory for buffers".into()))
+    wishes.into_iter().find_map(first_with).map(|(index, _)| index)
 }
 
 impl Memory {
@@ -120,7 +119,7 @@ impl Memory {
     pub fn find(&self, pointer: u64) -> Option<Place> {
         let chunks = self.chunks.read();
         let (&start, chunk) = chunks.range(..=pointer).next_back()?;
-        (pointer - start <= chunk.bytes).then(|| chunk.place(pointer - start))
+        (pointer - start < chunk.bytes).then(|| chunk.place(pointer - start))
     }
 
     pub fn table_address(&self) -> u64 {

@@ -117,7 +117,10 @@ impl Kernel for VulkanKernel {
         // SAFETY: the caller holds the stream.
         let (gpu, stream) = (self.gpu, unsafe { VulkanStream::from_native(stream) });
         let pipeline = self.pipeline(Shape { group_size: launch.group_size, local_bytes: launch.local_bytes })?;
-        let on_device = |pointer| gpu.memory.find(pointer).map_or(0, |place| place.address);
+        // A pointer may lie just past its memory.
+        let past = |pointer: u64| Some(gpu.memory.find(pointer.checked_sub(1)?)?.address + 1);
+        let on_device =
+            |pointer| gpu.memory.find(pointer).map(|place| place.address).or_else(|| past(pointer)).unwrap_or(0);
         let mut block = self.shader.arguments.pack(launch.arguments, on_device, |what| match what {
             Supplied::Constants => Ok(self.constants.as_ref().map_or(0, |block| block.place().address)),
             Supplied::HostRanges => Ok(gpu.memory.table_address()),

@@ -28,6 +28,7 @@ pub struct Profile {
     pub fp16: bool,
     pub fp64: bool,
     pub int64_atomics: bool,
+    pub local_int64_atomics: bool,
     /// In both global and local memory.
     pub float_atomic_add: bool,
     pub double_atomic_add: bool,
@@ -52,11 +53,13 @@ impl Device {
         let fp64 = module.flags & ZE_DEVICE_MODULE_FLAG_FP64 != 0;
         let compute_units = general.numSlices * general.numSubslicesPerSlice;
         let access = self.memory_access_properties()?;
+        let (int64_atomics, is_ours) =
+            (module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0, self.driver().engine().is_some());
         Ok(Profile {
             name: text(&general.name),
             is_cpu: general.type_ == ZE_DEVICE_TYPE_CPU,
             integrated: general.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0,
-            software: self.driver().engine().is_some() && general.flags & zonda::DEVICE_FLAG_SOFTWARE != 0,
+            software: is_ours && general.flags & zonda::DEVICE_FLAG_SOFTWARE != 0,
             vendor_id: general.vendorId,
             device_id: general.deviceId,
             compute_units,
@@ -71,7 +74,9 @@ impl Device {
             max_argument_bytes: module.maxArgumentsSize,
             fp16: module.flags & ZE_DEVICE_MODULE_FLAG_FP16 != 0,
             fp64,
-            int64_atomics: module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0,
+            int64_atomics,
+            local_int64_atomics: int64_atomics
+                && !(is_ours && module.flags & zonda::MODULE_FLAG_NO_LOCAL_INT64_ATOMICS != 0),
             float_atomic_add: atomics.fp32Flags & add == add,
             double_atomic_add: fp64 && atomics.fp64Flags & add == add,
             memory_bytes: self.memory_properties()?.iter().map(|memory| memory.totalSize).sum(),

@@ -17,6 +17,7 @@ const GPU: Capabilities = Capabilities {
     fp64: true,
     approximations: true,
     int64_atomics: true,
+    local_int64_atomics: true,
     float_atomic_add: false,
     sub_group_size: Some(32),
     sub_group_sizes: 32,

@@ -66,7 +66,9 @@ impl Gathering {
         }
         let kind_of = |inst: Value| match kernel[inst].op {
             Op::Atomic { op, pointer, .. } if !used.contains(&inst) && origins.of(pointer).len() == 1 => {
-                op.identity(kernel.ty(inst)).and(Some(Kind { op, ty: kernel.ty(inst) }))
+                let ty = Some(kernel.ty(inst))
+                    .filter(|ty| ty.bits() < 64 || launch.target.capabilities.local_int64_atomics)?;
+                op.identity(ty).and(Some(Kind { op, ty }))
             }
             _ => None,
         };

@@ -26,7 +26,9 @@ pub struct Target {
     pub float_widths: Vec<u32>,
     /// Those for which it may also ask for subnormal numbers.
     pub subnormal_widths: Vec<u32>,
+    pub doubles: bool,
     pub int64_atomics: bool,
+    pub local_int64_atomics: bool,
     /// Of floats in global memory.
     pub float_atomic_add: bool,
     /// The first is the usual one.
@@ -40,6 +42,10 @@ pub struct Target {
     pub limits_loops: bool,
     /// Whether the driver runs shaders on the CPU, and so needs [guards](legalize::guard_software).
     pub software: bool,
+    /// MoltenVK makes an operation that is marked `NoContraction` a slow call, and such a product loses the sign of zero.
+    /// So there nothing is marked, and each product is a multiply-add of -0, which cannot be fused any further.
+    pub fuses_products_with_zero: bool,
+    pub needs_no_contraction: bool,
     /// For tests: quotients and roots are made as inexact as Vulkan allows.
     pub inexact: bool,
 }
@@ -102,6 +108,9 @@ impl Shader {
             legalize::guard_software(&mut kernel);
         }
         passes::optimize(&mut kernel);
+        if target.fuses_products_with_zero {
+            legalize::fuse_products_with_zero(&mut kernel);
+        }
         legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.limits_loops {
@@ -146,7 +155,7 @@ fn sub_group_size(kernel: &Kernel, target: &Target) -> Result<Option<u32>, Strin
 }
 
 fn check(kernel: &Kernel, target: &Target) -> Result<(), String> {
-    if !target.float_widths.contains(&64) && zonda_math::has_doubles(kernel) {
+    if !target.doubles && zonda_math::has_doubles(kernel) {
         return Err("it uses doubles, and this device has none".into());
     }
     for &inst in Cfg::new(kernel).order().iter().flat_map(|&block| &kernel[block].insts) {
@@ -154,8 +163,10 @@ fn check(kernel: &Kernel, target: &Target) -> Result<(), String> {
         if op.operands().iter().chain([&inst]).any(|&value| kernel.ty(value) == Type::Ptr(Space::Generic)) {
             return Err("it has a generic pointer that may lead to more than one kind of memory".into());
         }
-        if matches!(op, Op::Atomic { .. } | Op::CompareSwap { .. }) && ty.bits() == 64 && !target.int64_atomics {
-            return Err("it uses atomics of 64 bits, and this device has none".into());
+        let is_local = op.pointer().is_some_and(|pointer| kernel.ty(pointer) == Type::Ptr(Space::Local));
+        let has_atomics = if is_local { target.local_int64_atomics } else { target.int64_atomics };
+        if matches!(op, Op::Atomic { .. } | Op::CompareSwap { .. }) && ty.bits() == 64 && !has_atomics {
+            return Err("it uses atomics of 64 bits, and this device has none for that kind of memory".into());
         }
     }
     Ok(())

@@ -35,6 +35,14 @@ pub fn saturate_casts(kernel: &mut Kernel) {
     });
 }
 
+pub fn fuse_products_with_zero(kernel: &mut Kernel) {
+    passes::rewrite(kernel, |ir, inst| {
+        let Op::Binary(BinaryOp::FMul, a, b) = ir.kernel[inst].op else { return None };
+        let zero = ir.float(ir.ty(a), -0.0);
+        Some(ir.fma(a, b, zero))
+    });
+}
+
 /// Mesa's compiler, which serves AMD's and Intel's GPUs too, may take the constant -0 for 0 when it matches a pattern such
 /// as `c ? 1f : 0f`. Its values have no types, so it does the same to an integer with those bits. The software
 /// driver also drops an addition of 0, which changes -0.

@@ -46,7 +46,9 @@ impl Writer<'_> {
 
     /// Keeps the driver from fusing or regrouping it. What may be fused has been.
     fn as_written(&mut self, id: Word) -> Word {
-        self.out.decorate(id, Decoration::NoContraction, &[]);
+        if self.target.needs_no_contraction {
+            self.out.decorate(id, Decoration::NoContraction, &[]);
+        }
         id
     }
 

@@ -29,6 +29,7 @@ const PROLOGUE: usize = 0;
 struct Writer<'a> {
     out: Sections,
     shader: &'a Shader,
+    target: &'a Target,
     kernel: &'a Kernel,
     shape: Shape,
     aliases: Aliases,
@@ -80,6 +81,7 @@ pub(super) fn write(shader: &Shader, target: &Target, shape: Shape) -> Vec<u32> 
         glsl: out.import("GLSL.std.450"),
         out,
         shader,
+        target,
         kernel,
         shape,
         arrays: Arrays::new(kernel, shader.launch_local.map(|variable| (variable, shape.local_bytes))),
@@ -100,7 +102,7 @@ pub(super) fn write(shader: &Shader, target: &Target, shape: Shape) -> Vec<u32> 
         interface: Vec::new(),
     };
     writer.body(&structure(kernel, &cfg));
-    writer.finish(target)
+    writer.finish()
 }
 
 /// The type that stands for it in the shader.
@@ -209,8 +211,8 @@ impl Writer<'_> {
         self.emit(Spv::Load, self.kernel.ty(value), &[variable])
     }
 
-    fn finish(mut self, target: &Target) -> Vec<u32> {
-        let (id, void) = (self.out.id(), self.ty(Type::Void));
+    fn finish(mut self) -> Vec<u32> {
+        let (id, void, target) = (self.out.id(), self.ty(Type::Void), self.target);
         let mut entry = vec![ExecutionModel::GLCompute.into(), Operand::IdRef(id), literal("main")];
         entry.extend(ids(&self.interface));
         self.out.module.entry_points.push(Instruction::new(Spv::EntryPoint, None, None, entry));

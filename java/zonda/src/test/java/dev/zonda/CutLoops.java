@@ -11,7 +11,8 @@ final class CutLoops implements TestExecutionExceptionHandler {
     @Override
     public void handleTestExecutionException(ExtensionContext context, Throwable thrown) throws Throwable {
         boolean wasCut = Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-                .anyMatch(cause -> cause instanceof DeviceException && cause.getMessage().contains("65,535 turns"));
+                .anyMatch(cause ->
+                        cause instanceof DeviceException && cause.getMessage().contains("65,535 turns"));
         if (wasCut) {
             System.out.println("skipped, since the driver cuts long loops short: " + context.getDisplayName());
             Assumptions.abort("The driver cuts long loops short");

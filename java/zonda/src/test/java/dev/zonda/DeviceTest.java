@@ -24,8 +24,17 @@ class DeviceTest {
     }
 
     @Test
+    void gpuMeansTheBestOneAndNeverTheCpu() {
+        try {
+            assertFalse(Device.byId(" GPU ").isCpu());
+        } catch (IllegalArgumentException none) {
+            assertTrue(Device.all().get(0).isCpu(), none::getMessage);
+        }
+    }
+
+    @Test
     void anUnknownIdListsTheDevices() {
-        for (String id : new String[] {"", "gpu", "cpu:7", "cpu:-1", "cpu:x"}) {
+        for (String id : new String[] {"", "tpu", "cpu:7", "cpu:-1", "cpu:x"}) {
             String message = assertThrows(IllegalArgumentException.class, () -> Device.byId(id))
                     .getMessage();
             assertTrue(message.contains("cpu:0"), message);

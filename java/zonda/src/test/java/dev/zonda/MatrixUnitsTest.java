@@ -160,7 +160,8 @@ class MatrixUnitsTest {
             };
             launch(device.with(KernelOption.FAST_MATH), layer);
             float[] expected = sums((i, j, k) -> x[i * depth + k] * y[k * columns + j]);
-            IntStream.range(0, expected.length).forEach(i -> expected[i] = Math.max(expected[i] + bias[i % columns], 0));
+            IntStream.range(0, expected.length)
+                    .forEach(i -> expected[i] = Math.max(expected[i] + bias[i % columns], 0));
             assertArrayEquals(expected, out.toArray(), 0);
             // A unit takes the products in another order.
             assertFalse(device.inspect(rows, columns, layer).schedule().contains("matrix"));
@@ -195,7 +196,8 @@ class MatrixUnitsTest {
             assertArrayEquals(expected, out.toArray(), 0);
 
             // Without leave to use TF32, each bit of a float counts.
-            builtIn.call(Gemm.of(FloatTensor.full(device, 4097, rows, 64), FloatTensor.full(device, 1, 64, columns), out));
+            builtIn.call(
+                    Gemm.of(FloatTensor.full(device, 4097, rows, 64), FloatTensor.full(device, 1, 64, columns), out));
             assertEquals(4097 * 64, out.get(0, 0));
         }
     }

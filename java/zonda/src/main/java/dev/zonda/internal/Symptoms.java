@@ -47,7 +47,14 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
     }
 
     public List<Finding> findings() {
-        return Stream.of(unusableLibraries(), levelZero(), amdGpu(), renderNodes(), copies(), filters(), driverFailures())
+        return Stream.of(
+                        unusableLibraries(),
+                        levelZero(),
+                        amdGpu(),
+                        renderNodes(),
+                        copies(),
+                        filters(),
+                        driverFailures())
                 .flatMap(findings -> findings)
                 .toList();
     }
@@ -109,15 +116,17 @@ public record Symptoms(Facts facts, Map<String, String> environment, Path root, 
     /** Only Vulkan reaches one. */
     private Stream<Finding> amdGpu() {
         boolean isReached = facts.of("driver", "vulkan")
-                .anyMatch(driver -> driver.get(1).contains("radv") || driver.get(1).contains("AMD"));
+                .anyMatch(driver ->
+                        driver.get(1).contains("radv") || driver.get(1).contains("AMD"));
         if (isReached || !hasGpuOf(AMD)) {
             return Stream.empty();
         }
-        return Stream.of(new Finding(
-                Severity.PROBLEM,
-                "no-vulkan",
-                "This machine has an AMD GPU, and no Vulkan driver that Zonda can use for it.",
-                "Install mesa-vulkan-drivers, with Vulkan's loader (libvulkan1, or vulkan-loader on Fedora). In a container, also pass --device /dev/dri."));
+        return Stream.of(
+                new Finding(
+                        Severity.PROBLEM,
+                        "no-vulkan",
+                        "This machine has an AMD GPU, and no Vulkan driver that Zonda can use for it.",
+                        "Install mesa-vulkan-drivers, with Vulkan's loader (libvulkan1, or vulkan-loader on Fedora). In a container, also pass --device /dev/dri."));
     }
 
     private Stream<Finding> renderNodes() {

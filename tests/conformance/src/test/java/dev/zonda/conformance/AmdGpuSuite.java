@@ -86,6 +86,8 @@ class AmdGpuSuite {
     @Test
     void aTileThatIsTooLargeIsSeenToSpill(@TempDir Path modules) {
         Command forced = Command.java(Command.program("ScheduledLoops"), modules);
-        assertNotEquals(List.of(), spills("navi21", forced.property("zonda.schedule", "tile=8x8 stage=32 turns=64 jam=16 unroll=100000")));
+        assertNotEquals(
+                List.of(),
+                spills("navi21", forced.property("zonda.schedule", "tile=8x8 stage=32 turns=64 jam=16 unroll=100000")));
     }
 }

@@ -27,9 +27,16 @@ class VulkanSuite {
 
     @Test
     void arithmeticIsExactWithMoltenVksFeaturesAndPoorEstimates() {
-        Command suite = Command.suite(LONG ? ".*\\.(Arithmetic|Rounding|RandomKernels)Test" : ".*\\.ArithmeticTest", "vulkan");
+        Command suite =
+                Command.suite(LONG ? ".*\\.(Arithmetic|Rounding|RandomKernels)Test" : ".*\\.ArithmeticTest", "vulkan");
         silent(Mesa.LAVAPIPE_26, suite.property("zonda.vulkan.pose", "moltenvk,inexact"))
                 .counted("As MoltenVK");
+    }
+
+    @Test
+    void anIntegratedGpuWorksOnHostMemory() {
+        Command suite = Command.suite(LONG ? Suites.ALL : ".*\\.(Arrays|Updates)Test", "vulkan");
+        silent(Mesa.LAVAPIPE_26, suite.property("zonda.vulkan.pose", "integrated")).counted("As an integrated GPU");
     }
 
     @Test

@@ -54,7 +54,8 @@ final class NarrowGemm {
         Launch launch = Launch.of((int) c.batch, (int) c.rows, (int) c.columns, (matrix, row, column) -> {
             float sum = 0;
             for (int k = 0; k < depth; k++) {
-                sum += it.factor(it.a, it.inA.position(matrix, row, k)) * it.factor(it.b, it.inB.position(matrix, k, column));
+                sum += it.factor(it.a, it.inA.position(matrix, row, k))
+                        * it.factor(it.b, it.inB.position(matrix, k, column));
             }
             long position = inC.position(matrix, row, column);
             c.setFloat(position, blas.finished(position, sum));
