@@ -68,6 +68,13 @@ suite("platforms", "Runs the suite on musl, and reads the libraries for macOS an
     dependsOn(otherSystems.map { "$trial-$it" })
 }
 
+// Foreign kernels also run through Vulkan.
+tasks.named<Test>("foreignSpirv") {
+    val cache = providers.environmentVariable("XDG_CACHE_HOME").getOrElse("${System.getProperty("user.home")}/.cache")
+    environment("ZONDA_VULKAN_LOADER", "$cache/zonda/lavapipe-26/lib")
+    environment("VK_DRIVER_FILES", "$cache/zonda/lavapipe-26/share/vulkan/icd.d/lvp_icd.x86_64.json")
+}
+
 tasks.register("conformance") {
     group = "verification"
     description = "Runs the suites that need outside tools, which tests/conformance/install.sh installs."

@@ -83,6 +83,7 @@ impl Shader {
         let kept = &[NativeCos, NativeDivide, NativeExp2, NativeLog2, NativeRsqrt, NativeSin, NativeSqrt];
         passes::expand_matrix_products(&mut kernel, |_| false);
         passes::optimize(&mut kernel);
+        legalize::tag_generic_pointers(&mut kernel);
         let sub_group_size = sub_group_size(&kernel, target)?;
         check(&kernel, target)?;
         let declared = kernel.arguments.clone();
@@ -160,9 +161,6 @@ fn check(kernel: &Kernel, target: &Target) -> Result<(), String> {
     }
     for &inst in Cfg::new(kernel).order().iter().flat_map(|&block| &kernel[block].insts) {
         let (op, ty) = (&kernel[inst].op, kernel.ty(inst));
-        if op.operands().iter().chain([&inst]).any(|&value| kernel.ty(value) == Type::Ptr(Space::Generic)) {
-            return Err("it has a generic pointer that may lead to more than one kind of memory".into());
-        }
         let is_local = op.pointer().is_some_and(|pointer| kernel.ty(pointer) == Type::Ptr(Space::Local));
         let has_atomics = if is_local { target.local_int64_atomics } else { target.int64_atomics };
         if matches!(op, Op::Atomic { .. } | Op::CompareSwap { .. }) && ty.bits() == 64 && !has_atomics {

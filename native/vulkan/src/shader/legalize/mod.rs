@@ -1,6 +1,7 @@
 //! Rewrites, within the IR, what a shader lacks or leaves undefined.
 
 mod floats;
+mod generic;
 mod integers;
 mod pointers;
 mod software;
@@ -10,6 +11,7 @@ use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Type, Value};
 
 pub(super) use floats::{float_atomics, fuse_products_with_zero, hide_zeros, saturate_casts, spoil_estimates};
+pub(super) use generic::tag_generic_pointers;
 pub(super) use integers::integers;
 pub(super) use pointers::{addresses, gather_constants, local_arguments};
 pub(super) use software::{guard_software, report_cut_loops};

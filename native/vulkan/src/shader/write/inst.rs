@@ -158,7 +158,7 @@ impl Writer<'_> {
             Conversion::SToF => Spv::ConvertSToF,
             Conversion::UToF => Spv::ConvertUToF,
             Conversion::FResize => Spv::FConvert,
-            Conversion::SpaceCast => unreachable!("a kernel with generic pointers is refused"),
+            Conversion::SpaceCast => unreachable!("generic pointers are made numbers first"),
         };
         let id = self.emit(op, to, &[value]);
         self.as_written(id)

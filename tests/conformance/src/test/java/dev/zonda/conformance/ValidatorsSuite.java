@@ -37,6 +37,7 @@ class ValidatorsSuite {
                 .has(
                         "layouts_are_those_of_the_headers ... ok",
                         "modules_are_valid ... ok",
+                        "shaders_are_valid ... ok",
                         "ptxas_accepts_each_product_of_matrices ... ok",
                         "ptxas_accepts_the_listed_modules ... ok");
     }
