@@ -29,7 +29,8 @@ pub(super) enum Step {
     /// Leaves the loop unless one of these blocks is next.
     BreakUnless(Vec<Block>),
     Break,
-    Loop(Vec<Step>),
+    /// Each turn starts at one of these blocks.
+    Loop(Vec<Block>, Vec<Step>),
 }
 
 /// The blocks that may be next, by their positions, with how many of the edges to each have been placed.
@@ -114,7 +115,7 @@ impl Placer<'_> {
         let entries = Heading(self.nest.cycles[inner].entries.iter().map(|&it| (self.position(it), 1)).collect());
         let (outer, outer_exits, mut body) = (self.cycle.replace(inner), std::mem::take(&mut self.exits), Vec::new());
         self.sequence(entries, depth + 1, &mut body);
-        steps.push(Step::Loop(body));
+        steps.push(Step::Loop(self.nest.cycles[inner].entries.clone(), body));
         self.cycle = outer;
 
         let exits = std::mem::replace(&mut self.exits, outer_exits).0.into_iter();
@@ -230,7 +231,7 @@ mod tests {
                     Step::When(blocks, steps) => return blocks.contains(&self.next) && self.run(steps),
                     Step::BreakUnless(blocks) => return !blocks.contains(&self.next),
                     Step::Break => return true,
-                    Step::Loop(body) => while !self.run(body) {},
+                    Step::Loop(_, body) => while !self.run(body) {},
                 }
                 false
             })
@@ -242,7 +243,7 @@ mod tests {
             match step {
                 Step::Run(block) => see(*block, depth),
                 Step::Branch(_, arms) => arms.iter().for_each(|arm| visit(arm, depth + 1, see)),
-                Step::When(_, inner) | Step::Loop(inner) => visit(inner, depth + 1, see),
+                Step::When(_, inner) | Step::Loop(_, inner) => visit(inner, depth + 1, see),
                 _ => {}
             }
         }

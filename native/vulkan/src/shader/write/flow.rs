@@ -74,7 +74,7 @@ impl Writer<'_> {
                     self.choice(condition, false, [&[], &[Step::Break]], exit);
                 }
                 Step::Break => self.jump(exit),
-                Step::Loop(ref body) => self.repeat(body),
+                Step::Loop(ref entries, ref body) => self.repeat(entries, body),
             }
         }
     }
@@ -107,13 +107,24 @@ impl Writer<'_> {
         self.start(merge);
     }
 
-    fn repeat(&mut self, body: &[Step]) {
+    fn repeat(&mut self, entries: &[ir::Block], body: &[Step]) {
         let [header, first, again, exit] = [(); 4].map(|()| self.out.id());
         self.jump(header);
         self.start(header);
         self.end(Spv::LoopMerge, vec![Operand::IdRef(exit), Operand::IdRef(again), LoopControl::NONE.into()]);
         self.end(Spv::Branch, ids(&[first]));
-        self.inner(first, body, exit, again);
+        if self.target.limits_loops {
+            // Such a driver also overwrites what a work-item loaded in its last turn while its neighbours go on. Only
+            // what is carried from turn to turn is safe, so every break goes round and leaves at the top.
+            let rest = self.out.id();
+            self.start(first);
+            let stays = self.is_next(entries);
+            self.choice(stays, false, [&[], &[Step::Break]], exit);
+            self.jump(rest);
+            self.inner(rest, body, again, again);
+        } else {
+            self.inner(first, body, exit, again);
+        }
         self.start(again);
         self.jump(header);
         self.start(exit);
