@@ -7,7 +7,12 @@ description = "Ordinary Java on GPUs and on the CPU's vector units."
 
 evaluationDependsOn(":zonda-natives")
 
-dependencies { testRuntimeOnly(project(":zonda-natives")) }
+dependencies {
+    testImplementation(libs.commons.math)
+    // Only its Kotlin extensions need Kotlin's library.
+    testImplementation(libs.joml) { isTransitive = false }
+    testRuntimeOnly(project(":zonda-natives"))
+}
 
 java {
     withSourcesJar()

@@ -29,6 +29,13 @@ tasks.register<JavaExec>("benchmarkCpu") {
     if (chain.exists()) environment("LD_PRELOAD", chain)
 }
 
+tasks.register<JavaExec>("benchmarkObjects") {
+    group = "benchmark"
+    description = "Times kernels over objects and jagged arrays on the CPU device, beside streams and flat arrays."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "dev.zonda.benchmarks.cpu.ObjectsReport"
+}
+
 val openBlasPeer = layout.buildDirectory.file("openblas-gemm").get().asFile
 
 val compileOpenBlasPeer by tasks.registering(Exec::class) {

@@ -4,7 +4,7 @@
 //! what the kernel needs of it is a scalar argument. Below such an array it is one value for each element, and what
 //! the kernel needs is a column of a table.
 
-use crate::{ClassId, Member, Name, Pool, Primitive, Sighting};
+use crate::{ClassId, Member, Name, Pool, Portion, Primitive, Sighting};
 
 /// An index into [`Captures::nodes`]. A node comes after its parent.
 pub type NodeId = usize;
@@ -72,6 +72,12 @@ pub enum Aspect {
     Misalignment,
     /// Of the node that starts a table: 1 if it has [`MANY_ROWS`], and else 0.
     Many,
+    /// Of a node of a table: 1 if it has [`MANY_ROWS`] arrays, whose mean length is at most [`SHORT_ROW`]; and else 0.
+    ManyShort,
+    /// Of a root: 1 if the pool has arrays of primitives that are better used in place, and else 0.
+    LongInPool,
+    /// 1 if a plan keeps one of the node's objects on the device, and else 0.
+    Marked,
     /// Of one of the pool's entries: its row.
     Row,
     /// Of such an array: where its elements start.
@@ -84,6 +90,8 @@ pub enum Aspect {
 
 /// Reading this many objects through JNI takes longer than putting them in the pool.
 pub const MANY_ROWS: usize = 1024;
+/// Copying an array of this length takes less time than the JNI calls that would use it in place.
+pub const SHORT_ROW: usize = 256;
 
 impl Aspect {
     pub fn is_value(self) -> bool {
@@ -183,6 +191,12 @@ impl Captures {
             .zip(&self.bindings)
             .filter(|(_, it)| matches!(it, Binding::Table(table) if is_nested(&self.tables[*table])));
         nested.map(|(binding, _)| binding).collect()
+    }
+
+    /// The bindings that say where each of the pool's arrays starts among the elements of all.
+    pub(crate) fn row_starts(&self) -> Vec<u32> {
+        let is_it = |it: &Binding| matches!(*it, Binding::Column(it) if self.pool.columns[it].portion == Portion::Starts);
+        (0..).zip(&self.bindings).filter(|(_, it)| is_it(it)).map(|(binding, _)| binding).collect()
     }
 
     /// A name for people to read.

@@ -18,13 +18,13 @@ mod remote;
 mod translate;
 
 pub use captures::{
-    Aspect, Binding, Captures, Datum, LOG_WORDS, MANY_ROWS, Memory, Node, NodeId, Path, Print, Printed, Stability,
+    Aspect, Binding, Captures, Datum, LOG_WORDS, MANY_ROWS, Memory, Node, NodeId, Path, Print, Printed, SHORT_ROW, Stability,
     Table,
 };
 pub use class::{Class, Invocation, Lambda, Member, Name, Primitive};
 pub use fault_site::{FaultSite, Message};
 pub use heap::{ClassId, Heap, Sighting};
-pub use pool::{Column, Demand, Holdings, Length, Pool, Portion};
+pub use pool::{Column, Demand, Holdings, Length, Policy, Pool, Portion};
 pub use recipe::{Operation, Recipe};
 use translate::{Extension, Session};
 use zonda_kernel::{CompileError, FaultReport, Form, ParallelLoop, Parameter, StackFrame, Target};
@@ -41,13 +41,13 @@ pub struct Translation {
 }
 
 /// Translates the heap's roots. It is pure: all that it knows of the JVM comes from `heap`.
-pub fn translate(target: Target, heap: &mut dyn Heap) -> Result<Translation, CompileError> {
-    if let Some(translation) = Session::new(target, heap, EXTENSIONS, remote::BORROWED_STACK).run() {
+pub fn translate(target: Target, policy: Policy, heap: &mut dyn Heap) -> Result<Translation, CompileError> {
+    if let Some(translation) = Session::new(target, policy, heap, EXTENSIONS, remote::BORROWED_STACK).run() {
         return translation;
     }
     heap.forget_nodes();
     remote::with_large_stack(heap, |heap| {
-        let translation = Session::new(target, heap, EXTENSIONS, usize::MAX).run();
+        let translation = Session::new(target, policy, heap, EXTENSIONS, usize::MAX).run();
         translation.unwrap_or_else(|| Err(CompileError::bug("translation ran out of a stack with no limit")))
     })
 }

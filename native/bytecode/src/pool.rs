@@ -15,6 +15,15 @@ pub struct Pool {
     pub demands: Vec<Demand>,
 }
 
+/// What a plan's marks ask of the pool.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct Policy {
+    /// Whether some objects may be [`Marked`](crate::Aspect::Marked). Those must be in it.
+    pub has_marks: bool,
+    /// Whether objects are put in it only if the kernel could not use them otherwise.
+    pub only_by_need: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Column {
     pub class: ClassId,

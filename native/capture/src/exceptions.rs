@@ -10,6 +10,7 @@ use crate::classes::Known;
 use crate::graph::Graph;
 use crate::host::Host;
 use crate::jvm::{Jvm, Method, Ref, Result, Thrown};
+use crate::marks::Marks;
 use crate::prepared::Prepared;
 use crate::walk::{Step, Walk};
 
@@ -18,7 +19,7 @@ impl Prepared<'_> {
     /// throws another, the JVM would have thrown that one too.
     pub fn throw(&self, env: &Env<'_>, report: &FaultReport) -> Thrown {
         let (jvm, sites) = (Jvm::new(env), &self.variant.fault_sites);
-        let (steps, walk) = (&self.variant.steps[..], Walk::new(jvm, &self.roots));
+        let (steps, walk) = (&self.variant.steps[..], Walk::new(jvm, &self.roots, Marks::NONE));
         let mut maker = Maker { jvm, report, steps, walk, graph: self.graph.as_ref(), made: 0 };
         let exception = match report.site.checked_sub(1).and_then(|index| sites.get(index as usize)) {
             Some(FaultSite::Check { class, message, stack }) => {

@@ -62,6 +62,9 @@ pub fn gather<'local>(
             _ if !program.uses_binding(index) => UNUSED,
             Binding::Object(node, memory) => all.buffer(node, 0, memory)?.unwrap_or(UNUSED),
             Binding::Table(table) => all.table(index, &captures.tables[table])?,
+            Binding::Column(column) if let Some(handle) = all.walk.graph.as_ref().and_then(|it| it.resident(column)) => {
+                all.storage(handle)
+            }
             Binding::Column(column) => {
                 let (array, primitive) = (jvm.element(columns, column as u32), captures.pool.columns[column].primitive);
                 let element_bytes = primitive.map_or(8, |primitive| primitive.stored().bytes());
@@ -170,7 +173,8 @@ impl<'local> Gathering<'_, '_, 'local> {
             Binding::Column(column) if program.uses_binding(index) => Some(column as i64),
             _ => None,
         });
-        self.walk.graph.as_ref().map_or(Ok(Ref::NULL), |graph| graph.fill(self.walk.jvm, &Vec::from_iter(used), &all))
+        let Walk { jvm, marks, ref mut graph, .. } = *self.walk;
+        graph.as_mut().map_or(Ok(Ref::NULL), |graph| graph.fill(jvm, marks, &Vec::from_iter(used), &all))
     }
 
     /// Makes one buffer of each run of native memory that overlaps.

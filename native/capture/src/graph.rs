@@ -7,12 +7,15 @@ use zonda_bytecode::{ClassId, Column, Holdings, NodeId, Pool, Portion, Primitive
 
 use crate::host::Host;
 use crate::jvm::{Jvm, Method, Ref, Result};
+use crate::marks::Marks;
 use crate::walk::Walk;
 
 pub struct Graph {
-    object: Ref,
+    pub object: Ref,
     /// The node, the row and the first element of each of the pool's entries.
     entries: Vec<(NodeId, u64, u64)>,
+    /// In a plan that has marked objects: for each column, the handle of the device's copy that it is, or 0.
+    handles: Vec<i64>,
 }
 
 /// What the Java side needs to know of a column but its names.
@@ -51,10 +54,9 @@ impl Graph {
             jvm.strings(&Vec::from_iter(names))?,
             jvm.objects(&Vec::from_iter(entries))?,
         ];
-        let descriptor =
-            c"(Ljava/lang/Object;[Ljava/lang/Object;[J[Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/Object;";
-        let mut graph =
-            Graph { object: Host::get(jvm)?.call(jvm, c"graph", descriptor, &arguments)?, entries: Vec::new() };
+        let descriptor = c"(Ljava/lang/Object;[Ljava/lang/Object;[J[Ljava/lang/String;[Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+        let object = Host::get(jvm)?.call(jvm, c"graph", descriptor, &[&arguments[..], &[walk.marks.object]].concat())?;
+        let mut graph = Graph { object, entries: Vec::new(), handles: Vec::new() };
         arguments.into_iter().for_each(|argument| jvm.delete(argument));
 
         let mut numbers = jvm.long_values(graph.call(jvm, c"survey", c"()[J", &[])?)?.into_iter();
@@ -92,9 +94,24 @@ impl Graph {
         jvm.call_boolean(self.object, self.method(jvm, c"contains", c"(Ljava/lang/Object;)Z")?, &[object.into()])
     }
 
-    /// An array for each of the `used` columns, and null for the others. `room` has, for each class, the [`Room`](crate::room::Room) for new objects.
-    pub fn fill(&self, jvm: Jvm, used: &[i64], room: &[i64]) -> Result<Ref> {
-        self.call(jvm, c"fill", c"([J[J)[Ljava/lang/Object;", &[jvm.longs(used)?.into(), jvm.longs(room)?.into()])
+    pub fn has_long_arrays(&self, jvm: Jvm) -> Result<bool> {
+        jvm.call_boolean(self.object, self.method(jvm, c"hasLongArrays", c"()Z")?, &[])
+    }
+
+    /// An array for each of the `used` columns that is not [resident](Graph::resident), and null for the others. `room`
+    /// has, for each class, the [`Room`](crate::room::Room) for new objects.
+    pub fn fill(&mut self, jvm: Jvm, marks: Marks, used: &[i64], room: &[i64]) -> Result<Ref> {
+        let arguments = [jvm.longs(used)?.into(), jvm.longs(room)?.into()];
+        let arrays = self.call(jvm, c"fill", c"([J[J)[Ljava/lang/Object;", &arguments)?;
+        if marks.has_objects() {
+            self.handles = jvm.long_values(self.call(jvm, c"handles", c"()[J", &[])?)?;
+        }
+        Ok(arrays)
+    }
+
+    /// The handle of a column's storage, if a plan keeps all of it on the device.
+    pub fn resident(&self, column: usize) -> Option<i64> {
+        self.handles.get(column).copied().filter(|&handle| handle != 0)
     }
 
     /// Gives the JVM's objects what the kernel has written to their columns.

@@ -11,6 +11,7 @@ use crate::graph::Graph;
 use crate::host::Host;
 use crate::jvm::{Jvm, Ref, Result, Thrown};
 use crate::jvmti;
+use crate::marks::Marks;
 use crate::native::NativeKind;
 use crate::walk::{Route, Row, Step, Walk};
 
@@ -32,9 +33,9 @@ pub struct JavaHeap<'a, 'local> {
 type Answer<T> = std::result::Result<T, CompileError>;
 
 impl<'a, 'local> JavaHeap<'a, 'local> {
-    pub fn new(jvm: Jvm<'local>, roots: &'a [Ref]) -> Self {
+    pub fn new(jvm: Jvm<'local>, roots: &'a [Ref], marks: Marks) -> Self {
         let (steps, classes, read) = Default::default();
-        let (walk, has_agent) = (Walk::new(jvm, roots), jvmti::has_agent());
+        let (walk, has_agent) = (Walk::new(jvm, roots, marks), jvmti::has_agent());
         JavaHeap { walk, steps, classes, read, premature: false, questions: 0, has_agent }
     }
 

@@ -14,7 +14,7 @@ use zonda_schema::{self as schema, Bytes, Loop, Stages};
 use crate::jvm::{Jvm, Ref};
 use crate::memory::Held;
 use crate::prepared::Prepared;
-use crate::{Error, Result, lookup};
+use crate::{Error, Marks, Result, lookup};
 
 /// Of the arrays in a lambda that may be fused. A reduction writes its code out many times, each with arrays of its own.
 const MAX_FROZEN_BYTES: u32 = 256;
@@ -58,8 +58,8 @@ pub fn launch(
     queues: bool,
 ) -> Result<u64> {
     let (target, extent) = target(device, range, options)?;
-    let mut prepared = lookup::prepare(env, &target, roots, extent)?;
-    prepared.require_no_race()?;
+    let mut prepared = lookup::prepare(env, &target, roots, extent, Marks::NONE)?;
+    prepared.require_no_race(env)?;
     prepared.trim();
     // What is not waited for cannot be timed.
     let search = prepared.search.take().filter(|_| !queues || target.capabilities.cpu);
@@ -96,7 +96,7 @@ pub fn inspect(
     roots: &[&JObject<'_>],
 ) -> Result<Stages> {
     let (target, extent) = target(device, step.0, step.1)?;
-    let Prepared { compiled, variant, .. } = lookup::prepare(env, &target, roots, extent)?;
+    let Prepared { compiled, variant, .. } = lookup::prepare(env, &target, roots, extent, Marks::NONE)?;
     let note = if compiled.software_doubles { "; doubles in software: each is an i64 here\n" } else { "" };
     Ok(Stages {
         parallel_loop: variant.program.explain(),
@@ -118,7 +118,7 @@ pub fn freeze<'local>(
 ) -> Result<Option<(JObject<'local>, usize)>> {
     let target = Target { capabilities: device.capabilities(), form: Form::ForEach(1), options };
     let Some(frozen) = lookup::freeze(env, &target, kernel)? else { return Ok(None) };
-    let Prepared { compiled, buffers, .. } = lookup::prepare(env, &target, &[&frozen], [1; 3])?;
+    let Prepared { compiled, buffers, .. } = lookup::prepare(env, &target, &[&frozen], [1; 3], Marks::NONE)?;
     let is_light = compiled.module.kernels[0].variables.iter().map(|it| it.size).sum::<u32>() <= MAX_FROZEN_BYTES;
     Ok((is_light && !compiled.can_fault() && buffers.len() <= 1).then(|| (frozen, compiled.parameters[0].len())))
 }

@@ -18,6 +18,7 @@ mod jvmti;
 pub mod kernels;
 mod latest;
 mod lookup;
+mod marks;
 mod memory;
 pub mod mirrors;
 mod native;
@@ -36,6 +37,7 @@ pub use arrays::JavaArray;
 pub use error::{Error, Result};
 pub use handles::Handles;
 pub use jvmti::force_collection;
+pub use marks::Marks;
 pub use variants::{COMPILATIONS, COMPILE_NANOS};
 
 /// Comes after the settings, and before any device is used.

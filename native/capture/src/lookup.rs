@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jni::Env;
 use jni::objects::JObject;
 use smallvec::SmallVec;
+use zonda_bytecode::Policy;
 use zonda_kernel::{CompileError, Extent, Target};
 
 use crate::classes::Known;
@@ -12,7 +13,7 @@ use crate::jvm::{self, Jvm, Ref};
 use crate::prepared::Prepared;
 use crate::variants::{self, Variant};
 use crate::walk::Walk;
-use crate::{Result, freeze, gather};
+use crate::{Error, Marks, Result, freeze, gather};
 
 /// How often a kernel is translated for objects that another thread keeps changing.
 const MAX_ATTEMPTS: usize = 8;
@@ -26,12 +27,21 @@ pub fn prepare<'local>(
     target: &Target,
     roots: &[&JObject<'_>],
     extent: Extent,
+    marks: Marks,
 ) -> Result<Prepared<'local>> {
     let jvm = Jvm::new(env);
     let roots: SmallVec<[Ref; 2]> = roots.iter().map(|root| Ref(root.as_raw())).collect();
     let class = Known::of_kernel(jvm, roots[0])?;
-    let mut walk = Walk::new(jvm, &roots);
-    let variant = find_variant(&class, target, &mut walk)?;
+    let (mut walk, policy) = (Walk::new(jvm, &roots, marks), Policy { has_marks: marks.has_objects(), only_by_need: false });
+    let mut variant = find_variant(&class, target, policy, &mut walk)?;
+    if marks.is_lost_in(jvm, walk.graph.as_ref())? {
+        walk.release(&variant.steps);
+        variant = find_variant(&class, target, Policy { only_by_need: true, ..policy }, &mut walk)?;
+        if marks.is_lost_in(jvm, walk.graph.as_ref())? {
+            let problem = "A task copies a marked array with the objects that it writes";
+            return Err(Error::argument(format!("{problem}; mark the object or the array of arrays that holds it")));
+        }
+    }
     let prepared = gather::gather(env, &variant, &mut walk, extent);
     walk.release(&variant.steps);
     Ok(prepared?)
@@ -40,17 +50,17 @@ pub fn prepare<'local>(
 /// The kernel, or a copy of it, that later changes to fields do not reach; if there can be one.
 pub fn freeze<'local>(env: &mut Env<'local>, target: &Target, kernel: &JObject<'_>) -> Result<Option<JObject<'local>>> {
     let (jvm, roots) = (Jvm::new(env), [Ref(kernel.as_raw())]);
-    let mut walk = Walk::new(jvm, &roots);
-    let variant = find_variant(&*Known::of_kernel(jvm, roots[0])?, target, &mut walk)?;
+    let mut walk = Walk::new(jvm, &roots, Marks::NONE);
+    let variant = find_variant(&*Known::of_kernel(jvm, roots[0])?, target, Policy::default(), &mut walk)?;
     let copy = freeze::copy(&variant, &mut walk);
     walk.release(&variant.steps);
     Ok(copy?.map(|copy| jvm.object(env, copy)))
 }
 
 /// One that the roots fit, and that `walk` has followed.
-fn find_variant(class: &Known, target: &Target, walk: &mut Walk) -> jvm::Result<Arc<Variant>> {
+fn find_variant(class: &Known, target: &Target, policy: Policy, walk: &mut Walk) -> jvm::Result<Arc<Variant>> {
     let variants = class.variants.snapshot();
-    for (missed, variant) in variants.iter().filter(|variant| variant.target == *target).enumerate() {
+    for (missed, variant) in variants.iter().filter(|it| it.target == *target && it.policy == policy).enumerate() {
         if variant.fits(walk)? {
             if missed > MAX_MISSES {
                 class.variants.favour(variant);
@@ -60,7 +70,7 @@ fn find_variant(class: &Known, target: &Target, walk: &mut Walk) -> jvm::Result<
         walk.release(&variant.steps);
     }
     for _ in 0..MAX_ATTEMPTS {
-        let variant = Arc::new(Variant::translate(walk.jvm, target, walk.roots)?);
+        let variant = Arc::new(Variant::translate(walk, target, policy)?);
         if variant.lasting {
             class.variants.favour(&variant);
         }

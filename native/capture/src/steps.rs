@@ -15,9 +15,10 @@ use zonda_runtime::{
 use zonda_schema::{self as schema, Argument, ArrayUse, TensorUse};
 
 use crate::identity::Numbering;
+use crate::jvm::{Jvm, Ref};
 use crate::memory::Held;
 use crate::prepared::{Buffer, Prepared, Source};
-use crate::{Error, Handles, Result, kernels, lookup};
+use crate::{Error, Handles, Marks, Result, kernels, lookup};
 
 /// A foreign module, with a kernel for each of its signatures.
 pub static MODULES: Handles<(ForeignModule, Vec<ForeignKernel>)> = Handles::new("SPIR-V module");
@@ -77,12 +78,12 @@ pub fn resolve<'m, 'local>(
     env: &mut Env<'local>,
     device: &Device,
     steps: &'m [schema::Step],
-    objects: &JObjectArray<'local>,
+    (objects, marks): (&JObjectArray<'local>, Marks),
     mut after_each: impl FnMut(),
 ) -> Result<Vec<Resolved<'m, 'local>>> {
     let mut resolved = Vec::with_capacity(steps.len());
     for place in 0..steps.len() {
-        resolved.push(resolve_one(env, device, (steps, place), objects)?);
+        resolved.push(resolve_one(env, device, (steps, place), (objects, marks))?);
         after_each();
     }
     Ok(resolved)
@@ -92,13 +93,13 @@ pub(crate) fn resolve_one<'m, 'local>(
     env: &mut Env<'local>,
     device: &Device,
     (steps, place): (&'m [schema::Step], usize),
-    objects: &JObjectArray<'local>,
+    (objects, marks): (&JObjectArray<'local>, Marks),
 ) -> Result<Resolved<'m, 'local>> {
     // Only a hint, which keeps -Xcheck:jni from taking a long plan for a leak.
     if place.is_multiple_of(16) {
         env.ensure_local_capacity((64 * (place + steps.len().min(16))).min(1 << 16))?;
     }
-    Resolved::new(env, device, &steps[place], objects)
+    Resolved::new(env, device, &steps[place], objects, marks)
 }
 
 impl<'m, 'local> Resolved<'m, 'local> {
@@ -107,6 +108,7 @@ impl<'m, 'local> Resolved<'m, 'local> {
         device: &Device,
         step: &'m schema::Step,
         objects: &JObjectArray<'local>,
+        marks: Marks,
     ) -> Result<Self> {
         let mut buffers = Vec::new();
         let kind = match *step {
@@ -117,11 +119,11 @@ impl<'m, 'local> Resolved<'m, 'local> {
                     Some(result) => {
                         buffers.push(tensor(result));
                         let combiner = objects.get_element(env, combiner.0)?;
-                        lookup::prepare(env, &target, &[&kernel, &combiner], extent)?
+                        lookup::prepare(env, &target, &[&kernel, &combiner], extent, marks)?
                     }
-                    None => lookup::prepare(env, &target, &[&kernel], extent)?,
+                    None => lookup::prepare(env, &target, &[&kernel], extent, marks)?,
                 };
-                prepared.require_no_race()?;
+                prepared.require_no_race(env)?;
                 Kind::Kernel { prepared, identity: range.identity, result_offset: result.as_ref().map(|it| it.offset) }
             }
             schema::Step::Foreign { module, kernel, ref grid, ref arguments } => {
@@ -134,6 +136,11 @@ impl<'m, 'local> Resolved<'m, 'local> {
                         Argument::Tensor { tensor: it } => (tensor(it), it.offset),
                         Argument::Array { array: it } => (array(env, objects, it)?, 0),
                     };
+                    if let Source::Array { array, .. } = &buffer.source
+                        && marks.holds(Jvm::new(env), Ref(array.as_raw()))?
+                    {
+                        return Err(Error::argument("A foreign kernel cannot use an array inside a marked object"));
+                    }
                     buffer.access.updates = module.0.updates;
                     buffers.push(buffer);
                     Ok(ForeignArgument::Buffer(buffers.len() - 1, offset))

@@ -8,7 +8,7 @@ use std::time::Instant;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use zonda_bytecode::{Aspect, Binding, Captures, ClassId, Datum, FaultSite, Memory, NodeId, Translation};
+use zonda_bytecode::{Aspect, Binding, Captures, ClassId, Datum, FaultSite, Memory, NodeId, Policy, Translation};
 use zonda_kernel::{CompileError, Compiled, Extent, Target};
 use zonda_optimizer::{Facts, Program, Tuning};
 use zonda_vendor::settings;
@@ -58,6 +58,7 @@ impl Variants {
 
 pub struct Variant {
     pub target: Target,
+    pub policy: Policy,
     pub program: Program,
     pub latest: Mutex<Latest>,
     /// By the address of each version of the code, which lasts as long as the program does.
@@ -130,11 +131,11 @@ fn optional_classes(steps: &[Step], pooled: &[Arc<Known>]) -> Vec<Arc<Known>> {
 }
 
 impl Variant {
-    pub fn translate(jvm: Jvm, target: &Target, roots: &[Ref]) -> Result<Variant> {
+    pub fn translate(&Walk { jvm, roots, marks, .. }: &Walk, target: &Target, policy: Policy) -> Result<Variant> {
         jvm.in_frame(256, || {
-            let mut heap = JavaHeap::new(jvm, roots);
+            let mut heap = JavaHeap::new(jvm, roots, marks);
             let translate = || {
-                let Translation { parallel, captures, fault_sites } = zonda_bytecode::translate(*target, &mut heap)?;
+                let Translation { parallel, captures, fault_sites } = zonda_bytecode::translate(*target, policy, &mut heap)?;
                 Ok((Program::new(parallel, *target, tuning())?, captures, fault_sites))
             };
             let (program, mut captures, fault_sites) = timed(translate).map_err(|refusal| refuse(jvm, &refusal))?;
@@ -171,6 +172,7 @@ impl Variant {
             let indirect = columns().any(|column| matches!(column.aspect, Aspect::Address(_)));
             Ok(Variant {
                 target: *target,
+                policy,
                 optional: optional_classes(&steps, &pooled),
                 pooled,
                 program,

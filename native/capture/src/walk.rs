@@ -4,13 +4,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
-use zonda_bytecode::{Aspect, Datum, MANY_ROWS, Name, NodeId, Primitive};
+use zonda_bytecode::{Aspect, Datum, MANY_ROWS, Name, NodeId, Primitive, SHORT_ROW};
 
 use crate::classes::Known;
 use crate::graph::Graph;
 use crate::host::Host;
 use crate::identity::Identities;
 use crate::jvm::{Field, Jvm, Ref, Result};
+use crate::marks::Marks;
 
 /// A `Path`, resolved.
 #[derive(Clone)]
@@ -58,6 +59,7 @@ impl Row {
 pub struct Walk<'a, 'local> {
     pub jvm: Jvm<'local>,
     pub roots: &'a [Ref],
+    pub marks: Marks,
     /// Of each node that has been followed, the values. A primitive has none.
     pub rows: SmallVec<[SmallVec<[Row; 1]>; 16]>,
     /// What the nodes lead to, if the kernel has a pool.
@@ -66,8 +68,8 @@ pub struct Walk<'a, 'local> {
 }
 
 impl<'a, 'local> Walk<'a, 'local> {
-    pub fn new(jvm: Jvm<'local>, roots: &'a [Ref]) -> Self {
-        Walk { jvm, roots, rows: SmallVec::new(), graph: None, identities: None }
+    pub fn new(jvm: Jvm<'local>, roots: &'a [Ref], marks: Marks) -> Self {
+        Walk { jvm, roots, marks, rows: SmallVec::new(), graph: None, identities: None }
     }
 
     /// Gets the objects of the next node. Those that are not null have the tag 0, until they are classified.
@@ -144,6 +146,22 @@ impl<'a, 'local> Walk<'a, 'local> {
         counts.scan(0, |next, count| Some(std::mem::replace(next, *next + u64::from(count)))).collect()
     }
 
+    fn has_many_short_arrays(&self, step: &Step, node: NodeId) -> bool {
+        let is_array = |row: &&Row| row.class().is_some_and(|class| step.classes[class].element.is_some());
+        let arrays = || self.rows[node].iter().filter(is_array);
+        let count = arrays().count();
+        count >= MANY_ROWS && arrays().map(|row| self.jvm.length(row.object) as usize).sum::<usize>() <= count * SHORT_ROW
+    }
+
+    fn has_marked(&self, node: NodeId) -> Result<bool> {
+        for row in self.rows[node].iter().filter(|row| row.class().is_some()) {
+            if self.marks.holds(self.jvm, row.object)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// A datum that the objects alone decide, or 0 for one that this row does not have.
     pub fn read(&mut self, steps: &[Step], Datum { node, aspect }: Datum, index: usize) -> Result<u64> {
         let (jvm, step) = (self.jvm, &steps[node]);
@@ -165,6 +183,9 @@ impl<'a, 'local> Walk<'a, 'local> {
         match aspect {
             Aspect::Capacity => return Ok(self.rows[node].len().max(1).next_multiple_of(8) as u64),
             Aspect::Many => return Ok((self.rows[node].len() >= MANY_ROWS).into()),
+            Aspect::ManyShort => return Ok(self.has_many_short_arrays(step, node).into()),
+            Aspect::LongInPool => return Ok(self.graph.as_ref().map_or(Ok(false), |it| it.has_long_arrays(jvm))?.into()),
+            Aspect::Marked => return Ok(self.has_marked(node)?.into()),
             Aspect::Row => return Ok(entry().0),
             Aspect::Start => return Ok(entry().1),
             Aspect::Seed => return Ok(RandomState::new().hash_one(node)),

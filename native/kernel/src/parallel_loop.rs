@@ -19,6 +19,8 @@ pub struct ParallelLoop {
     /// The bindings that are tables of the elements of arrays which are themselves in a table. A row of one is found by
     /// adding an index to the number of its array's first row, which is loaded from that other table.
     pub nested_tables: Vec<u32>,
+    /// The bindings whose ints say where rows start in another buffer. No two rows overlap, and no access leaves its row.
+    pub row_starts: Vec<u32>,
     /// The scalars that are read from a field that is not final, and so may differ between the runs of a plan.
     pub changeable_scalars: Vec<u32>,
 }

@@ -52,7 +52,7 @@ pub fn class_file(bytes: &[u8], classes: &ClassPath) -> bool {
 
 fn compile(heap: &mut heap::ImaginaryHeap) -> Result<(), CompileError> {
     let target = Target { capabilities: GPU, form: Form::ForEach(1), options: Options::default() };
-    let translation = zonda_bytecode::translate(target, heap)?;
+    let translation = zonda_bytecode::translate(target, Default::default(), heap)?;
     let program = Program::new(translation.parallel, target, Tuning { eager: true, ..Tuning::default() })?;
     let (scalars, extent) = (vec![64; translation.captures.scalars.len()], [64, 1, 1]);
     let zonda_optimizer::Summary { proved, effort, .. } = program.summarize(&scalars, extent);

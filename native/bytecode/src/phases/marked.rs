@@ -11,7 +11,7 @@ use super::{MAX_LOOPS, Mode, Phase, cfg_from};
 use crate::class::code::Code;
 use crate::class::flow::Cycle;
 use crate::translate::control::{Walk, end_of_path};
-use crate::translate::{Place, Result, Stop, Translator, invalid, refuse};
+use crate::translate::{Place, Registers, Result, Stop, Translator, invalid, refuse};
 
 /// One loop of a nest.
 pub struct MarkedLoop {
@@ -55,6 +55,15 @@ fn carries_only(code: &Code, header: usize, cycle: &Cycle, slot: usize) -> bool 
         && cycle.blocks.ones().all(|block| block == header || stays(block))
         && cycle.assigned.intersection(&blocks[header].live).all(|other| other == slot)
         && cycle.assigned.is_disjoint(&blocks[outside].live)
+}
+
+/// Whether all that is caught of a loop's exceptions in its own method is caught inside the loop.
+fn catches_inside(code: &Code, cycle: &Cycle) -> bool {
+    let blocks = &code.flow.blocks;
+    let ends = |block: usize| cycle.blocks[block] || blocks[block].ending.is_none() || blocks[block].handlers.is_empty();
+    cycle.blocks.ones().map(|block| &blocks[block]).all(|block| {
+        block.handlers.iter().all(|&handler| cycle.blocks[handler]) && block.successors.iter().all(|&next| ends(next))
+    })
 }
 
 /// The constant that a turn adds to the one parameter of `header`. The turn ends in `latch`, with `next` in its place.
@@ -101,7 +110,9 @@ impl Translator<'_, '_> {
         cycle: &Cycle,
         place: Place,
     ) -> Result<()> {
-        let (code, serial) = (walk.code, self.session.fallbacks.serial.contains(&place));
+        let (code, fallbacks) = (walk.code, &self.session.fallbacks);
+        let may_be_left = fallbacks.catches && (self.may_be_caught_outside() || !catches_inside(code, cycle));
+        let serial = fallbacks.serial.contains(&place) || may_be_left || self.is_in_recursion();
         let phase = self.phase()?;
         let mark = code.marks.iter().flatten().find(|mark| {
             mark.name == phase.annotation && (mark.start..mark.end).contains(&place.2) && cycle.assigned[mark.slot]
@@ -159,6 +170,10 @@ impl Translator<'_, '_> {
         };
         self.phase()?.stage.loops.push(entered);
         self.end_stretch()?;
+        // Each iteration runs the sequential code again, and would draw other numbers there.
+        if self.is_set_by_stretches(self.registers().random) {
+            return self.make_serial(place);
+        }
         self.run_blocks(walk, &cycle.body)?;
         if end_of_path(self.meet(std::mem::take(&mut walk.waiting[header]), self.floor()))?.is_none() {
             return self.make_serial(place);
@@ -171,10 +186,11 @@ impl Translator<'_, '_> {
         self.phase()?.stage.loops[level].step = step;
         self.lead_to_turn([entry, top], level)?;
 
+        let scratch = self.scratch_variables();
         let (kernel, Some(phase)) = (&self.function.kernel, Phase::of(&mut self.hooks)) else { return invalid() };
         (phase.marked, phase.shared_below) = (level, outer_shared);
         if std::mem::replace(&mut phase.changes_shared, outer_changes)
-            || writes_earlier_variable(kernel, first, variables)
+            || writes_earlier_variable(kernel, first, variables, &scratch)
         {
             return self.make_serial(place);
         }
@@ -185,6 +201,19 @@ impl Translator<'_, '_> {
             return self.make_serial(place);
         }
         if level == 0 { self.end_nest() } else { Ok(()) }
+    }
+
+    /// Whether the code outside the marked loops' bodies has stored to a variable.
+    fn is_set_by_stretches(&mut self, variable: Option<Value>) -> bool {
+        let (kernel, Some(phase)) = (&self.function.kernel, Phase::of(&mut self.hooks)) else { return false };
+        phase.stages.iter().chain([&phase.stage]).any(|stage| is_set(kernel, stage.stretch.clone(), variable))
+    }
+
+    /// Those through which no iteration can pass anything to another.
+    fn scratch_variables(&mut self) -> Vec<Value> {
+        let Registers { arena, stack, random } = self.registers();
+        let arena = arena.filter(|&(_, top)| !self.is_set_by_stretches(Some(top)));
+        arena.into_iter().flat_map(<[Value; 2]>::from).chain(stack).chain(random).collect()
     }
 
     /// Runs the header, and gives the loop without its step, and whether its counter must rise. `None` if the header is no
@@ -239,9 +268,14 @@ impl Translator<'_, '_> {
     }
 
     fn end_nest(&mut self) -> Result<()> {
+        let random = self.registers().random;
         let (kernel, Some(phase)) = (&self.function.kernel, Phase::of(&mut self.hooks)) else { return invalid() };
         let (outer, inner) = (phase.stage.loops[0].place, phase.stage.loops.get(1).map(|inner| inner.place));
         let Some(reductions) = phase.find_reductions(kernel) else { return self.make_serial(outer) };
+        // Each reduction is a launch of its own, with other random numbers.
+        if reductions.len() > 1 && is_set(kernel, phase.stage.loops[0].values.clone(), random) {
+            return self.make_serial(outer);
+        }
         if let Some(inner) = inner.filter(|_| !reductions.is_empty()) {
             return self.make_serial(inner);
         }
@@ -250,10 +284,17 @@ impl Translator<'_, '_> {
     }
 }
 
-/// Whether code from the value `first` on may write one of the first `variables`.
-fn writes_earlier_variable(kernel: &Kernel, first: usize, variables: usize) -> bool {
-    let is_earlier = |value: Value| matches!(kernel[value].op, Op::Address(variable) if variable.index() < variables);
-    let has_earlier = kernel.variables[..variables].iter().any(|variable| variable.space == Space::Private);
+fn is_set(kernel: &Kernel, mut values: Range<usize>, variable: Option<Value>) -> bool {
+    let stores = |index| matches!(kernel[Value(index as u32)].op, Op::Store { pointer, .. } if Some(pointer) == variable);
+    variable.is_some() && values.any(stores)
+}
+
+/// Whether code from the value `first` on may write one of the first `variables`, other than those at `scratch`.
+fn writes_earlier_variable(kernel: &Kernel, first: usize, variables: usize, scratch: &[Value]) -> bool {
+    let variable_at = |value: Value| if let Op::Address(it) = kernel[value].op { Some(it.index()) } else { None };
+    let counts = |variable: usize| variable < variables && scratch.iter().all(|&it| variable_at(it) != Some(variable));
+    let is_earlier = |value: Value| variable_at(value).is_some_and(counts);
+    let has_earlier = (0..variables).any(|it| counts(it) && kernel.variables[it].space == Space::Private);
     (first as u32..kernel.value_count() as u32).map(Value).any(|value| match kernel[value].op {
         Op::Store { pointer, .. } if kernel.ty(pointer) == Type::Ptr(Space::Private) && has_earlier => {
             depends(kernel, pointer, 0, |part| {

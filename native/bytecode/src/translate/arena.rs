@@ -15,7 +15,7 @@ const WORD: u32 = 8;
 #[derive(Default)]
 pub struct Arena {
     /// Its first byte, and the variable that says how many are taken.
-    addresses: Option<(Value, Value)>,
+    pub addresses: Option<(Value, Value)>,
     /// When something was last taken.
     pub latest: ObjectId,
     /// When the newest object was made to which a reference has been kept in memory.

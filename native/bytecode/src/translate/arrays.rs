@@ -24,7 +24,8 @@ impl Translator<'_, '_> {
     pub(crate) fn new_array(&mut self, class: ClassId, lengths: &[Value]) -> Result<Reference> {
         let name = self.linker().class(class)?.name.clone();
         let (Some((&length, inner)), Some(element)) = (lengths.split_first(), name.get(1..)) else { return invalid() };
-        if self.hooks.is_none() && (self.known(length).is_none() || self.store_for(class).is_some()) {
+        let length = self.fixed_length(length)?;
+        if self.known(length).is_none() || self.store_for(class).is_some() {
             return self.array_in_memory(class, element, lengths);
         }
         let count = self.constant_length(length)?;
@@ -96,11 +97,15 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
+    fn fixed_length(&mut self, length: Value) -> Result<Value> {
+        match &self.hooks {
+            Some(hooks) => (hooks.fix_length)(self, length),
+            None => Ok(length),
+        }
+    }
+
     pub(crate) fn constant_length(&mut self, length: Value) -> Result<i64> {
-        let length = match &self.hooks {
-            Some(hooks) => (hooks.fix_length)(self, length)?,
-            None => length,
-        };
+        let length = self.fixed_length(length)?;
         let Some(count) = self.known(length) else {
             return refuse(
                 "the length of this array must be a constant",

@@ -141,6 +141,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn captured_object(&mut self, node: NodeId, row: Option<Value>, class: ClassId) -> Result<Referent> {
         let description = self.linker().class(class)?;
+        self.pool_if_marked(node, class, &description)?;
         if self.session.fallbacks.pooling.classes.contains(&class) && !self.is_empty_for_good(node, &description)? {
             if row.is_some() {
                 return self.pool_table_of(node);

@@ -3,7 +3,7 @@
 use super::control::Walk;
 use super::join::Exit;
 use super::value::{Java, Reference, Referent, State};
-use super::{Frame, Result, Stop, Translator, is_library, refuse};
+use super::{Frame, Result, Stop, Translator, is_library};
 use crate::ClassId;
 use crate::class::code::Handler;
 
@@ -41,6 +41,11 @@ impl Translator<'_, '_> {
         self.frames.iter().any(Frame::is_guarded) || !self.caught_by_callers().is_empty()
     }
 
+    /// Whether the running method has been called inside a `try`.
+    pub(crate) fn may_be_caught_outside(&self) -> bool {
+        self.frames.iter().rev().skip(1).any(|frame| frame.handlers().next().is_some())
+    }
+
     /// The class and the first block of each handler of the method that is this deep.
     pub(super) fn handlers_at(&mut self, depth: usize) -> Result<Vec<(ClassId, usize)>> {
         let frame = &self.frames[depth];
@@ -64,8 +69,8 @@ impl Translator<'_, '_> {
         handlers.extend(self.caught_by_callers().iter().map(|&caught| (caught, Catcher::Caller)));
         for (caught, catcher) in handlers {
             if self.linker().is_subtype(class, caught)? {
-                if self.session.extended {
-                    return refuse("a TornadoVM task cannot contain try/catch or try/finally", "test for the error");
+                if self.session.extended && !std::mem::replace(&mut self.session.fallbacks.catches, true) {
+                    return Err(Stop::Restart);
                 }
                 // What a `finally` throws again is made by the host.
                 if caught != self.linker().known("java/lang/Object")? {

@@ -15,6 +15,15 @@ pub struct Extension {
     pub translate: fn(&mut Translator, &[Java]) -> Result<Java>,
 }
 
+/// The addresses of variables, each from when it is first used.
+pub struct Registers {
+    /// Its memory, and how much of that is taken.
+    pub arena: Option<(Value, Value)>,
+    pub stack: Option<Value>,
+    /// The state of the random numbers.
+    pub random: Option<Value>,
+}
+
 /// What an extension puts in the translator while it translates the code that its call runs.
 pub struct Hooks {
     /// Translates the loop that has this header, in place of [`Translator::run_sequential_loop`].

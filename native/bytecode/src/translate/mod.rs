@@ -38,14 +38,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::{Block, Builder, Kernel, Location, MathFunction, Space, Type, Value};
 use zonda_kernel::Function;
 
-pub use self::hooks::{Extension, Hooks};
+pub use self::hooks::{Extension, Hooks, Registers};
 use self::value::{Case, Java, ObjectId, Reference, Referent, Site, State};
 use crate::class::code::Code;
 use crate::class::dotted;
 use crate::linker::{Declared, Linker};
 use crate::{
     Aspect, Captures, ClassId, CompileError, Datum, Demand, FaultSite, Form, Heap, Name, NodeId, ParallelLoop, Path,
-    Stability, StackFrame, Target, Translation,
+    Policy, Stability, StackFrame, Target, Translation,
 };
 
 /// The most bytecode instructions that may be run for one kernel.
@@ -109,6 +109,8 @@ pub struct Fallbacks {
     unrolled: FxHashSet<Place>,
     /// Loops that an extension has found it cannot run in parallel.
     pub serial: FxHashSet<Place>,
+    /// Whether code that an extension runs catches an exception.
+    pub catches: bool,
     /// The kernel is too large with its loops unrolled.
     compact: bool,
     /// Methods that call themselves, each with its class.
@@ -141,6 +143,7 @@ pub struct Session<'h> {
     /// Stacks grow downwards; this is the lowest address that may be used.
     stack_limit: usize,
     target: Target,
+    policy: Policy,
     linker: Linker<'h>,
     nodes: FxHashMap<Path, NodeId>,
     pub fallbacks: Fallbacks,
@@ -151,13 +154,14 @@ pub struct Session<'h> {
     stale: bool,
     /// Whether the nodes no longer say what the kernel needs.
     outgrown: bool,
-    /// Whether an extension has taken over. It counts on all objects being taken apart, and all calls being inlined.
+    /// Whether an extension has taken over. It has copies of its own of the captured arrays.
     extended: bool,
 }
 
 impl<'h> Session<'h> {
     pub fn new(
         target: Target,
+        policy: Policy,
         heap: &'h mut dyn Heap,
         extensions: &'static [Extension],
         stack_bytes: usize,
@@ -173,6 +177,7 @@ impl<'h> Session<'h> {
             out_of_stack: false,
             stack_limit,
             target,
+            policy,
             linker: Linker::new(heap),
             nodes,
             fallbacks,
@@ -197,7 +202,8 @@ impl<'h> Session<'h> {
             let changeable_scalars = (0..captures.scalars.len() as u32).filter(is_changeable).collect();
             let start = start.or(own_start);
             let (bindings, nested_tables) = (captures.bindings.len(), captures.nested_tables());
-            let parallel = ParallelLoop { body, combiner, start, bindings, nested_tables, changeable_scalars };
+            let row_starts = captures.row_starts();
+            let parallel = ParallelLoop { body, combiner, start, bindings, nested_tables, row_starts, changeable_scalars };
             Translation { parallel, captures, fault_sites }
         }))
     }
@@ -378,12 +384,25 @@ impl<'s, 'h> Translator<'s, 'h> {
         }
     }
 
-    /// Refuses what needs more than inlining, where that is not to be had or the host can do it instead.
+    /// Refuses what needs more than inlining, where the host can do it instead.
     fn require_full_java(&self, what: &str) -> Result<()> {
-        if self.session.extended || self.deferrable {
+        if self.deferrable {
+            return refuse(format!("the code that makes an exception cannot {what}"), "do it before the throw");
+        }
+        Ok(())
+    }
+
+    /// Refuses what would make the pool's rows differ between an extension's launches, or go round its own copies.
+    fn require_plain_launch(&self, what: &str) -> Result<()> {
+        if self.session.extended {
             return refuse(format!("a TornadoVM task cannot {what}"), "do without, or run it with Device.forEach");
         }
         Ok(())
+    }
+
+    /// The translator's own variables that last for a whole iteration.
+    pub fn registers(&self) -> Registers {
+        Registers { arena: self.arena.addresses, stack: self.stack_memory, random: self.random.map(|it| it.0) }
     }
 
     pub fn ir(&mut self) -> Builder<'_> {

@@ -9,6 +9,13 @@ use crate::captures::intern;
 use crate::linker::Declared;
 use crate::{Aspect, Binding, ClassId, Column, Holdings, NodeId, Parameter, Portion, Primitive};
 
+/// Whether a field of this type leads to tensors, params, atomics or native memory, which the pool has no copy of.
+fn is_used_in_place(descriptor: &str) -> bool {
+    let name = descriptor.trim_start_matches('[');
+    name.starts_with("Ldev/zonda/") && (name.ends_with("Tensor;") || name.ends_with("Param;"))
+        || ["Ljava/nio/", "Ljava/lang/foreign/", "Ljava/util/concurrent/atomic/"].iter().any(|it| name.starts_with(it))
+}
+
 impl Translator<'_, '_> {
     pub(super) fn pool_tag(&mut self, class: ClassId) -> usize {
         intern(&mut self.session.captures.pool.classes, class) + 1
@@ -52,6 +59,9 @@ impl Translator<'_, '_> {
             Portion::Elements => Primitive::in_array(&self.linker().class(class)?.name),
             _ => Some(Primitive::Int),
         };
+        if portion == Portion::Elements && primitive.is_some() {
+            self.require_plain_launch("reach an array of primitives through an array of objects that it writes")?;
+        }
         self.pool_tag(class);
         let holdings = Holdings { scattered: portion != Portion::Elements, ..Holdings::default() };
         let columns = &mut self.session.captures.pool.columns;
@@ -66,7 +76,9 @@ impl Translator<'_, '_> {
     pub(super) fn pooled_field(&mut self, class: ClassId, row: Value, field: &Declared) -> Result<Java> {
         let is_written = self.session.fallbacks.pooling.fields.contains(&(class, describe(field)));
         // So a kernel that writes one field of `this` still uses the arrays and tensors of the others in place.
-        if let Some(node) = self.entry_of(row).filter(|_| !is_written) {
+        if let Some(node) = self.entry_of(row).filter(|_| !is_written)
+            && (is_used_in_place(&field.field().descriptor) || !self.session.is_marked(node)?)
+        {
             return self.captured_field(node, None, field);
         }
         let column = self.field_column(class, field)?;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Result, Session, Stop, Translator, invalid};
 use crate::captures::intern;
-use crate::{Aspect, Binding, ClassId, Datum, Member, Memory, NodeId, Path, Portion, Primitive};
+use crate::{Aspect, Binding, Class, ClassId, Datum, Member, Memory, NodeId, Path, Portion, Primitive};
 
 /// A path that takes one field this often is likely to go on for as long as the data do.
 const REPEATS: usize = 3;
@@ -22,11 +22,15 @@ pub struct Pooling {
     by_choice: bool,
     /// Whether that has led to a refusal, as it does if such objects hold tensors.
     only_by_need: bool,
+    /// Whether short arrays have been pooled.
+    has_rows: bool,
+    /// Whether that has brought long ones with them.
+    leaves_rows: bool,
 }
 
 impl Session<'_> {
     pub(super) fn may_choose_pool(&self) -> bool {
-        !self.extended && !self.fallbacks.pooling.only_by_need
+        !self.extended && !self.policy.only_by_need && !self.fallbacks.pooling.only_by_need
     }
 
     /// Starts again with new nodes, unless the classes are pooled already.
@@ -79,6 +83,7 @@ impl Session<'_> {
         self.pool_long_tables()?;
         if self.captures.pool.is_used() {
             self.stale |= self.survey_pool()?;
+            self.leave_long_rows()?;
             self.keep_arrays_apart()?;
         }
         Ok(())
@@ -94,19 +99,41 @@ impl Session<'_> {
         Ok(is_zero)
     }
 
-    /// Buffers stay where they are, so their tables stay too.
+    /// Buffers stay where they are, so their tables stay too; unless they are many short arrays.
     fn pool_long_tables(&mut self) -> Result<()> {
-        for table in 0..self.captures.tables.len() {
+        for table in (0..self.captures.tables.len()).filter(|_| self.may_choose_pool()).collect::<Vec<_>>() {
             let elements = self.captures.tables[table].elements;
             let array = self.outermost_array(elements);
-            let mut below = self.captures.tables.iter().flat_map(|table| &table.columns);
-            let has_buffers =
-                below.any(|it| matches!(it.aspect, Aspect::Address(_)) && self.outermost_array(it.node) == array);
-            if self.may_choose_pool() && !has_buffers && !self.assume_zero(elements, Aspect::Many)? {
+            let below = self.captures.tables.iter().flat_map(|table| &table.columns).copied();
+            let is_buffer = |it: &Datum| matches!(it.aspect, Aspect::Address(_));
+            let buffers = Vec::from_iter(below.filter(|it| is_buffer(it) && self.outermost_array(it.node) == array));
+            if buffers.is_empty() && !self.assume_zero(elements, Aspect::Many)? {
                 self.choose_pool(&self.classes_above(elements))?;
+            }
+            let are_arrays = buffers.iter().all(|it| matches!(it.aspect, Aspect::Address(Memory::Array(_))));
+            for buffer in buffers.iter().filter(|_| are_arrays) {
+                if !self.fallbacks.pooling.leaves_rows && !self.assume_zero(buffer.node, Aspect::ManyShort)? {
+                    self.fallbacks.pooling.has_rows = true;
+                    self.choose_pool(&self.classes_above(elements))?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// Starts again, if pooling short arrays means copying long ones.
+    fn leave_long_rows(&mut self) -> Result<()> {
+        if !self.fallbacks.pooling.has_rows || self.assume_zero(0, Aspect::LongInPool)? {
+            return Ok(());
+        }
+        self.fallbacks = Default::default();
+        (self.fallbacks.pooling.leaves_rows, self.outgrown) = (true, true);
+        Err(Stop::Restart)
+    }
+
+    /// Whether a plan keeps one of the node's objects on the device. If not, the kernel holds only while that is so.
+    pub(super) fn is_marked(&mut self, node: NodeId) -> Result<bool> {
+        Ok(self.policy.has_marks && !self.assume_zero(node, Aspect::Marked)?)
     }
 
     /// The pool has copies of its arrays, so one that is written must not be reached through the tree as well.
@@ -136,6 +163,19 @@ impl Translator<'_, '_> {
     pub(super) fn require_pooled(&mut self, class: ClassId, what: &str) -> Result<()> {
         self.require_full_java(what)?;
         self.session.pool_classes(&[class])
+    }
+
+    /// Starts again if the JVM's object may differ from the device's copy, which is then the true one.
+    pub(super) fn pool_if_marked(&mut self, node: NodeId, id: ClassId, class: &Class) -> Result<()> {
+        let is_text = |name: &str| name == "java/lang/String";
+        let never_changes = class.is_zondas()
+            || is_text(&class.name)
+            || Primitive::in_box(&class.name).is_some()
+            || self.session.captures.nodes[node].path.field().is_some_and(|(_, field)| is_text(&field.class));
+        if !never_changes && !self.session.fallbacks.pooling.classes.contains(&id) && self.session.is_marked(node)? {
+            self.session.pool_classes(&[id])?;
+        }
+        Ok(())
     }
 
     /// Starts again if the field has been read through the tree, where it cannot change.

@@ -20,6 +20,7 @@ impl Translator<'_, '_> {
         let word = match self.session.captures.pool.columns[column].primitive {
             Some(primitive) => self.as_stored(value.number()?, primitive),
             None => {
+                self.require_plain_launch("store a reference in a captured object or array")?;
                 let mut arm = |this: &mut Self, referent: &Referent| {
                     let found = this.publish(referent)?;
                     this.may_hold(column, found.map(|it| it.0));
@@ -195,6 +196,7 @@ impl Translator<'_, '_> {
         if self.linker().class(class)?.is_proxy() {
             return refuse("a kernel cannot store a lambda that it has made", "store a record with the same values");
         }
+        self.require_plain_launch("make objects that outlive it")?;
         if self.kernel().name == COMBINER {
             return refuse("a reduction's combiner cannot store new objects", "store them in the kernel");
         }

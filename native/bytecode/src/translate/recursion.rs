@@ -46,6 +46,10 @@ impl Translator<'_, '_> {
         self.recursion.as_mut().map_or_else(invalid, Ok)
     }
 
+    pub(crate) fn is_in_recursion(&self) -> bool {
+        self.recursion.is_some()
+    }
+
     fn channel(&mut self, purpose: Purpose) -> Result<usize> {
         let site = self.recursion()?.site;
         Ok(self.session.learned.channels.named(site, purpose))

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use zonda_ir::analysis::is_invariant;
 use zonda_ir::{BinaryOp, Block, Conversion, Op, Predicate, Type, Value};
-use zonda_kernel::Parameter;
+use zonda_kernel::{ParallelLoop, Parameter};
 
 use super::interval::Interval;
 use super::ranges::Ranges;
@@ -52,20 +52,20 @@ impl Sum {
 
 pub struct Former<'r, 't, 'a> {
     ranges: &'r mut Ranges<'t, 'a>,
-    nested_tables: &'r [u32],
+    parallel: &'r ParallelLoop,
     block: Block,
     ints: Vec<Sum>,
 }
 
 impl<'r, 't, 'a> Former<'r, 't, 'a> {
-    /// Of a pointer, as seen in a block. `nested_tables` are those of the parallel loop.
+    /// Of a pointer, as seen in a block.
     pub fn form(
         ranges: &'r mut Ranges<'t, 'a>,
-        nested_tables: &'r [u32],
+        parallel: &'r ParallelLoop,
         pointer: Value,
         block: Block,
     ) -> Option<Form> {
-        let (mut former, mut levels) = (Former { ranges, nested_tables, block, ints: Vec::new() }, Vec::new());
+        let (mut former, mut levels) = (Former { ranges, parallel, block, ints: Vec::new() }, Vec::new());
         let mut next = Some(pointer);
         while let Some(pointer) = next {
             let (sum, base) = former.offset(pointer)?;
@@ -79,7 +79,7 @@ impl<'r, 't, 'a> Former<'r, 't, 'a> {
     fn outer_place(&mut self, base: Value, sum: &mut Sum) -> Option<Option<Value>> {
         let kernel = self.ranges.analyses.kernel;
         match (&kernel[base].op, self.ranges.function.parameter_of(base)) {
-            (_, Some(Parameter::Address(binding))) if self.nested_tables.contains(&binding) => {
+            (_, Some(Parameter::Address(binding))) if self.parallel.nested_tables.contains(&binding) => {
                 let is_loaded = |term: &&Term| matches!(kernel[term.variable].op, Op::Load { .. });
                 let [first_row] = Vec::from_iter(sum.terms.iter().filter(is_loaded).map(|it| it.variable))[..] else {
                     return None;
@@ -89,10 +89,26 @@ impl<'r, 't, 'a> Former<'r, 't, 'a> {
                 self.ints.retain(|int| int.terms.iter().all(|term| term.variable != first_row));
                 Some(kernel[first_row].op.pointer())
             }
-            (_, Some(Parameter::Address(_))) => Some(None),
+            (_, Some(Parameter::Address(_))) => {
+                let mut starts = sum.terms.iter().map(|term| term.variable).filter(|&it| self.is_row_start(it));
+                let (Some(start), None) = (starts.next(), starts.next()) else { return Some(None) };
+                // What is left is the index within the row.
+                self.ints.iter_mut().chain([sum]).for_each(|it| it.terms.retain(|term| term.variable != start));
+                Some(kernel[start].op.pointer())
+            }
             (&Op::Convert(Conversion::Bitcast, address), _) => kernel[address].op.pointer().map(Some),
             _ => None,
         }
+    }
+
+    fn is_row_start(&self, value: Value) -> bool {
+        let kernel = self.ranges.analyses.kernel;
+        let Op::Load { mut pointer, .. } = kernel[value].op else { return false };
+        while let Op::Offset { base, .. } = kernel[pointer].op {
+            pointer = base;
+        }
+        let parameter = self.ranges.function.parameter_of(pointer);
+        self.parallel.row_starts.iter().any(|&binding| parameter == Some(Parameter::Address(binding)))
     }
 
     /// How far a pointer is from the one that it is reckoned from, and that one.

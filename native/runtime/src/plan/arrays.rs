@@ -26,7 +26,7 @@ pub struct Mark<'a> {
 #[derive(Default)]
 pub(super) struct Marked {
     pub storage: Option<Arc<Storage>>,
-    copied: bool,
+    pub copied: bool,
 }
 
 pub(super) struct Arrays<'a> {

@@ -9,6 +9,7 @@ mod code;
 mod parameters;
 mod recording;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -32,7 +33,7 @@ pub struct Plan {
     /// `None` before the first run, and after a failure that leaves it in doubt.
     kept: Mutex<Option<Kept>>,
     /// The device's copy of each marked array.
-    marked: Mutex<Vec<Marked>>,
+    marked: Arc<Mutex<Vec<Marked>>>,
 }
 
 struct Kept {
@@ -58,7 +59,7 @@ impl From<Error> for Failure {
 
 impl Plan {
     pub fn new(device: &'static Device, rewrite: Rewrite) -> Plan {
-        Plan { device, rewrite, kept: Mutex::default(), marked: Mutex::default() }
+        Plan { device, rewrite, kept: Mutex::default(), marked: Arc::default() }
     }
 
     pub fn device(&self) -> &'static Device {
@@ -84,6 +85,22 @@ impl Plan {
     pub fn run<'a>(&self, steps: &[Step<'a>], marks: &[Mark<'a>], profiled: bool) -> Result<Vec<Span>, Failure> {
         self.device.unless_lost(|| steps.iter().try_for_each(|step| step.check(self.device)))?;
         self.run_checked(steps, marks, profiled).inspect_err(|failure| self.device.note(&failure.error))
+    }
+
+    /// Runs some of the steps, and replays nothing. The marked arrays stay on the device from the first such stage of a
+    /// run to the last.
+    pub fn run_stage<'a>(
+        &self,
+        steps: &[Step<'a>],
+        marks: &[Mark<'a>],
+        is_first: bool,
+        profiled: bool,
+    ) -> Result<Vec<Span>, Failure> {
+        for (marked, mark) in self.marked.lock().iter_mut().zip(marks) {
+            marked.copied &= mark.once || !is_first;
+        }
+        let marks = Vec::from_iter(marks.iter().map(|&mark| Mark { once: true, ..mark }));
+        Plan { marked: self.marked.clone(), ..Plan::new(self.device, self.rewrite) }.run(steps, &marks, profiled)
     }
 
     fn run_checked<'a>(&self, steps: &[Step<'a>], marks: &[Mark<'a>], profiled: bool) -> Result<Vec<Span>, Failure> {

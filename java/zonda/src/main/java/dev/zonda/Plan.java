@@ -7,6 +7,7 @@ import dev.zonda.internal.Wire;
 import dev.zonda.internal.bridge.Interruption;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
+import dev.zonda.internal.kernel.Marks;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
@@ -18,6 +19,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * A {@link TaskGraph}, compiled for one device.
@@ -32,19 +35,40 @@ public final class Plan implements AutoCloseable {
     private final List<Step> steps = new ArrayList<>();
     private final long handle;
     private final Cleaner.Cleanable freeing;
-    private final long[] compileNanos;
+    /** Null if nothing is marked. */
+    private final Marks marks;
+    /** A run may be several native calls, with Java's copying of objects between them. */
+    private final Lock turn = new ReentrantLock();
+
+    private long[] compileNanos;
+    private volatile boolean closed;
     private volatile CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
 
-    Plan(Device device, List<String> names, List<Task> tasks, List<Step> marks) {
+    Plan(Device device, List<String> names, List<Task> tasks, List<Step> arrayMarks, Marks marks) {
         this.device = device;
         this.names = names;
         this.tasks = tasks;
+        this.marks = marks;
         tasks.forEach(task -> steps.addAll(task.steps()));
-        steps.addAll(marks);
-        Wire out = Step.write(steps);
+        steps.addAll(arrayMarks);
         handle = Native.newPlan(device.handle());
         freeing = Resource.register(this, handle, Native::closePlan);
-        compileNanos = Native.buildPlan(handle, out.words(), out.objects());
+        if (marks == null) {
+            build();
+        } else {
+            try (marks) {
+                marks.settle(this::build);
+            }
+        }
+    }
+
+    private void build() {
+        Wire out = Step.write(steps);
+        long[] nanos = Native.buildPlan(handle, out.words(), out.objects(), marks);
+        for (int step = 0; compileNanos != null && step < nanos.length; step++) {
+            nanos[step] += compileNanos[step];
+        }
+        compileNanos = nanos;
     }
 
     /** The device that the plan runs on. */
@@ -77,7 +101,8 @@ public final class Plan implements AutoCloseable {
 
     /** Runs the tasks once, and says where the time went. They are issued one by one, between timestamps. */
     public Profile profile() {
-        return new Profile(device, names, tasks, compileNanos, Wire.listOf(run(true), Schema.Span::read));
+        List<Schema.Span> spans = Wire.listOf(run(true), Schema.Span::read);
+        return new Profile(device, names, tasks, compileNanos, spans);
     }
 
     /**
@@ -95,6 +120,19 @@ public final class Plan implements AutoCloseable {
         } finally {
             freeing.clean();
             tasks.forEach(task -> task.release().run());
+            closed = true;
+            freeMarksIfClosed();
+        }
+    }
+
+    /** A run that is still going on does this when it ends. */
+    private void freeMarksIfClosed() {
+        if (closed && marks != null && turn.tryLock()) {
+            try {
+                marks.close();
+            } finally {
+                turn.unlock();
+            }
         }
     }
 
@@ -102,7 +140,17 @@ public final class Plan implements AutoCloseable {
         Wire out = Step.write(steps);
         Interruption interruption = Interruption.watch(device);
         try {
-            long[] spans = Native.runPlan(interruption.caller, handle, out.words(), out.objects(), profiled);
+            long[] spans;
+            turn.lock();
+            try {
+                if (marks != null) {
+                    marks.begin(this::build);
+                }
+                spans = Native.runPlan(interruption.caller, handle, out.words(), out.objects(), marks, profiled);
+            } finally {
+                turn.unlock();
+                freeMarksIfClosed();
+            }
             tasks.forEach(task -> task.afterRun().run());
             return spans;
         } finally {

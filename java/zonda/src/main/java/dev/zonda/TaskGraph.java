@@ -6,6 +6,8 @@ import dev.zonda.internal.bridge.Launch;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.bridge.Uses;
+import dev.zonda.internal.kernel.Marks;
+import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -32,8 +34,12 @@ import java.util.function.Function;
  * and returns it. A graph can be compiled many times; a plan does not see tasks that are added later.
  */
 public final class TaskGraph {
+    /** Kernels use these as they are, and not through copies of their fields. */
+    private static final List<String> UNMARKABLE = List.of("jdk.internal.foreign.", "java.util.concurrent.atomic.");
+
     private final List<String> names = new ArrayList<>();
     private final List<Function<Device, Task>> tasks = new ArrayList<>();
+    private final List<Object> marked = new ArrayList<>();
     private final Set<Object> copiedOnce = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Set<Object> keptOnDevice = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -127,17 +133,21 @@ public final class TaskGraph {
     }
 
     /**
-     * Has only a plan's first run copy this array of primitives to the device. From then on the device's copy is the
-     * true one: the plan does not see changes to the array, and copies back all that its tasks may have written.
+     * Has only a plan's first run copy this array or object to the device, with all that the tasks reach through it. From
+     * then on the device's copy is the true one: the plan does not see changes to the data, and copies back what its
+     * tasks write. They may change the numbers in marked objects, but not the references.
      */
-    public synchronized TaskGraph copyOnce(Object array) {
-        copiedOnce.add(requireArray(array));
+    public synchronized TaskGraph copyOnce(Object data) {
+        mark(copiedOnce, data);
         return this;
     }
 
-    /** Has a plan never copy this array of primitives back, so that what its tasks write there only they see. */
-    public synchronized TaskGraph keepOnDevice(Object array) {
-        keptOnDevice.add(requireArray(array));
+    /**
+     * Has a plan never copy back this array or object, or what the tasks reach through it. So what they write there only
+     * they see. They may change the numbers in marked objects, but not the references.
+     */
+    public synchronized TaskGraph keepOnDevice(Object data) {
+        mark(keptOnDevice, data);
         return this;
     }
 
@@ -149,28 +159,35 @@ public final class TaskGraph {
      */
     public synchronized Plan compile(Device device) {
         Objects.requireNonNull(device, "device");
-        Set<Object> marked = Collections.newSetFromMap(new IdentityHashMap<>());
-        marked.addAll(copiedOnce);
-        marked.addAll(keptOnDevice);
-        List<Step> marks = new ArrayList<>();
-        for (Object array : marked) {
-            boolean once = copiedOnce.contains(array);
-            boolean kept = keptOnDevice.contains(array);
-            marks.add(() -> new Schema.Step.Mark(Uses.ofArray(array, false), once, kept));
+        List<Step> arrayMarks = new ArrayList<>();
+        for (Object data : marked) {
+            boolean once = copiedOnce.contains(data);
+            boolean kept = keptOnDevice.contains(data);
+            if (Uses.elementBytes(data) > 0) {
+                arrayMarks.add(() -> new Schema.Step.Mark(Uses.ofArray(data, false), once, kept));
+            }
         }
         return new Plan(
                 device,
                 List.copyOf(names),
                 tasks.stream().map(task -> task.apply(device)).toList(),
-                marks);
+                arrayMarks,
+                marked.isEmpty() ? null : new Marks(device.handle(), inOrder(copiedOnce), inOrder(keptOnDevice)));
     }
 
-    private static Object requireArray(Object array) {
-        if (Uses.elementBytes(Objects.requireNonNull(array, "array")) == 0) {
-            throw new IllegalArgumentException("Only an array of primitives can be marked, not a "
-                    + array.getClass().getTypeName());
+    private List<Object> inOrder(Set<Object> some) {
+        return marked.stream().filter(some::contains).toList();
+    }
+
+    private void mark(Set<Object> kind, Object data) {
+        String name = Objects.requireNonNull(data, "data").getClass().getName();
+        if (data instanceof Tensor || data instanceof Buffer || UNMARKABLE.stream().anyMatch(name::startsWith)) {
+            throw new IllegalArgumentException("Only arrays and plain objects can be marked, not a " + name);
         }
-        return array;
+        if (!copiedOnce.contains(data) && !keptOnDevice.contains(data)) {
+            marked.add(data);
+        }
+        kind.add(data);
     }
 
     private TaskGraph add(String name, Launch launch) {

@@ -185,7 +185,7 @@ class PlanTest {
         assertArrayEquals(new int[] {22, 34}, out);
         assertArrayEquals(new int[] {5, 5}, scratch);
         assertArrayEquals(new int[] {10, 20}, state);
-        assertThrows(IllegalArgumentException.class, () -> graph.copyOnce(new int[1][1]));
+        assertThrows(IllegalArgumentException.class, () -> graph.copyOnce(IntBuffer.allocate(1)));
     }
 
     @EachDevice

@@ -84,10 +84,10 @@ public final class Native {
     public static native long newPlan(int device);
 
     /** Gives the nanoseconds that each step took to compile. */
-    public static native long[] buildPlan(long plan, long[] words, Object[] objects);
+    public static native long[] buildPlan(long plan, long[] words, Object[] objects, Object marks);
 
     /** If it is profiled, gives a list of {@link Schema.Span}. */
-    public static native long[] runPlan(long caller, long plan, long[] words, Object[] objects, boolean profiled);
+    public static native long[] runPlan(long caller, long plan, long[] words, Object[] objects, Object marks, boolean profiled);
 
     public static native void requirePlan(long plan);
 

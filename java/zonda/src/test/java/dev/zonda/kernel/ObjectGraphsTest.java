@@ -276,10 +276,5 @@ class ObjectGraphsTest {
             assertEquals(4, plan.profile().tasks().size());
         }
         assertEquals(List.of(16f, 25.0), List.of(out[3], particles[3].speed));
-        String message = assertThrows(
-                        IllegalArgumentException.class,
-                        () -> graph.keepOnDevice(out).compile(device))
-                .getMessage();
-        assertTrue(message.contains("keepOnDevice"), message);
     }
 }

@@ -13,7 +13,22 @@ abstract class Column {
         COUNTERS
     }
 
+    /**
+     * Which column it is, in any launch.
+     *
+     * @param owner as in a class file, the name of the class that declares the field, if it is one
+     */
+    record Key(Class<?> type, Portion portion, String owner, String name, char descriptor) {
+        boolean isReference() {
+            return descriptor == 'L';
+        }
+    }
+
+    /** What a kernel does with one. */
+    record Use(Key key, boolean read, boolean written) {}
+
     final Population population;
+    final Key key;
     final Portion portion;
     final boolean written;
     /** Of the field in its holder. */
@@ -21,18 +36,18 @@ abstract class Column {
 
     private final Object staticHolder;
 
-    /** @param owner as in a class file, the name of the class that declares the field, if it is one */
-    Column(Population population, Portion portion, boolean written, String owner, String name) {
+    Column(Population population, Key key, boolean written) {
         this.population = population;
-        this.portion = portion;
+        this.key = key;
         this.written = written;
+        portion = key.portion();
         if (portion == Portion.STATIC) {
-            RawFields.Static field = RawFields.findStatic(population.type, name);
+            RawFields.Static field = RawFields.findStatic(population.type, key.name());
             staticHolder = field.holder();
             offset = field.offset();
         } else {
             staticHolder = null;
-            offset = portion == Portion.FIELD ? RawFields.offset(declaring(owner), name) : 0;
+            offset = portion == Portion.FIELD ? RawFields.offset(declaring(key.owner()), key.name()) : 0;
         }
     }
 
@@ -46,11 +61,21 @@ abstract class Column {
 
     /** How many of the JVM's objects it is about. */
     final int rows() {
-        return portion == Portion.STATIC ? 1 : population.size;
+        return portion == Portion.STATIC ? 1 : population.size();
+    }
+
+    /** How many of those a plan keeps on the device. */
+    final int inherited() {
+        return portion == Portion.STATIC || portion == Portion.COUNTERS ? 0 : population.inherited;
+    }
+
+    /** Where a row starts in its array. */
+    final int indexOf(int row) {
+        return portion == Portion.ELEMENTS ? population.starts[row] : row;
     }
 
     final Object holder(int row) {
-        return portion == Portion.STATIC ? staticHolder : population.objects[row];
+        return portion == Portion.STATIC ? staticHolder : population.objects()[row];
     }
 
     /** With the room for what the kernel makes. A kernel may load the first element even of an empty one. */
@@ -65,14 +90,8 @@ abstract class Column {
                 });
     }
 
-    /** Makes the array that the kernel gets. It may be complete only after {@link #load}. */
+    /** Makes the array that the kernel gets. One of numbers has yet to be loaded. */
     abstract Object allocate();
-
-    /** Fills in some rows. Threads may do others at once. */
-    abstract void load(int from, int to);
-
-    /** Writes back what has changed in some rows. */
-    abstract void store(int from, int to);
 
     /** Sets the field of an object that the kernel has made. */
     abstract void initialize(Object object, int row);

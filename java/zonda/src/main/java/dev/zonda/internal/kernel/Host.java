@@ -21,9 +21,11 @@ final class Host {
 
     private Host() {}
 
-    static Object graph(Object lookup, Object[] classes, long[] codes, String[] names, Object[] roots) {
+    /** @param marks those of the plan that the launch is in, or null */
+    static Object graph(Object lookup, Object[] classes, long[] codes, String[] names, Object[] roots, Object marks) {
         trusted = (MethodHandles.Lookup) lookup;
-        return new ObjectGraph(classes, codes, names, roots);
+        List<Column.Use> uses = ObjectGraph.uses(classes, codes, names);
+        return marks == null ? new ObjectGraph(classes, uses, roots, null) : ((Marks) marks).graph(classes, uses, roots);
     }
 
     static String intern(String text) {

@@ -1,29 +1,43 @@
 package dev.zonda.internal.kernel;
 
+import dev.zonda.internal.ElementType;
 import java.lang.reflect.Array;
 
 /** A column of primitives. */
 final class NumberColumn extends Column {
     private static final String DESCRIPTORS = "ZBCSIJFD";
-    private static final Class<?>[] TYPES = {
-        boolean.class, byte.class, char.class, short.class, int.class, long.class, float.class, double.class
-    };
     private static final int[] SIZES = {1, 1, 2, 2, 4, 8, 4, 8};
+    private static final Class<?>[] INTEGERS = {byte.class, short.class, int.class, long.class};
 
-    private final char descriptor;
-    private final Class<?> type;
     private final int size;
+    /** Of its array. Only the elements of arrays keep their own. */
+    private final Class<?> type;
+
     private final long first;
+    /** Where the first rows are, if a plan keeps them on the device. */
+    private final Residents residents;
+
     private Object values;
     /** What was loaded, so that what another thread writes meanwhile is not overwritten. */
     private Object original;
 
-    NumberColumn(Population population, Portion portion, boolean written, String owner, String name, char descriptor) {
-        super(population, portion, written, owner, name);
-        this.descriptor = descriptor;
-        type = TYPES[DESCRIPTORS.indexOf(descriptor)];
-        size = SIZES[DESCRIPTORS.indexOf(descriptor)];
+    NumberColumn(Population population, Key key, boolean written, Residents residents) {
+        super(population, key, written);
+        this.residents = residents;
+        size = SIZES[DESCRIPTORS.indexOf(key.descriptor())];
+        type = portion == Portion.ELEMENTS
+                ? population.type.getComponentType()
+                : INTEGERS[Integer.numberOfTrailingZeros(size)];
         first = RawFields.firstElement(type.arrayType());
+    }
+
+    ElementType elementType() {
+        return switch (size) {
+            case 1 -> ElementType.BYTE;
+            case 2 -> ElementType.SHORT;
+            case 4 -> ElementType.INT;
+            default -> ElementType.LONG;
+        };
     }
 
     private long at(int index) {
@@ -35,28 +49,44 @@ final class NumberColumn extends Column {
     }
 
     Object boxAt(int row) {
-        return ArrayBits.box(descriptor, RawFields.get(values, at(row), size));
+        return ArrayBits.box(key.descriptor(), RawFields.get(values, at(row), size));
     }
 
     @Override
     Object allocate() {
         Population all = population;
-        values = portion == Portion.COUNTERS
-                ? new int[] {all.size, all.elements(), all.rowLimit, all.elementLimit}
-                : Array.newInstance(type, length());
-        original = written ? Array.newInstance(type, indexOf(rows())) : null;
+        if (portion == Portion.COUNTERS) {
+            values = new int[] {all.size(), all.elements(), all.rowLimit, all.elementLimit};
+        } else {
+            values = hasRoom() ? Array.newInstance(type, length()) : Spares.take(type, length());
+        }
+        original = written ? Spares.take(type, indexOf(rows())) : null;
+        if (inherited() > 0) {
+            residents.numbers(key).storage.download(0, values, indexOf(inherited()));
+        }
         return values;
     }
 
-    private int indexOf(int row) {
-        return portion == Portion.ELEMENTS ? population.starts[row] : row;
+    /** What the kernel makes starts as zeros, and is read for an exception after all else has gone back. */
+    private boolean hasRoom() {
+        return population.rowLimit > population.size();
     }
 
-    @Override
+    /** Comes last. */
+    void release() {
+        if (!hasRoom()) {
+            Spares.give(values);
+            values = null;
+        }
+        Spares.give(original);
+        original = null;
+    }
+
+    /** Fills in some rows that are not inherited. Threads may do others at once. */
     void load(int from, int to) {
         int[] starts = population.starts;
         if (portion == Portion.FIELD) {
-            loadFields(population.objects, values, from, to);
+            FieldCopies.load(population.objects(), offset, values, from, to);
         }
         for (int row = from; row < to && portion != Portion.FIELD; row++) {
             switch (portion) {
@@ -73,32 +103,10 @@ final class NumberColumn extends Column {
         }
     }
 
-    /** The JIT reloads every field after each raw access, so these two loops have all that they need in variables. */
-    private void loadFields(Object[] objects, Object array, int from, int to) {
-        long field = offset;
-        int bytes = size;
-        long at = at(from);
-        for (int row = from; row < to; row++, at += bytes) {
-            RawFields.put(array, at, bytes, RawFields.get(objects[row], field, bytes));
-        }
-    }
-
-    private void storeFields(Object[] objects, Object array, Object before, int from, int to) {
-        long field = offset;
-        int bytes = size;
-        long at = at(from);
-        for (int row = from; row < to; row++, at += bytes) {
-            long bits = RawFields.get(array, at, bytes);
-            if (bits != RawFields.get(before, at, bytes)) {
-                RawFields.put(objects[row], field, bytes, bits);
-            }
-        }
-    }
-
-    @Override
+    /** Writes back what has changed in some such rows. */
     void store(int from, int to) {
         if (portion == Portion.FIELD) {
-            storeFields(population.objects, values, original, from, to);
+            FieldCopies.store(population.objects(), offset, values, original, from, to);
             return;
         }
         long start = portion == Portion.ELEMENTS ? first : offset;
@@ -110,6 +118,23 @@ final class NumberColumn extends Column {
                 }
             }
         }
+    }
+
+    /** Gives the inherited rows back to the device's copy. */
+    void storeInherited() {
+        if (inherited() > 0) {
+            Residents.Numbers resident = residents.numbers(key);
+            resident.expectWrites();
+            resident.storage.upload(0, values, indexOf(inherited()));
+        }
+    }
+
+    /** An array to put all the rows in, of which those that it had until now become the original. */
+    Object renew() {
+        Object free = original == null ? Spares.take(type, length()) : original;
+        original = values;
+        values = free;
+        return values;
     }
 
     @Override

@@ -17,7 +17,13 @@ final class ReferenceColumn extends Column {
 
     private final ObjectGraph graph;
     private final boolean read;
-    /** The first references are to the rows from 0 on, and are not written out unless the kernel loads them. */
+    private final ReferenceColumn resident;
+    /** For each of its tags, the one here. */
+    private long[] tags;
+    /**
+     * The first references are the resident ones, or else to the rows from 0 on. They are not written out unless the
+     * kernel loads them.
+     */
     private int implied;
 
     private long impliedTag;
@@ -29,17 +35,32 @@ final class ReferenceColumn extends Column {
     private long lastTag;
     private long[] values;
 
-    ReferenceColumn(
-            ObjectGraph graph,
-            Population population,
-            Portion portion,
-            boolean read,
-            boolean written,
-            String owner,
-            String name) {
-        super(population, portion, written, owner, name);
+    /** @param resident the same column of the objects that a plan keeps on the device, or null */
+    ReferenceColumn(ObjectGraph graph, Population population, Use use, ReferenceColumn resident) {
+        super(population, use.key(), use.written());
         this.graph = graph;
-        this.read = read;
+        read = use.read();
+        this.resident = read && indexOf(inherited()) > 0 ? resident : null;
+        if (this.resident != null) {
+            followed = inherited();
+            implied = indexOf(followed);
+            hasNull = resident.hasNull;
+            scattered = resident.scattered;
+            tags = new long[resident.classes.length() + 1];
+            resident.classes.stream().forEach(number -> {
+                tags[number + 1] = graph.populationOf(resident.graph.classAt(number)).tag;
+                classes.set((int) (tags[number + 1] >>> 32) - 1);
+            });
+        }
+    }
+
+    /** Whether it has the residents' references and no others, for as long as the kernel runs. */
+    boolean isResident() {
+        return resident != null && !written && population.isResident();
+    }
+
+    long[] inheritedTags() {
+        return tags;
     }
 
     /** Adds to the graph what the rows that are new to it lead to. Says whether there were any. */
@@ -90,29 +111,37 @@ final class ReferenceColumn extends Column {
     }
 
     private long originalAt(int index) {
+        if (resident != null && index < implied) {
+            long reference = resident.originalAt(index);
+            return tags[(int) (reference >>> 32)] | (int) reference;
+        }
         return !read ? UNREAD : index < implied ? impliedTag | index : original[index - implied];
     }
 
     @Override
     Object allocate() {
         values = new long[length()];
-        int existing = portion == Portion.ELEMENTS ? population.elements() : rows();
+        int existing = indexOf(rows());
         for (int index = 0; index < existing; index++) {
             values[index] = originalAt(index);
         }
         return values;
     }
 
-    @Override
-    void load(int from, int to) {}
-
     private boolean hasChanged(int index) {
         return values[index] != originalAt(index);
     }
 
-    @Override
-    void store(int from, int to) {
-        for (int row = from; row < to; row++) {
+    /** Writes back what has changed. */
+    void store() {
+        for (int index = 0; index < indexOf(inherited()); index++) {
+            if (hasChanged(index)) {
+                throw new UnsupportedOperationException("A task has stored a reference in a "
+                        + population.type.getTypeName()
+                        + " that copyOnce or keepOnDevice applies to. Only the numbers in those may change");
+            }
+        }
+        for (int row = inherited(); row < rows(); row++) {
             if (portion == Portion.ELEMENTS) {
                 Object[] array = (Object[]) holder(row);
                 for (int index = 0, start = population.starts[row]; index < array.length; index++) {
