@@ -195,7 +195,8 @@ impl Captures {
 
     /// The bindings that say where each of the pool's arrays starts among the elements of all.
     pub(crate) fn row_starts(&self) -> Vec<u32> {
-        let is_it = |it: &Binding| matches!(*it, Binding::Column(it) if self.pool.columns[it].portion == Portion::Starts);
+        let is_it =
+            |it: &Binding| matches!(*it, Binding::Column(it) if self.pool.columns[it].portion == Portion::Starts);
         (0..).zip(&self.bindings).filter(|(_, it)| is_it(it)).map(|(binding, _)| binding).collect()
     }
 

@@ -18,8 +18,8 @@ mod remote;
 mod translate;
 
 pub use captures::{
-    Aspect, Binding, Captures, Datum, LOG_WORDS, MANY_ROWS, Memory, Node, NodeId, Path, Print, Printed, SHORT_ROW, Stability,
-    Table,
+    Aspect, Binding, Captures, Datum, LOG_WORDS, MANY_ROWS, Memory, Node, NodeId, Path, Print, Printed, SHORT_ROW,
+    Stability, Table,
 };
 pub use class::{Class, Invocation, Lambda, Member, Name, Primitive};
 pub use fault_site::{FaultSite, Message};

@@ -62,7 +62,9 @@ pub fn gather<'local>(
             _ if !program.uses_binding(index) => UNUSED,
             Binding::Object(node, memory) => all.buffer(node, 0, memory)?.unwrap_or(UNUSED),
             Binding::Table(table) => all.table(index, &captures.tables[table])?,
-            Binding::Column(column) if let Some(handle) = all.walk.graph.as_ref().and_then(|it| it.resident(column)) => {
+            Binding::Column(column)
+                if let Some(handle) = all.walk.graph.as_ref().and_then(|it| it.resident(column)) =>
+            {
                 all.storage(handle)
             }
             Binding::Column(column) => {

@@ -55,7 +55,8 @@ impl Graph {
             jvm.objects(&Vec::from_iter(entries))?,
         ];
         let descriptor = c"(Ljava/lang/Object;[Ljava/lang/Object;[J[Ljava/lang/String;[Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
-        let object = Host::get(jvm)?.call(jvm, c"graph", descriptor, &[&arguments[..], &[walk.marks.object]].concat())?;
+        let object =
+            Host::get(jvm)?.call(jvm, c"graph", descriptor, &[&arguments[..], &[walk.marks.object]].concat())?;
         let mut graph = Graph { object, entries: Vec::new(), handles: Vec::new() };
         arguments.into_iter().for_each(|argument| jvm.delete(argument));
 

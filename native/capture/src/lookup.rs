@@ -32,7 +32,8 @@ pub fn prepare<'local>(
     let jvm = Jvm::new(env);
     let roots: SmallVec<[Ref; 2]> = roots.iter().map(|root| Ref(root.as_raw())).collect();
     let class = Known::of_kernel(jvm, roots[0])?;
-    let (mut walk, policy) = (Walk::new(jvm, &roots, marks), Policy { has_marks: marks.has_objects(), only_by_need: false });
+    let (mut walk, policy) =
+        (Walk::new(jvm, &roots, marks), Policy { has_marks: marks.has_objects(), only_by_need: false });
     let mut variant = find_variant(&class, target, policy, &mut walk)?;
     if marks.is_lost_in(jvm, walk.graph.as_ref())? {
         walk.release(&variant.steps);

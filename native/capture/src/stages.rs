@@ -109,10 +109,11 @@ fn uses(kernel: &Prepared<'_>, written: &Column, is_resident: bool) -> bool {
     let has_class = |node: usize| nodes[node].seen.classes.contains(&written.class);
     // No node leads to a marked object.
     columns(kernel).any(|(it, is_too)| is_it(it) && !(is_resident && is_too))
-        || !is_resident && nodes.iter().any(|node| match node.path {
-            Path::Field(parent, _, ref field) => written.field() == Some(field) && has_class(parent),
-            Path::Static(_, ref field) => written.field() == Some(field),
-            Path::Elements(parent) => written.portion == Portion::Elements && has_class(parent),
-            Path::Root(_) | Path::Text(_) => false,
-        })
+        || !is_resident
+            && nodes.iter().any(|node| match node.path {
+                Path::Field(parent, _, ref field) => written.field() == Some(field) && has_class(parent),
+                Path::Static(_, ref field) => written.field() == Some(field),
+                Path::Elements(parent) => written.portion == Portion::Elements && has_class(parent),
+                Path::Root(_) | Path::Text(_) => false,
+            })
 }

@@ -135,7 +135,8 @@ impl Variant {
         jvm.in_frame(256, || {
             let mut heap = JavaHeap::new(jvm, roots, marks);
             let translate = || {
-                let Translation { parallel, captures, fault_sites } = zonda_bytecode::translate(*target, policy, &mut heap)?;
+                let Translation { parallel, captures, fault_sites } =
+                    zonda_bytecode::translate(*target, policy, &mut heap)?;
                 Ok((Program::new(parallel, *target, tuning())?, captures, fault_sites))
             };
             let (program, mut captures, fault_sites) = timed(translate).map_err(|refusal| refuse(jvm, &refusal))?;

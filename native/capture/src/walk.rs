@@ -150,7 +150,8 @@ impl<'a, 'local> Walk<'a, 'local> {
         let is_array = |row: &&Row| row.class().is_some_and(|class| step.classes[class].element.is_some());
         let arrays = || self.rows[node].iter().filter(is_array);
         let count = arrays().count();
-        count >= MANY_ROWS && arrays().map(|row| self.jvm.length(row.object) as usize).sum::<usize>() <= count * SHORT_ROW
+        count >= MANY_ROWS
+            && arrays().map(|row| self.jvm.length(row.object) as usize).sum::<usize>() <= count * SHORT_ROW
     }
 
     fn has_marked(&self, node: NodeId) -> Result<bool> {
@@ -184,7 +185,9 @@ impl<'a, 'local> Walk<'a, 'local> {
             Aspect::Capacity => return Ok(self.rows[node].len().max(1).next_multiple_of(8) as u64),
             Aspect::Many => return Ok((self.rows[node].len() >= MANY_ROWS).into()),
             Aspect::ManyShort => return Ok(self.has_many_short_arrays(step, node).into()),
-            Aspect::LongInPool => return Ok(self.graph.as_ref().map_or(Ok(false), |it| it.has_long_arrays(jvm))?.into()),
+            Aspect::LongInPool => {
+                return Ok(self.graph.as_ref().map_or(Ok(false), |it| it.has_long_arrays(jvm))?.into());
+            }
             Aspect::Marked => return Ok(self.has_marked(node)?.into()),
             Aspect::Row => return Ok(entry().0),
             Aspect::Start => return Ok(entry().1),

@@ -63,8 +63,15 @@ fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> 
     let mut functions = read(name).into_iter();
     let (body, combiner) = (functions.next().unwrap(), functions.next());
     let (bindings, changeable_scalars) = (body.parameters.len(), if name == "plans" { vec![1] } else { Vec::new() });
-    let parallel =
-        ParallelLoop { body, combiner, start: None, bindings, nested_tables: Vec::new(), row_starts: Vec::new(), changeable_scalars };
+    let parallel = ParallelLoop {
+        body,
+        combiner,
+        start: None,
+        bindings,
+        nested_tables: Vec::new(),
+        row_starts: Vec::new(),
+        changeable_scalars,
+    };
     let target = Target { capabilities, form, options: Options::default() };
     let program = Program::new(parallel, target, Tuning { forced: forced.into(), ..Tuning::default() }).unwrap();
     let (scalars, extent) = (vec![SIZE; bindings], [0, 1, 2].map(|axis| if axis < form.axes() { SIZE } else { 1 }));

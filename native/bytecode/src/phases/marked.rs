@@ -60,7 +60,8 @@ fn carries_only(code: &Code, header: usize, cycle: &Cycle, slot: usize) -> bool 
 /// Whether all that is caught of a loop's exceptions in its own method is caught inside the loop.
 fn catches_inside(code: &Code, cycle: &Cycle) -> bool {
     let blocks = &code.flow.blocks;
-    let ends = |block: usize| cycle.blocks[block] || blocks[block].ending.is_none() || blocks[block].handlers.is_empty();
+    let ends =
+        |block: usize| cycle.blocks[block] || blocks[block].ending.is_none() || blocks[block].handlers.is_empty();
     cycle.blocks.ones().map(|block| &blocks[block]).all(|block| {
         block.handlers.iter().all(|&handler| cycle.blocks[handler]) && block.successors.iter().all(|&next| ends(next))
     })
@@ -285,7 +286,8 @@ impl Translator<'_, '_> {
 }
 
 fn is_set(kernel: &Kernel, mut values: Range<usize>, variable: Option<Value>) -> bool {
-    let stores = |index| matches!(kernel[Value(index as u32)].op, Op::Store { pointer, .. } if Some(pointer) == variable);
+    let stores =
+        |index| matches!(kernel[Value(index as u32)].op, Op::Store { pointer, .. } if Some(pointer) == variable);
     variable.is_some() && values.any(stores)
 }
 

@@ -203,7 +203,8 @@ impl<'h> Session<'h> {
             let start = start.or(own_start);
             let (bindings, nested_tables) = (captures.bindings.len(), captures.nested_tables());
             let row_starts = captures.row_starts();
-            let parallel = ParallelLoop { body, combiner, start, bindings, nested_tables, row_starts, changeable_scalars };
+            let parallel =
+                ParallelLoop { body, combiner, start, bindings, nested_tables, row_starts, changeable_scalars };
             Translation { parallel, captures, fault_sites }
         }))
     }

@@ -93,9 +93,7 @@ impl Apartness {
         for origin in written {
             let own =
                 plain.iter().filter(|it| origins.of(it.1).contains(&origin) && (only.is_none() || writes(it.0.inst)));
-            let formed = own.map(|&(it, pointer)| {
-                Some((it, Former::form(&mut ranges, parallel, pointer, it.block)?))
-            });
+            let formed = own.map(|&(it, pointer)| Some((it, Former::form(&mut ranges, parallel, pointer, it.block)?)));
             let Some(formed) = formed.collect::<Option<Vec<_>>>() else {
                 buffers.push(Buffer { binding: origin.binding, keys: Vec::new(), sites: None });
                 continue;

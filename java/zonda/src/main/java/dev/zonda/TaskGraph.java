@@ -181,7 +181,9 @@ public final class TaskGraph {
 
     private void mark(Set<Object> kind, Object data) {
         String name = Objects.requireNonNull(data, "data").getClass().getName();
-        if (data instanceof Tensor || data instanceof Buffer || UNMARKABLE.stream().anyMatch(name::startsWith)) {
+        if (data instanceof Tensor
+                || data instanceof Buffer
+                || UNMARKABLE.stream().anyMatch(name::startsWith)) {
             throw new IllegalArgumentException("Only arrays and plain objects can be marked, not a " + name);
         }
         if (!copiedOnce.contains(data) && !keptOnDevice.contains(data)) {

@@ -87,7 +87,8 @@ class PlanMarksTest {
             }
 
             Body[] both = bodies(count);
-            try (Plan plan = simulation(both, out).copyOnce(both).keepOnDevice(both).compile(device)) {
+            try (Plan plan =
+                    simulation(both, out).copyOnce(both).keepOnDevice(both).compile(device)) {
                 plan.run();
                 assertEquals(3, plan.profile().tasks().size());
             }

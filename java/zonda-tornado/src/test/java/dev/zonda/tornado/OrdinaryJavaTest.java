@@ -64,8 +64,8 @@ class OrdinaryJavaTest {
 
     @Test
     void referencesAreNotStoredNorArraysCopiedWithObjects() {
-        List<Body<Cell[], Cell>> bodies = List.of(
-                (all, one) -> all[0].next = one, (all, one) -> all[1].value = all[0].history[0]);
+        List<Body<Cell[], Cell>> bodies =
+                List.of((all, one) -> all[0].next = one, (all, one) -> all[1].value = all[0].history[0]);
         for (Body<Cell[], Cell> body : bodies) {
             String message = assertThrows(
                             KernelCompileException.class, () -> Tasks.run(body, cells(), new Cell(), null, 1))

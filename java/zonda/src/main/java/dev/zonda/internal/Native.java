@@ -87,7 +87,8 @@ public final class Native {
     public static native long[] buildPlan(long plan, long[] words, Object[] objects, Object marks);
 
     /** If it is profiled, gives a list of {@link Schema.Span}. */
-    public static native long[] runPlan(long caller, long plan, long[] words, Object[] objects, Object marks, boolean profiled);
+    public static native long[] runPlan(
+            long caller, long plan, long[] words, Object[] objects, Object marks, boolean profiled);
 
     public static native void requirePlan(long plan);
 

@@ -15,12 +15,18 @@ import java.awt.image.BufferedImage;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
+import java.time.DayOfWeek;
+import java.time.Month;
 import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Random numbers, heap buffers and images. */
+/** Random numbers, collections of enums, streams, heap buffers and images. */
 class JdkClassesTest {
     @EachDevice
     void aSeededRandomGivesJavasNumbers(Device device) {
@@ -60,6 +66,23 @@ class JdkClassesTest {
             assertEquals(0, product / all.length, 0.0045);
         }
         Arrays.stream(dice).forEach(throwsOfOneFace -> assertEquals(2 * count / 6.0, throwsOfOneFace, 220));
+    }
+
+    @EachDevice
+    void collectionsOfEnumsAreRead(Device device) {
+        Map<DayOfWeek, Integer> hours = new EnumMap<>(Map.of(DayOfWeek.MONDAY, 8, DayOfWeek.FRIDAY, 5));
+        Set<DayOfWeek> weekend = EnumSet.of(DayOfWeek.SATURDAY, DayOfWeek.SUNDAY);
+        Object[] keys = {DayOfWeek.MONDAY, DayOfWeek.SUNDAY, Month.JANUARY, Month.JUNE, Month.DECEMBER, "text", null};
+        agrees(device, keys.length, i -> hours.getOrDefault(keys[i], -1) + (weekend.contains(keys[i]) ? 100 : 0));
+    }
+
+    @EachDevice
+    void sequentialStreamsRun(Device device) {
+        int[][] rows = {{4, 5, 6}, {}, {-1}};
+        agrees(
+                device,
+                9,
+                i -> Arrays.stream(rows[i % 3]).map(value -> value * i).sum());
     }
 
     @EachDevice

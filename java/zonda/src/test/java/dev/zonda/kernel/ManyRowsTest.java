@@ -61,7 +61,7 @@ class ManyRowsTest {
         writesAlike(device, ManyRowsTest::adder);
         String code = device.inspect(COUNT, adder(rows())).ir();
         assertFalse(code.contains("atomic"), code);
-        assertTrue(code.contains("an_array") || code.contains("an array"), code);
+        assertTrue(code.contains("an_array"), code);
     }
 
     @EachDevice
@@ -83,7 +83,8 @@ class ManyRowsTest {
     @EachDevice
     void aRaceBetweenThemIsFound(Device device) {
         int[][] rows = rows();
-        assertThrows(DataRaceException.class, () -> device.forEach(COUNT - 1, i -> rows[i + 1][0] = 2 * rows[i][0] + 1));
+        assertThrows(
+                DataRaceException.class, () -> device.forEach(COUNT - 1, i -> rows[i + 1][0] = 2 * rows[i][0] + 1));
         assertArrayEquals(rows(), rows);
     }
 

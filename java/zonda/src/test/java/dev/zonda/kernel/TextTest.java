@@ -34,6 +34,15 @@ class TextTest {
     }
 
     @EachDevice
+    void caseAndSpacesAreThoseOfUnicode(Device device) {
+        String[] words = {
+            "", " \t", "\u2003", "Caf\u00e9", "CAF\u00c9", "cafe", "\u0131", "I", "\ud801\udc00", "\ud801\udc28"
+        };
+        agrees(device, 100, i -> bits(words[i % 10].equalsIgnoreCase(words[i / 10]), words[i % 10].isBlank()));
+        agrees(device, 10, i -> words[i].chars().filter(letter -> letter != 'a').sum());
+    }
+
+    @EachDevice
     void constantsAndCapturedStringsMix(Device device) {
         for (String text : new String[] {"relu", new String("relu"), "\u4e16 42"}) {
             agrees(device, 40, i -> {

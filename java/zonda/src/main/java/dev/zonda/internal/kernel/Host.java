@@ -25,7 +25,9 @@ final class Host {
     static Object graph(Object lookup, Object[] classes, long[] codes, String[] names, Object[] roots, Object marks) {
         trusted = (MethodHandles.Lookup) lookup;
         List<Column.Use> uses = ObjectGraph.uses(classes, codes, names);
-        return marks == null ? new ObjectGraph(classes, uses, roots, null) : ((Marks) marks).graph(classes, uses, roots);
+        return marks == null
+                ? new ObjectGraph(classes, uses, roots, null)
+                : ((Marks) marks).graph(classes, uses, roots);
     }
 
     static String intern(String text) {

@@ -116,7 +116,8 @@ final class ObjectGraph {
         if (latest == null || latest.type != type) {
             latest = byClass.get(type);
             if (latest == null) {
-                latest = new Population(type, populations.size(), residents == null ? null : residents.graph.find(type));
+                latest =
+                        new Population(type, populations.size(), residents == null ? null : residents.graph.find(type));
                 populations.add(latest);
                 byClass.put(type, latest);
             }

@@ -67,7 +67,9 @@ final class Residents implements AutoCloseable {
     /** The device's copy of a task's column, which has only these objects. */
     Storage references(ReferenceColumn column) {
         return references.computeIfAbsent(
-                List.of(column.key, Arrays.stream(column.inheritedTags()).boxed().toList()),
+                List.of(
+                        column.key,
+                        Arrays.stream(column.inheritedTags()).boxed().toList()),
                 absent -> upload(ElementType.LONG, column.allocate(), column.length()));
     }
 

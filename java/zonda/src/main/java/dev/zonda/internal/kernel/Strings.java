@@ -1,5 +1,7 @@
 package dev.zonda.internal.kernel;
 
+import java.util.stream.IntStream;
+
 /** Stands in for the methods that read a {@code String}. The JDK's own use Unsafe, and cache a hash in the string. */
 final class Strings {
     private Strings() {}
@@ -28,6 +30,20 @@ final class Strings {
 
     static boolean isEmpty(String text) {
         return length(text) == 0;
+    }
+
+    static boolean isBlank(String text) {
+        for (int i = 0, length = length(text); i < length; i++) {
+            // No space lies outside the basic plane.
+            if (!Character.isWhitespace(Intrinsics.textChar(text, i))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    static IntStream chars(String text) {
+        return IntStream.range(0, length(text)).map(i -> Intrinsics.textChar(text, i));
     }
 
     static char charAt(String text, int index) {
@@ -65,6 +81,26 @@ final class Strings {
 
     static boolean equals(String text, Object other) {
         return other instanceof String its && length(text) == length(its) && matches(text, 0, its, 0, length(text));
+    }
+
+    static boolean equalsIgnoreCase(String text, String other) {
+        int length = length(text);
+        if (other == null || length(other) != length) {
+            return false;
+        }
+        for (int i = 0; i < length; ) {
+            int own = codePointAt(text, i);
+            int its = codePointAt(other, i);
+            if (own != its && folded(own) != folded(its)) {
+                return false;
+            }
+            i += Character.charCount(own);
+        }
+        return true;
+    }
+
+    private static int folded(int codePoint) {
+        return Character.toLowerCase(Character.toUpperCase(codePoint));
     }
 
     private static boolean matches(String text, int start, String other, int otherStart, int count) {

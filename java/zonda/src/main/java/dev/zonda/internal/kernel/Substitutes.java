@@ -21,6 +21,8 @@ public final class Substitutes {
         register("java.lang.String", Strings.class);
         register("java.awt.image.BufferedImage", Images.class);
         register("java.util.Arrays", ArrayMethods.class);
+        register("java.util.EnumMap", Enums.Maps.class);
+        register("java.util.RegularEnumSet", Enums.Sets.class);
         register("java.util.HashMap", HashMaps.class);
         register("java.util.HashMap$TreeNode", HashMaps.Trees.class);
         register("java.util.LinkedHashMap", HashMaps.class);

@@ -67,7 +67,8 @@ class RacesTest {
         races(() -> device.forEach(N, i -> flag[0] = !flag[0] || i % 2 == 0));
         byte[] state = {5};
         races(() -> device.forEach(N, i -> state[0] = (byte) (state[0] == 5 && x[i] > 9 ? i & 1 : state[0])));
-        races(() -> device.forEach(N, i -> state[0] = (byte) (state[0] > 0 && state[0] != 1 ? (i > 7 ? 1 : 0) : state[0])));
+        races(() ->
+                device.forEach(N, i -> state[0] = (byte) (state[0] > 0 && state[0] != 1 ? (i > 7 ? 1 : 0) : state[0])));
         races(() -> device.forEach(N, i -> {
             flag[0] = flag[0] || i % 2 == 0;
             flag[0] = flag[0] && i % 3 == 0;

@@ -5,9 +5,12 @@ import dev.zonda.IntParam;
 import dev.zonda.Kernel1D;
 import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Times kernels over objects and jagged arrays, each in turns with a peer that does the same work. */
@@ -50,6 +53,8 @@ final class ObjectsReport {
                 report.device.name(), Runtime.getRuntime().availableProcessors(), Runtime.version());
         System.out.println("| Workload | Zonda | Peer | Its time | Ratio |\n|---|--:|---|--:|--:|");
         report.particles();
+        report.boxes();
+        report.rows();
         report.nBody();
         report.search();
     }
@@ -79,6 +84,36 @@ final class ObjectsReport {
                 () -> IntStream.range(0, PARTICLES).parallel().forEach(peer::run),
                 () -> IntStream.range(0, PARTICLES)
                         .allMatch(i -> own[i].x == peers[i].x && own[i].y == peers[i].y && own[i].z == peers[i].z));
+    }
+
+    private void boxes() {
+        List<Float> list = new ArrayList<>();
+        IntStream.range(0, PARTICLES).forEach(i -> list.add(i / 8f));
+        compareReading("a `List<Float>` of a million, read", out -> i -> out[i] = 2 * list.get(i));
+    }
+
+    private void rows() {
+        float[][] rows = new float[PARTICLES][];
+        Arrays.setAll(rows, i -> new float[] {i, 1, 2, 3, 4, 5, 6, 7});
+        compareReading("a `float[1_000_000][8]`, read", out -> i -> {
+            float sum = 0;
+            for (float value : rows[i]) {
+                sum += value;
+            }
+            out[i] = sum;
+        });
+    }
+
+    private void compareReading(String workload, Function<float[], Kernel1D> into) {
+        float[] own = new float[PARTICLES];
+        float[] peers = new float[PARTICLES];
+        Kernel1D peer = into.apply(peers);
+        compare(
+                workload,
+                () -> device.forEach(PARTICLES, into.apply(own)),
+                "parallel stream",
+                () -> IntStream.range(0, PARTICLES).parallel().forEach(peer::run),
+                () -> Arrays.equals(own, peers));
     }
 
     private static float pull(float dx, float dy, float dz, float mass) {
@@ -129,7 +164,8 @@ final class ObjectsReport {
         };
     }
 
-    private static Kernel1D flatStep(float[] x, float[] y, float[] z, float[] vx, float[] vy, float[] vz, float[] mass) {
+    private static Kernel1D flatStep(
+            float[] x, float[] y, float[] z, float[] vx, float[] vy, float[] vz, float[] mass) {
         return i -> {
             float ax = 0;
             float ay = 0;
@@ -177,7 +213,8 @@ final class ObjectsReport {
     private void search() {
         SplittableRandom random = new SplittableRandom(1);
         int[][] edges = new int[NODES][];
-        Arrays.setAll(edges, node -> random.ints(random.nextInt(1, 16), 0, NODES).toArray());
+        Arrays.setAll(
+                edges, node -> random.ints(random.nextInt(1, 16), 0, NODES).toArray());
         int[] targets = Arrays.stream(edges).flatMapToInt(Arrays::stream).toArray();
         int[] starts = new int[NODES + 1];
         Arrays.setAll(starts, node -> node == 0 ? 0 : starts[node - 1] + edges[node - 1].length);
@@ -221,7 +258,8 @@ final class ObjectsReport {
         if (!agree.getAsBoolean()) {
             throw new IllegalStateException("The results differ from the peer's: " + workload);
         }
-        System.out.printf("| %s | %.2f | %s | %.2f | %.2f |%n", workload, ownBest, peerName, peersBest, peersBest / ownBest);
+        System.out.printf(
+                "| %s | %.2f | %s | %.2f | %.2f |%n", workload, ownBest, peerName, peersBest, peersBest / ownBest);
     }
 
     private static double milliseconds(Runnable work) {
