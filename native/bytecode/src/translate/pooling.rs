@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Result, Session, Stop, Translator, invalid};
 use crate::captures::intern;
-use crate::{Aspect, Binding, Class, ClassId, Datum, Member, Memory, NodeId, Path, Portion, Primitive};
+use crate::{Aspect, Binding, Class, ClassId, Datum, Form, Member, Memory, NodeId, Path, Portion, Primitive};
 
 /// A path that takes one field this often is likely to go on for as long as the data do.
 const REPEATS: usize = 3;
@@ -111,7 +111,9 @@ impl Session<'_> {
                 self.choose_pool(&self.classes_above(elements))?;
             }
             let are_arrays = buffers.iter().all(|it| matches!(it.aspect, Aspect::Address(Memory::Array(_))));
-            for buffer in buffers.iter().filter(|_| are_arrays) {
+            // Three axes use each row many times over, and their updates are gathered only in a buffer of their own.
+            let is_light = self.target.form != Form::ForEach(3);
+            for buffer in buffers.iter().filter(|_| are_arrays && is_light) {
                 if !self.fallbacks.pooling.leaves_rows && !self.assume_zero(buffer.node, Aspect::ManyShort)? {
                     self.fallbacks.pooling.has_rows = true;
                     self.choose_pool(&self.classes_above(elements))?;

@@ -89,6 +89,15 @@ class ManyRowsTest {
     }
 
     @EachDevice
+    void aProductOverThreeAxesUsesThemInPlace(Device device) {
+        int[][] rows = rows();
+        int[][] product = new int[COUNT][2];
+        String code = device.inspect(COUNT, 2, 3, (i, j, k) -> product[i][j] += rows[i][0] * k)
+                .ir();
+        assertFalse(code.contains("an_array"), code);
+    }
+
+    @EachDevice
     void longRowsBesideThemStayWhereTheyAre(Device device) {
         int[][] rows = rows();
         int[][] wide = {new int[1 << 21]};

@@ -5,24 +5,30 @@ import dev.zonda.IntParam;
 import dev.zonda.Kernel1D;
 import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
-/** Times kernels over objects and jagged arrays, each in turns with a peer that does the same work. */
+/**
+ * Times kernels over objects and jagged arrays, each in turns with a peer that does the same work. With
+ * {@code --one-thread}, both run on one thread and only its processor time counts, which other programs disturb less.
+ */
 final class ObjectsReport {
     private static final int PARTICLES = 1_000_000;
     private static final int BODIES = 16_384;
     private static final int NODES = 1_000_000;
-    private static final int LEAST_ROUNDS = 10;
+    private static final int LEAST_ROUNDS = 20;
     private static final long LEAST_NANOS = 3_000_000_000L;
     private static final float STEP = 0.01f;
 
     private final Device device = Device.byId("cpu");
+    private final LongSupplier clock;
 
     private static final class Body {
         float x;
@@ -44,13 +50,22 @@ final class ObjectsReport {
         }
     }
 
-    private ObjectsReport() {}
+    private ObjectsReport(LongSupplier clock) {
+        this.clock = clock;
+    }
 
     public static void main(String[] args) {
-        ObjectsReport report = new ObjectsReport();
+        boolean isAlone = List.of(args).contains("--one-thread");
+        if (isAlone) {
+            System.setProperty("zonda.cpu.threads", "1");
+            System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "0");
+        }
+        ObjectsReport report = new ObjectsReport(
+                isAlone ? ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime : System::nanoTime);
+        int threads = isAlone ? 1 : Runtime.getRuntime().availableProcessors();
         System.out.printf(
                 "%s, %d threads, Java %s. The best times in milliseconds, and the peer's over Zonda's.%n%n",
-                report.device.name(), Runtime.getRuntime().availableProcessors(), Runtime.version());
+                report.device.name(), threads, Runtime.version());
         System.out.println("| Workload | Zonda | Peer | Its time | Ratio |\n|---|--:|---|--:|--:|");
         report.particles();
         report.boxes();
@@ -246,7 +261,7 @@ final class ObjectsReport {
     }
 
     /** Both run equally often, and so end with the same results. */
-    private static void compare(String workload, Runnable own, String peerName, Runnable peer, BooleanSupplier agree) {
+    private void compare(String workload, Runnable own, String peerName, Runnable peer, BooleanSupplier agree) {
         double ownBest = Double.MAX_VALUE;
         double peersBest = Double.MAX_VALUE;
         long began = System.nanoTime();
@@ -262,9 +277,9 @@ final class ObjectsReport {
                 "| %s | %.2f | %s | %.2f | %.2f |%n", workload, ownBest, peerName, peersBest, peersBest / ownBest);
     }
 
-    private static double milliseconds(Runnable work) {
-        long began = System.nanoTime();
+    private double milliseconds(Runnable work) {
+        long began = clock.getAsLong();
         work.run();
-        return (System.nanoTime() - began) / 1e6;
+        return (clock.getAsLong() - began) / 1e6;
     }
 }
