@@ -39,6 +39,7 @@ pub struct Target {
     /// The host knows device memory by its address plus this, which keeps it apart from the host's own addresses.
     pub address_bias: u64,
     /// Whether the driver ends loops early after some number of turns, as older versions of Mesa's software driver do.
+    /// Those have other faults too, which Zonda works round.
     pub limits_loops: bool,
     /// Whether the driver runs shaders on the CPU, and so needs [guards](legalize::guard_software).
     pub software: bool,
@@ -115,6 +116,7 @@ impl Shader {
         legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.limits_loops {
+            legalize::hide_float_operands(&mut kernel);
             legalize::report_cut_loops(&mut kernel, &mut supplied);
         }
         debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));

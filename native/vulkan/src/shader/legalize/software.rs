@@ -1,7 +1,9 @@
 //! Guards against the habits of Mesa's software driver.
 
 use zonda_ir::analysis::Cfg;
-use zonda_ir::{BinaryOp, Builder, Builtin, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, passes};
+use zonda_ir::{
+    BinaryOp, Builder, Builtin, Conversion, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, passes,
+};
 
 use super::hidden_zero;
 use crate::shader::Supplied;
@@ -29,6 +31,22 @@ fn part_addresses(kernel: &mut Kernel) {
         let parted = ir.offset(root, zero, 1);
         let pointer = ir.offset_bytes(parted, offset);
         Some(ir.push(Op::Load { pointer, align, volatile }, ir.ty(inst)))
+    });
+}
+
+/// Older versions take `0 * x` for 0 and `0 + x` for `x`, wherever they can work out that an operand is zero.
+pub fn hide_float_operands(kernel: &mut Kernel) {
+    passes::rewrite(kernel, |ir, inst| {
+        let Op::Binary(op @ (BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul), a, b) = ir.kernel[inst].op else {
+            return None;
+        };
+        let [a, b] = [a, b].map(|operand| {
+            let (bits, zero) = (ir.bits(operand), hidden_zero(ir));
+            let zero = ir.resize(zero, ir.ty(bits), false);
+            let hidden = ir.binary(BinaryOp::Or, bits, zero);
+            ir.convert(Conversion::Bitcast, hidden, ir.ty(operand))
+        });
+        Some(ir.push(Op::Binary(op, a, b), ir.ty(inst)))
     });
 }
 

@@ -36,7 +36,8 @@ class VulkanSuite {
     @Test
     void anIntegratedGpuWorksOnHostMemory() {
         Command suite = Command.suite(LONG ? Suites.ALL : ".*\\.(Arrays|Updates)Test", "vulkan");
-        silent(Mesa.LAVAPIPE_26, suite.property("zonda.vulkan.pose", "integrated")).counted("As an integrated GPU");
+        silent(Mesa.LAVAPIPE_26, suite.property("zonda.vulkan.pose", "integrated"))
+                .counted("As an integrated GPU");
     }
 
     @Test
