@@ -116,8 +116,7 @@ impl Shader {
         legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.limits_loops {
-            legalize::hide_float_operands(&mut kernel);
-            legalize::report_cut_loops(&mut kernel, &mut supplied);
+            legalize::guard_old_software(&mut kernel, &mut supplied);
         }
         debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
         let arguments = Arguments::new(&kernel, &declared, &supplied, target.push_constant_bytes);

@@ -14,7 +14,7 @@ pub(super) use floats::{float_atomics, fuse_products_with_zero, hide_zeros, satu
 pub(super) use generic::tag_generic_pointers;
 pub(super) use integers::integers;
 pub(super) use pointers::{addresses, gather_constants, local_arguments};
-pub(super) use software::{guard_software, hide_float_operands, report_cut_loops};
+pub(super) use software::{guard_old_software, guard_software};
 
 /// Replaces the leaves that `replace` gives a value for. What it builds goes before the rest of the kernel, and
 /// may use the old leaf.

@@ -34,8 +34,17 @@ fn part_addresses(kernel: &mut Kernel) {
     });
 }
 
+pub fn guard_old_software(kernel: &mut Kernel, supplied: &mut Vec<Supplied>) {
+    // It takes a wider fence for a barrier, and abandons the work-items that pass more of them than others do.
+    passes::rewrite(kernel, |ir, inst| {
+        matches!(ir.kernel[inst].op, Op::Fence(_)).then(|| ir.push(Op::Fence(Scope::SubGroup), Type::Void))
+    });
+    hide_float_operands(kernel);
+    report_cut_loops(kernel, supplied);
+}
+
 /// Older versions take `0 * x` for 0 and `0 + x` for `x`, wherever they can work out that an operand is zero.
-pub fn hide_float_operands(kernel: &mut Kernel) {
+fn hide_float_operands(kernel: &mut Kernel) {
     passes::rewrite(kernel, |ir, inst| {
         let Op::Binary(op @ (BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul), a, b) = ir.kernel[inst].op else {
             return None;
@@ -52,7 +61,7 @@ pub fn hide_float_operands(kernel: &mut Kernel) {
 
 /// Older versions give the loops of a work-item 65,535 turns in all. After that each loop ends after one turn, and the
 /// driver says nothing. So a kernel ends with a loop of two turns, and raises an alarm if it gets only one.
-pub fn report_cut_loops(kernel: &mut Kernel, supplied: &mut Vec<Supplied>) {
+fn report_cut_loops(kernel: &mut Kernel, supplied: &mut Vec<Supplied>) {
     let cfg = Cfg::new(kernel);
     if !cfg.order().iter().any(|&from| cfg.successors(from).iter().any(|&to| cfg.is_back_edge(from, to))) {
         return;

@@ -5,6 +5,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The Vulkan engine, on the driver that needs no GPU. Its compiler is slow, so the short form takes few tests. */
 class VulkanSuite {
@@ -23,6 +24,15 @@ class VulkanSuite {
     @EnumSource(names = {"LAVAPIPE_22", "LAVAPIPE_26"})
     void theSuitePasses(Mesa driver) {
         silent(driver, Command.suite(LONG ? Suites.ALL : SOME, "vulkan")).counted("On " + driver);
+    }
+
+    /** These use a loop's loads after it, or have operands that the driver works out to be zero. */
+    @ParameterizedTest
+    @ValueSource(ints = {231, 514, 593, 651})
+    void kernelsThatTheOlderDriverWouldSpoilAreRight(int seed) {
+        Command kernel = Command.of(Places.JAVA, "-XX:TieredStopAtLevel=1", "-cp", Places.BUNDLE + "/*")
+                .add("dev.zonda.kernel.random.RandomKernels", "run", 1, seed, "vulkan");
+        Mesa.LAVAPIPE_22.under(kernel).run().has("1 equal");
     }
 
     @Test
