@@ -53,6 +53,7 @@ val suites = listOf(
     suite("vulkan", "Runs a part of the suite on two versions of Mesa's software driver, with the validation layer.", bundle),
     suite("amdGpu", "Gives modules to AMD's Vulkan compiler, without hardware.", "loader"),
     suite("foreignSpirv", "Runs OpenCL C, compiled by clang, on every device."),
+    suite("foreignSpirvMesa22", "Runs the same on the older of Mesa's software drivers."),
     suite("scipy", "Compares transforms, algebra and files with NumPy, SciPy and the safetensors package."),
     suite("doctor", "Shows the doctor broken installations."),
     suite("wine", "Runs the suite on a Windows JDK under Wine.", bundle, "$trial-windows-x86_64"),
@@ -68,11 +69,17 @@ suite("platforms", "Runs the suite on musl, and reads the libraries for macOS an
     dependsOn(otherSystems.map { "$trial-$it" })
 }
 
-// Foreign kernels also run through Vulkan.
-tasks.named<Test>("foreignSpirv") {
+fun Test.seeLavapipe(root: String, libraries: String) {
     val cache = providers.environmentVariable("XDG_CACHE_HOME").getOrElse("${System.getProperty("user.home")}/.cache")
-    environment("ZONDA_VULKAN_LOADER", "$cache/zonda/lavapipe-26/lib")
-    environment("VK_DRIVER_FILES", "$cache/zonda/lavapipe-26/share/vulkan/icd.d/lvp_icd.x86_64.json")
+    environment("ZONDA_VULKAN_LOADER", "$cache/zonda/$root/$libraries")
+    environment("VK_DRIVER_FILES", "$cache/zonda/$root/share/vulkan/icd.d/lvp_icd.x86_64.json")
+}
+
+tasks.named<Test>("foreignSpirv") { seeLavapipe("lavapipe-26", "lib") }
+tasks.named<Test>("foreignSpirvMesa22") {
+    include("**/ForeignSpirvSuite.class")
+    seeLavapipe("mesa-22/usr", "lib/x86_64-linux-gnu")
+    systemProperty("zonda.test.devices", "vulkan")
 }
 
 tasks.register("conformance") {
