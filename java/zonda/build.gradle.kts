@@ -97,7 +97,7 @@ val generateTensors by tasks.registering {
         val root = output.get().asFile.apply { deleteRecursively() }
         val floating = all.takeLast(2)
         val routines = listOf("Blas", "Gemm", "Statistics", "Roots", "Butterflies", "Fourier", "Team", "Triangles", "Lu") +
-            listOf("Cholesky", "Qr", "Rotation", "Svd", "Eigen", "Sparse")
+            listOf("Cholesky", "Qr", "Rotation", "Svd", "Eigen", "Sparse", "Complex", "GroupPass", "VendorFourier", "SparseTiles")
         val kinds = mapOf("Tensor" to all, "Cells" to listOf("Int", "Long")) + routines.associateWith { floating }
         for ((template, names) in kinds + ("Atomics" to listOf(""))) {
             val text = file("src/main/templates/$template.java.template").readText()

@@ -64,7 +64,7 @@ tasks.register<JavaExec>("benchmarkGpu") {
 
 tasks.register<JavaExec>("benchmarkEveryday") {
     group = "benchmark"
-    description = "Times everyday Java beside the best of PyTorch. --args takes --device=ID, --only=REGEX and --no-peer."
+    description = "Times everyday Java beside the best of PyTorch. --args takes --device=ID, --only=REGEX, --libraries and --no-peer."
     classpath = sourceSets.main.get().runtimeClasspath
     mainClass = "dev.zonda.benchmarks.everyday.EverydayReport"
     systemProperties(providers.systemPropertiesPrefixedBy("zonda.").get())

@@ -1,5 +1,6 @@
 //! The code generators, and what each can do in one instruction.
 
+use zonda_ir::Special;
 use zonda_vendor::settings;
 
 const SETTING: &str = "zonda.cpu.codegen";
@@ -38,6 +39,18 @@ impl Generator {
             Generator::Cranelift => true,
             Generator::Avx2 => bytes >= 4 && !store,
             Generator::Avx512 => bytes >= 4,
+        }
+    }
+
+    pub(crate) fn has(self, special: Special) -> bool {
+        match (self, special) {
+            #[cfg(target_arch = "x86_64")]
+            (Generator::Avx2, Special::DotBytes) => is_x86_feature_detected!("avxvnni"),
+            #[cfg(target_arch = "x86_64")]
+            (Generator::Avx512, Special::DotBytes) => is_x86_feature_detected!("avx512vnni"),
+            #[cfg(target_arch = "x86_64")]
+            (Generator::Avx512, Special::DotBFloat16s) => is_x86_feature_detected!("avx512bf16"),
+            _ => false,
         }
     }
 

@@ -66,7 +66,7 @@ impl CpuKernel {
         if kernel.arguments.iter().map(|it| u64::from(it.kind.size())).sum::<u64>() > MAX_ARGUMENT_BYTES.into() {
             return Err(refuse(format!("its arguments take more than {MAX_ARGUMENT_BYTES} bytes")));
         }
-        let prepared = Prepared::new(kernel).map_err(refuse)?;
+        let prepared = Prepared::new(kernel, generator).map_err(refuse)?;
         let layout = Layout::new(&prepared.kernel, sub_group_size).map_err(refuse)?;
         let info = KernelInfo {
             name: name.clone(),

@@ -39,6 +39,7 @@ struct Module {
 struct CudaKernel {
     module: Arc<Module>,
     function: CUfunction,
+    added_local_bytes: u32,
     info: KernelInfo,
 }
 
@@ -130,7 +131,8 @@ impl Module {
     fn register_budget(&self, entry: &ptx::Entry) -> Result<Option<u32>> {
         let items = entry.group_size.map_or(USUAL_GROUP, |size| size.iter().product::<u32>().next_multiple_of(WARP));
         let used = self.attribute(entry, api::CU_FUNC_ATTRIBUTE_NUM_REGS)?;
-        if used <= FEW_REGISTERS {
+        // Local memory leaves room for only one group that multiplies blocks.
+        if used <= FEW_REGISTERS || entry.added_local_bytes > 0 {
             return Ok(None);
         }
         let groups = (REGISTERS / (used.next_multiple_of(REGISTER_UNIT) * items)).max(1);
@@ -152,6 +154,12 @@ impl CudaKernel {
     /// CUDA reports spills and private variables as one figure, so what goes beyond `declared_bytes` counts as spilled.
     fn find(module: &Arc<Module>, entry: &ptx::Entry, declared_bytes: u32) -> Result<Arc<dyn Kernel>> {
         let (function, get) = (module.function(entry)?, |which| module.attribute(entry, which));
+        let added_local_bytes = entry.added_local_bytes;
+        if added_local_bytes > 0 {
+            let most = api::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is live.
+            unsafe { call!(module.gpu, cuFuncSetAttribute(function, most, added_local_bytes as i32)) }?;
+        }
         let private_memory_bytes = get(api::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
         let info = KernelInfo {
             name: entry.name.clone(),
@@ -163,7 +171,7 @@ impl CudaKernel {
             private_memory_bytes,
             spill_bytes: private_memory_bytes.saturating_sub(declared_bytes),
         };
-        Ok(Arc::new(CudaKernel { module: module.clone(), function, info }))
+        Ok(Arc::new(CudaKernel { module: module.clone(), function, added_local_bytes, info }))
     }
 }
 
@@ -175,7 +183,8 @@ impl Kernel for CudaKernel {
     unsafe fn launch(&self, stream: NativeStream, launch: &Launch<'_>) -> Result<()> {
         let place = |argument: &Argument| launch.arguments[argument.offset as usize..].as_ptr();
         let mut places: SmallVec<[*const u8; 32]> = self.info.arguments.iter().map(place).collect();
-        let ([x, y, z], [a, b, c], local) = (launch.group_count, launch.group_size, launch.local_bytes);
+        let ([x, y, z], [a, b, c], local) =
+            (launch.group_count, launch.group_size, launch.local_bytes + self.added_local_bytes);
         let (stream, parameters) = (CUstream(stream), places.as_mut_ptr().cast());
         // SAFETY: there is a place for each parameter, which CUDA copies at once. Getting `stream` made the context
         // current, and the caller vouches for the rest.

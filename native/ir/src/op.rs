@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use strum::{Display, EnumIter, EnumString};
 
 use crate::eval::float_bits;
-use crate::{MatrixProduct, Type, Value, Variable};
+use crate::{MatrixProduct, Special, Type, Value, Variable};
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Op {
@@ -84,7 +84,9 @@ pub enum Op {
     /// Adds a product of two matrices to some sums, and gives the first of this lane's. The whole sub-group must get
     /// here, and the kernel must require the unit's size of sub-group.
     MatrixMultiply(MatrixProduct, Box<[Value]>),
-    /// Another of the sums that a [`Op::MatrixMultiply`] in the same block has left.
+    /// Gives the first of its results, if it has any.
+    Special(Special, Box<[Value]>),
+    /// Another of the sums that a product of matrices in the same block has left.
     MatrixSum(Value, u8),
 }
 
@@ -417,7 +419,9 @@ macro_rules! operands {
             Op::Param | Op::Fence(_) | Op::Barrier(_) => {}
             Op::Unary(_, a) | Op::Convert(_, a) | Op::SubGroupReduce(_, a) | Op::Load { pointer: a, .. } => add(a),
             Op::MatrixSum(a, _) => add(a),
-            Op::MatrixMultiply(_, operands) => IntoIterator::into_iter(operands).for_each(add),
+            Op::MatrixMultiply(_, operands) | Op::Special(_, operands) => {
+                IntoIterator::into_iter(operands).for_each(add)
+            }
             Op::Binary(_, a, b)
             | Op::Compare(_, a, b)
             | Op::Offset { base: a, index: b, .. }
@@ -466,12 +470,14 @@ impl Op {
                 | Op::Atomic { .. }
                 | Op::CompareSwap { .. }
                 | Op::Fence(_)
+                | Op::Special(Special::CopyAhead | Special::AwaitCopies, _)
         ) || self.is_collective()
     }
 
     /// Whether all the work-items of a group or a sub-group must run it together.
     pub fn is_collective(&self) -> bool {
         matches!(self, Op::Barrier(_) | Op::Shuffle { .. } | Op::SubGroupReduce(..) | Op::MatrixMultiply(..))
+            || matches!(self, Op::Special(Special::MultiplyBlocks(_) | Special::AwaitProducts(_), _))
     }
 
     /// Whether SPIR-V lacks it, so that a pass must first put it in other terms.

@@ -190,9 +190,16 @@ pub fn is_well_typed(kernel: &Kernel, op: &Op, ty: Type) -> bool {
                 && ty == product.elements[0].sum()
                 && kernel.sub_group_size == Some(product.unit.lanes())
         }
+        Op::Special(special, ref operands) => {
+            operands.iter().map(|&operand| of(operand)).eq(special.operands()) && ty == special.results().0
+        }
         Op::MatrixSum(first, index) => {
-            of(first) == ty
-                && matches!(kernel[first].op, Op::MatrixMultiply(it, _) if u32::from(index) < it.unit.sums())
+            let count = match kernel[first].op {
+                Op::MatrixMultiply(product, _) => product.unit.sums(),
+                Op::Special(special, _) => special.results().1,
+                _ => 0,
+            };
+            of(first) == ty && u32::from(index) < count
         }
         Op::SubGroupReduce(op, value) => {
             of(value) == ty

@@ -4,6 +4,7 @@ use jni::exceptions::JOutOfMemoryError;
 use jni::objects::{JByteArray, JIntArray, JLongArray, JString, LoaderContext, Reference};
 use jni::sys::jint;
 use zonda_capture::Result;
+use zonda_kernel::MatrixUnit;
 use zonda_runtime::{Device, discovery, facts};
 use zonda_schema::{DeviceFacts, MatrixFactors, Vendor};
 
@@ -75,6 +76,7 @@ exports! {
                 half: units.is_some(),
                 bfloat16: units.is_some_and(|it| it.bfloat16),
                 tf32: units.is_some_and(|it| it.tf32),
+                nvidia: units.is_some_and(|it| it.unit == MatrixUnit::Nvidia),
             },
         };
         send(env, &facts)
@@ -89,7 +91,8 @@ exports! {
         send(env, &Vec::from_iter(vendors))
     }
 
-    fn provider_supports<'local>(env, handle: jint, provider: jint, call: JLongArray<'local>) -> bool {
-        Ok(device(handle)?.provider_supports(provider as usize, &receive(env, &call)?)?)
+    fn provider_supports<'local>(env, handle: jint, provider: jint, call: JLongArray<'local>) -> JLongArray<'local> {
+        let support = device(handle)?.provider_supports(provider as usize, &receive(env, &call)?)?;
+        send(env, &support)
     }
 }

@@ -83,7 +83,7 @@ impl Compiled {
                         let columns = limit.min(steps_in(&slice[0], 1).next_power_of_two());
                         cover.add(0, &slice, [columns, Schedule::PACKED_ROWS.into(), 1], [columns as u32, 1, 1]);
                     }
-                    Inner::Stage(_) | Inner::Matrix => self.stage(&mut cover, slice, limit),
+                    Inner::Stage(_) | Inner::Matrix | Inner::Blocks => self.stage(&mut cover, slice, limit),
                     Inner::Alone | Inner::Jam(_) => self.for_each(&mut cover, slice, limit),
                 }
             }

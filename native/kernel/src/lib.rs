@@ -20,5 +20,6 @@ pub use dispatch::{Dispatch, Dispatches, MAX_PARTS, Slice, Workspace};
 pub use error::{Cause, CompileError, StackFrame};
 pub use parallel_loop::{Function, ParallelLoop, Parameter};
 pub use schedule::{Inner, Reduction, Schedule, Spread};
-pub use target::{Capabilities, Extent, Form, MatrixUnits, Options, Target, points_in};
+pub use target::{Capabilities, DotProducts, Extent, Form, MatrixUnits, Options, Target, points_in};
+pub use zonda_ir::MatrixUnit;
 pub use zonda_ir::Type;

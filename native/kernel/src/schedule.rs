@@ -45,6 +45,8 @@ pub enum Inner {
     Stage(u32),
     /// As for `Stage`, but each sub-group multiplies fragments of the block with a matrix unit.
     Matrix,
+    /// As for `Matrix`, but the units take the block straight from local memory, while later turns are copied there.
+    Blocks,
     /// Alone, for a column of tiles. What those share is packed into the work-item's own memory, this many turns at a time.
     Pack(u32),
     /// It has none, and stores across the rows. A group runs a block, and turns its values round in local memory.
@@ -107,7 +109,7 @@ impl Schedule {
     /// What the first indices of the tuned entry point's dispatches are multiples of, along x and y.
     pub fn start_multiples(&self) -> [u32; 2] {
         match self.inner {
-            Inner::Stage(_) | Inner::Matrix => [self.tile[0].min(4), 1],
+            Inner::Stage(_) | Inner::Matrix | Inner::Blocks => [self.tile[0].min(4), 1],
             Inner::Pack(_) => [1, 1],
             _ => self.tile,
         }
@@ -135,14 +137,15 @@ impl Schedule {
                 "across" => self.inner = up_to(32).map(|across| Inner::Team { size: members, across })?,
                 "balance" => self.inner = if truth()? { Inner::Balance } else { Inner::Alone },
                 "transpose" => self.inner = if truth()? { Inner::Transpose } else { Inner::Alone },
+                "matrix" if value == "blocks" => self.inner = Inner::Blocks,
                 "matrix" => self.inner = if truth()? { Inner::Matrix } else { Inner::Alone },
                 "jam" => self.inner = up_to(16).map(|turns| unless_one(turns, Inner::Jam(turns)))?,
                 "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
                 "pack" => self.inner = size().map(|depth| unless_one(depth, Inner::Pack(depth)))?,
                 "turns" => self.turns = up_to(64)?,
                 "tile" => {
-                    let tile = value.split_once('x').and_then(|(x, y)| Some([power(x, 8)?, power(y, 8)?]));
-                    self.tile = tile.ok_or_else(|| bad("two powers of two up to 8, such as 4x2"))?;
+                    let tile = value.split_once('x').and_then(|(x, y)| Some([power(x, 16)?, power(y, 8)?]));
+                    self.tile = tile.ok_or_else(|| bad("two powers of two up to 16x8, such as 4x2"))?;
                 }
                 "group" => self.group = size()?,
                 "row" => self.row = size()?,
@@ -187,6 +190,7 @@ impl fmt::Display for Schedule {
             Inner::Balance => write!(f, " balance=true"),
             Inner::Transpose => write!(f, " transpose=true"),
             Inner::Matrix => write!(f, " matrix=true"),
+            Inner::Blocks => write!(f, " matrix=blocks"),
             Inner::Jam(turns) => write!(f, " jam={turns}"),
             Inner::Stage(depth) => write!(f, " stage={depth}"),
             Inner::Pack(depth) => write!(f, " pack={depth}"),
@@ -217,6 +221,7 @@ mod tests {
             Inner::Jam(4),
             Inner::Stage(16),
             Inner::Matrix,
+            Inner::Blocks,
             Inner::Pack(64),
             Inner::Transpose,
         ] {
@@ -228,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_bad_word_is_named() {
-        for word in ["tile=3x1", "tile=4", "tile=16x1", "group=0", "row", "unroll=-1", "reduce=tree", "levels=9", "x=1"]
+        for word in ["tile=3x1", "tile=4", "tile=1x16", "group=0", "row", "unroll=-1", "reduce=tree", "levels=9", "x=1"]
         {
             let error = word.parse::<Schedule>().unwrap_err();
             assert!(error.starts_with(word.split('=').next().unwrap()), "{error}");

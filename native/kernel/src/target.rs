@@ -34,6 +34,18 @@ pub struct Capabilities {
     /// Whether Intel's GPU compiler builds the modules. It must be kept from rewriting floats.
     pub intel_compiler: bool,
     pub matrix_units: Option<MatrixUnits>,
+    pub dot_products: DotProducts,
+}
+
+/// Which of a CPU's instructions add up the products of the narrow numbers in two words.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct DotProducts {
+    pub bytes: bool,
+    pub bfloat16: bool,
+}
+
+impl DotProducts {
+    pub const NONE: DotProducts = DotProducts { bytes: false, bfloat16: false };
 }
 
 /// All of them multiply halves and bytes.
@@ -42,6 +54,8 @@ pub struct MatrixUnits {
     pub unit: MatrixUnit,
     pub bfloat16: bool,
     pub tf32: bool,
+    /// Whether they also multiply whole blocks in local memory. A kernel then has as much of that as its blocks need.
+    pub blocks: bool,
 }
 
 /// How the root objects are called.

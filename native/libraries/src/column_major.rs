@@ -94,7 +94,8 @@ impl Classic {
         Some(match *call {
             Call::Gemm(gemm) => {
                 let stored = as_stored(gemm.c, gemm.m, gemm.n, gemm.batch).is_some();
-                let g = Some(if stored { gemm } else { gemm.transposed() }).filter(|g| g.has_usual_types())?;
+                let g = Some(if stored { gemm } else { gemm.transposed() })
+                    .filter(|g| g.has_usual_types() || g.input == Element::I8)?;
                 Classic {
                     output: g.output,
                     tf32: g.tf32 && g.input == Element::F32,
@@ -130,7 +131,7 @@ impl Classic {
             Call::Nrm2(v) => {
                 Classic { a: vector(v.x, v.n)?, c: scalar(v.result), ..of_vectors(Routine::Nrm2, v.element, v.n)? }
             }
-            Call::Fft(_) | Call::Spectral(_) => return None,
+            Call::Fft(_) | Call::Lapack(_) | Call::SparseProduct(_) => return None,
         })
     }
 }

@@ -1,23 +1,20 @@
 //! cuBLAS 11 to 13, on the CUDA engine.
 
 use std::ffi::{c_int, c_void};
-use std::ptr;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use zonda_vendor::Search;
 use zonda_ze::{CommandList, Device, NativeQueue, Order};
 
-use crate::column_major::{Classic, Routine};
+use crate::column_major::{Classic, Operand, Routine};
+use crate::nvidia::{self, At, Handle, Scalar, data_type};
 use crate::provider::{Library, Opened, with_queue};
 use crate::{Call, Element};
 
-type Handle = usize;
-/// An address on the device, or of a scalar on the host.
-type At = usize;
-
 const COMPUTE_32F: c_int = 68;
 const COMPUTE_64F: c_int = 70;
+const COMPUTE_32I: c_int = 72;
 const COMPUTE_32F_FAST_TF32: c_int = 77;
 const DEFAULT_ALGORITHM: c_int = -1;
 /// Without it, partial sums of an FP16 product may be added in FP16.
@@ -60,29 +57,20 @@ struct Cublas {
     api: &'static Api,
     /// It holds the stream and the pointer mode of the call in progress. It lives as long as the process.
     handle: Mutex<Handle>,
+    /// The compute capability.
+    sm: u32,
 }
 
-/// A cuBLAS that is newer than the driver cannot start, so those are not looked for.
-fn find(driver_version: &str) -> Result<Api, String> {
-    let major = driver_version.trim_start_matches("CUDA ").split('.').next().and_then(|major| major.parse().ok());
-    let too_new = 13usize.saturating_sub(major.unwrap_or(13)).min(2);
+fn find(device: &Device) -> Result<Api, String> {
     let linux = ["libcublas.so.13", "libcublas.so.12", "libcublas.so.11"];
     let windows = ["cublas64_13.dll", "cublas64_12.dll", "cublas64_11.dll"];
-    let in_toolkit = ["lib64", "lib", "bin", "bin/x64"];
-    let search = Search::new("cuBLAS", "zonda.cublas.library", "cublasCreate_v2")
-        .names(&linux[too_new..], &windows[too_new..])
-        .under("CUDA_HOME", &in_toolkit)
-        .under("CUDA_PATH", &in_toolkit)
-        .under("CONDA_PREFIX", &["lib", "Library/bin"])
-        .linux_folders(&["/usr/local/cuda/lib64", "/usr/local/cuda-*/lib64", "/opt/cuda/lib64"])
-        .python_folders(&["nvidia/cu*/lib", "nvidia/cu*/bin", "nvidia/cu*/bin/x86_64"]);
-    Api::load(&search.open().map_err(|missing| missing.to_string())?)
+    Api::load(&nvidia::find(device, Search::new("cuBLAS", "zonda.cublas.library", "cublasCreate_v2"), linux, windows)?)
 }
 
 pub fn open(device: &Device) -> Opened {
     static API: OnceLock<Result<Api, String>> = OnceLock::new();
-    let version = device.driver().engine_report().map_err(|error| error.to_string())?.version;
-    let api = API.get_or_init(|| find(&version)).as_ref()?;
+    let (api, profile) =
+        (API.get_or_init(|| find(device)).as_ref()?, device.profile().map_err(|error| error.to_string())?);
     let handle = with_queue(device, |_| {
         let mut handle = 0;
         // SAFETY: the device's context is current during a callback, and the output is writable.
@@ -92,7 +80,7 @@ pub fn open(device: &Device) -> Opened {
         }
         Ok(handle)
     })?;
-    Ok(Arc::new(Cublas { api, handle: Mutex::new(handle) }))
+    Ok(Arc::new(Cublas { api, handle: Mutex::new(handle), sm: profile.device_id }))
 }
 
 fn check(call: &str, status: c_int) -> Result<(), String> {
@@ -111,20 +99,22 @@ fn check(call: &str, status: c_int) -> Result<(), String> {
     Err(format!("{call} gave CUBLAS_STATUS_{name}"))
 }
 
-/// `cudaDataType`.
-fn data_type(element: Element) -> c_int {
-    match element {
-        Element::F32 => 0,
-        Element::F64 => 1,
-        Element::F16 => 2,
-        Element::Bf16 => 14,
-    }
+/// Its fast kernels for bytes want both inputs along the sums, and all aligned. They may saturate, so no sum may overflow.
+fn suits_bytes(call: &Classic) -> bool {
+    let is_aligned = |it: Operand| (it.address | it.leading as usize | it.batch_stride as usize).is_multiple_of(16);
+    (call.a.transposed, call.b.transposed, call.alpha, call.beta) == (true, false, 1.0, 0.0)
+        && call.k < 1 << 17
+        && (call.m | call.k) % 16 == 0
+        && [call.a, call.b, call.c].into_iter().all(is_aligned)
 }
 
 impl Library for Cublas {
     fn supports(&self, call: &Call) -> bool {
-        // Bfloat16 needs sm_80, which this does not ask the device about.
-        Classic::of(call).is_some_and(|call| call.input != Element::Bf16)
+        Classic::of(call).is_some_and(|call| match call.input {
+            Element::Bf16 => self.sm >= 80,
+            Element::I8 => self.sm >= 75 && suits_bytes(&call),
+            _ => true,
+        })
     }
 
     unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
@@ -140,10 +130,13 @@ impl Cublas {
     unsafe fn enqueue(&self, queue: &NativeQueue, call: &Call) -> Result<(), String> {
         let Classic { routine, input, output, tf32, batch, m, n, k, alpha, beta, a, b, c } =
             Classic::of(call).ok_or("cuBLAS cannot do this call")?;
-        let (doubles, floats, wide) = ([alpha, beta], [alpha as f32, beta as f32], input == Element::F64);
-        let [alpha, beta] =
-            [0, 1].map(|i| if wide { ptr::from_ref(&doubles[i]) as At } else { ptr::from_ref(&floats[i]) as At });
-        let compute = if wide { COMPUTE_64F } else if tf32 { COMPUTE_32F_FAST_TF32 } else { COMPUTE_32F };
+        let (scalars, wide) = ([alpha, beta].map(Scalar::new), input == Element::F64);
+        let [alpha, beta] = scalars.each_ref().map(|scalar| scalar.address(output));
+        let compute = match output {
+            Element::F64 => COMPUTE_64F,
+            Element::I32 => COMPUTE_32I,
+            _ => if tf32 { COMPUTE_32F_FAST_TF32 } else { COMPUTE_32F },
+        };
         let (input, output, api, locked) = (data_type(input), data_type(output), self.api, self.handle.lock());
         let handle = *locked;
         let result_on_device = matches!(routine, Routine::Dot | Routine::Nrm2);

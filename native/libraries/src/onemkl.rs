@@ -160,9 +160,9 @@ pub fn open(device: &Device) -> Opened {
     }))
 }
 
-/// oneMKL does not promise to add in floats when the result has 16 bits.
+/// oneMKL does not promise to add in floats when the result has 16 bits, nor that sums of bytes are exact.
 fn classic(call: &Call) -> Option<Classic> {
-    Classic::of(call).filter(|call| call.output.bytes() > 2)
+    Classic::of(call).filter(|call| call.output.bytes() > 2 && call.input.is_float())
 }
 
 fn failure(why: impl Into<String>) -> ze::Error {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use zonda_ze::sys::ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 use zonda_ze::{self as ze, Allocation, CommandList, Device, MemoryKind, NativeQueue, Order};
 
-use crate::{Call, Dot, Element, Gemm, Matrix, Nrm2, clblast, cublas, host, onemkl};
+use crate::{Call, Dot, Element, Gemm, Matrix, Nrm2, clblast, cublas, cufft, cusolver, cusparse, host, onemkl};
 
 /// The PCI vendor.
 pub(crate) const INTEL: u32 = 0x8086;
@@ -14,6 +14,16 @@ pub(crate) const INTEL: u32 = 0x8086;
 /// One library on one device. It is given no call with a size of zero.
 pub(crate) trait Library: Send + Sync + 'static {
     fn supports(&self, call: &Call) -> bool;
+
+    /// Loads a library that is left alone until it is needed.
+    fn start(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The bytes that a supported call needs; or why it cannot be made after all.
+    fn workspace(&self, _: &Call) -> Result<usize, String> {
+        Ok(0)
+    }
 
     /// Whether a regular command list may hold its work.
     fn is_recordable(&self) -> bool {
@@ -57,7 +67,12 @@ pub fn candidates(device: &Device) -> Vec<Candidate> {
             Candidate { blas: false, ..candidate("rustfft", Ok(Arc::new(host::RustFft::default()))) },
             Candidate { blas: false, ..candidate("faer", Ok(Arc::new(host::Faer))) },
         ],
-        Some("cuda") => vec![candidate("cublas", cublas::open(device))],
+        Some("cuda") => vec![
+            candidate("cublas", cublas::open(device)),
+            Candidate { blas: false, ..candidate("cufft", cufft::open(device)) },
+            Candidate { blas: false, ..candidate("cusolver", cusolver::open(device)) },
+            Candidate { blas: false, ..candidate("cusparse", cusparse::open(device)) },
+        ],
         Some("opencl") => vec![candidate("onemkl", onemkl::open(device)), candidate("clblast", clblast::open(device))],
         Some(_) => Vec::new(),
         None => vec![candidate("onemkl", onemkl::open(device))],
@@ -130,6 +145,19 @@ impl Provider {
             Work::Nothing | Work::Zero { .. } => true,
             Work::Scale(gemm) => self.library.supports(&with_zero_inputs(gemm, 0)),
             Work::Whole => self.library.supports(call),
+        }
+    }
+
+    /// Says why, if its library cannot be loaded.
+    pub fn start(&self) -> Result<(), String> {
+        self.library.start()
+    }
+
+    /// The bytes of workspace that a call needs; or why this provider cannot make it.
+    pub fn workspace(&self, call: &Call) -> Result<usize, String> {
+        match self.supports(call) {
+            true => self.library.workspace(call),
+            false => Err("it has no such routine for these types, sizes or strides".into()),
         }
     }
 

@@ -2,7 +2,9 @@
 
 use zonda_schema::{self as schema, Attribute, Operand, Routine};
 
-use crate::{Axpy, Call, Dot, Element, Fft, Gemm, Gemv, Matrix, Nrm2, Spectral, Vector};
+use crate::{
+    Axpy, Call, Dot, Element, Factoring, Fft, Gemm, Gemv, Lapack, Matrix, Nrm2, Signal, SparseProduct, Vector,
+};
 
 /// An operand with this many axes, the last of which varies fastest.
 struct Shaped<const AXES: usize> {
@@ -40,6 +42,9 @@ fn element_of(operand: &Operand) -> Element {
         schema::Element::F32 => Element::F32,
         schema::Element::F64 => Element::F64,
         schema::Element::Bf16 => Element::Bf16,
+        schema::Element::I8 => Element::I8,
+        schema::Element::I32 => Element::I32,
+        schema::Element::I64 => Element::I64,
     }
 }
 
@@ -57,6 +62,18 @@ impl Call {
         let (element, output) = (element_of(call.operands.first()?), element_of(call.operands.last()?));
         let operand = |index| Some((call.operands.get(index)?, storage(index)));
         let (vector, scalar) = (|index| Shaped::<1>::of(operand(index)?), |index| Shaped::<0>::of(operand(index)?));
+        let address = |index| {
+            operand(index).map(|(operand, storage): (&Operand, u64)| (storage + operand.tensor.offset) as usize)
+        };
+        let lapack = |routine, count: usize| {
+            let (a, others) =
+                (Shaped::<3>::of(operand(0)?)?, (1..=count).map(|index| Shaped::<3>::of(operand(index)?)));
+            let ([batch, m, n], others) = (a.sizes, others.collect::<Option<Vec<_>>>()?);
+            let (width, statuses) = (others.last().map_or(0, |last| last.sizes[2]), address(count + 1)?);
+            let others = [0, 1, 2].map(|index| others.get(index).unwrap_or(&a).matrix());
+            let (a, workspace) = (a.matrix(), address(count + 2).unwrap_or(0));
+            Some(Call::Lapack(Lapack { routine, element, batch, m, n, width, a, others, statuses, workspace }))
+        };
         Some(match call.routine {
             Routine::Gemm => {
                 let [a, b, c] = [0, 1, 2].map(|index| Shaped::<3>::of(operand(index)?));
@@ -80,29 +97,47 @@ impl Call {
                 let (x, result) = (vector(0)?, scalar(1)?.address);
                 Call::Nrm2(Nrm2 { element, n: x.sizes[0], x: x.vector(), result })
             }
-            Routine::Fft | Routine::InverseFft => {
-                let (from, to) = (Shaped::<4>::of(operand(0)?)?, Shaped::<4>::of(operand(1)?)?);
-                let [outer, n, inner, 2] = from.sizes else { return None };
-                let packed = [2 * n * inner, 2 * inner, 2, 1].map(|stride| stride as isize);
-                let (inverse, input, output) = (matches!(call.routine, Routine::InverseFft), from.address, to.address);
-                (to.sizes == from.sizes && from.strides == packed && to.strides == packed)
-                    .then_some(Call::Fft(Fft { element, inverse, outer, n, inner, alpha, input, output }))?
+            Routine::Fft | Routine::InverseFft | Routine::RealFft | Routine::InverseRealFft => {
+                let inverse = matches!(call.routine, Routine::InverseFft | Routine::InverseRealFft);
+                let real = matches!(call.routine, Routine::RealFft | Routine::InverseRealFft);
+                let signal = signal_of(call.operands.get(usize::from(inverse))?)?;
+                let (input, output, workspace) = (address(0)?, address(1)?, address(2).unwrap_or(0));
+                Call::Fft(Fft { element, inverse, real, signal, alpha, input, output, workspace })
             }
-            Routine::Eigh | Routine::Svd => {
-                let matrices = |index| Some(Shaped::<3>::of(operand(index)?)?.matrix());
-                let [batch, m, n] = Shaped::<3>::of(operand(0)?)?.sizes;
-                let v = if matches!(call.routine, Routine::Svd) { Some(matrices(3)?) } else { None };
-                Call::Spectral(Spectral {
+            Routine::Lu => lapack(Factoring::Lu, 1)?,
+            Routine::LuSolve => lapack(Factoring::LuSolve, 2)?,
+            Routine::Cholesky => lapack(Factoring::Cholesky, 0)?,
+            Routine::CholeskySolve => lapack(Factoring::CholeskySolve, 1)?,
+            Routine::Qr => lapack(Factoring::Qr, 1)?,
+            Routine::QrBasis => lapack(Factoring::QrBasis, 1)?,
+            Routine::Eigh => lapack(Factoring::Eigh, 1)?,
+            Routine::Svd => lapack(Factoring::Svd, 3)?,
+            Routine::SparseProduct => {
+                let (values, x, y) = (vector(0)?, Shaped::<2>::of(operand(3)?)?, Shaped::<2>::of(operand(4)?)?);
+                Call::SparseProduct(SparseProduct {
                     element,
-                    batch,
-                    m,
-                    n,
-                    a: matrices(0)?,
-                    values: matrices(1)?,
-                    u: matrices(2)?,
-                    v,
+                    m: y.sizes[0],
+                    n: y.sizes[1],
+                    k: x.sizes[0],
+                    entries: values.sizes[0],
+                    alpha,
+                    beta,
+                    row_starts: address(1)?,
+                    columns: address(2)?,
+                    values: values.address,
+                    x: x.matrix(),
+                    y: y.matrix(),
+                    workspace: address(5).unwrap_or(0),
                 })
             }
         })
     }
+}
+
+/// The operand's last axis has the one or two parts of a number.
+fn signal_of(operand: &Operand) -> Option<Signal> {
+    let all = Vec::from_iter(operand.axes.iter().map(|axis| axis.size as usize));
+    let (&[outer, ref block @ .., inner, _], mut sizes) = (&all[..], [1; 3]) else { return None };
+    sizes.get_mut(..block.len())?.copy_from_slice(block);
+    Some(Signal { outer, rank: block.len(), sizes, inner })
 }

@@ -27,6 +27,7 @@ const GPU: Capabilities = Capabilities {
     simd_width: 32,
     intel_compiler: false,
     matrix_units: None,
+    dot_products: zonda_kernel::DotProducts::NONE,
 };
 /// Of each count and each scalar.
 const SIZE: u64 = 4096;

@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
-use zonda_kernel::{Capabilities, Compiled, MatrixUnits};
+use zonda_kernel::{Capabilities, Compiled, DotProducts, MatrixUnits};
 use zonda_libraries::Candidate;
 use zonda_ze::{self as ze, Context, MemoryKind};
 
@@ -28,6 +28,7 @@ pub struct Device {
     level_zero: ze::Device,
     profile: ze::Profile,
     matrix_units: Option<MatrixUnits>,
+    dot_products: DotProducts,
     /// Made on first use, since listing a GPU should not take memory on it.
     context: OnceCell<Context>,
     pub(crate) pool: Pool,
@@ -49,6 +50,7 @@ impl Device {
             id,
             number,
             matrix_units: crate::matrices::units_of(&level_zero, &profile),
+            dot_products: crate::matrices::dot_products_of(&level_zero, &profile),
             profile,
             level_zero,
             context: OnceCell::new(),
@@ -150,6 +152,7 @@ impl Device {
             // Level Zero has no property for these. Intel's 128 registers of 32 bytes are shared by sixteen lanes.
             registers: if [NVIDIA, AMD].contains(&profile.vendor_id) && !profile.is_cpu { 255 } else { 64 },
             matrix_units: self.matrix_units,
+            dot_products: self.dot_products,
             aligned_buffers: !profile.is_cpu,
         }
     }

@@ -32,7 +32,7 @@ impl Rows {
         family.errors.iter().for_each(|error| self.add(&[&"failure", &name, error]));
         for device in &family.devices {
             for candidate in device.providers() {
-                let why_not = candidate.provider.as_ref().err().cloned().unwrap_or_default();
+                let why_not = candidate.provider.clone().and_then(|it| it.start()).err().unwrap_or_default();
                 self.add(&[&"provider", &device.id(), &candidate.name, &why_not]);
             }
         }

@@ -20,10 +20,18 @@ impl Device {
         found.ok_or_else(|| Error::Argument(format!("{} has no provider numbered {index}", self.id())))
     }
 
-    pub fn provider_supports(&self, index: usize, call: &schema::Call) -> Result<bool> {
-        // A vendor's library has no doubles where the hardware has none.
+    pub fn provider_supports(&self, index: usize, call: &schema::Call) -> Result<schema::Support> {
+        /// It is as aligned as storage is, and a library does not take it for a null pointer.
+        const ANYWHERE: u64 = 1 << 20;
         let has_types = self.profile().fp64 || call.operands.iter().all(|operand| operand.element != Element::F64);
-        Ok(self.provider(index)?.supports(&placed(call, |_| 0)?) && has_types)
+        let answer = match has_types {
+            true => self.provider(index)?.workspace(&placed(call, |_| ANYWHERE)?),
+            false => Err("the hardware has no doubles".into()),
+        };
+        Ok(schema::Support {
+            workspace: *answer.as_ref().unwrap_or(&0) as u64,
+            problem: answer.err().unwrap_or_default(),
+        })
     }
 }
 

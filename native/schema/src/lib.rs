@@ -38,9 +38,12 @@ schema! {
         Null {}
     }
 
-    enum Routine { Gemm, Gemv, Axpy, Dot, Nrm2, Fft, InverseFft, Eigh, Svd }
+    enum Routine {
+        Gemm, Gemv, Axpy, Dot, Nrm2, Fft, InverseFft, RealFft, InverseRealFft, Lu, LuSolve, Cholesky, CholeskySolve, Qr,
+        QrBasis, Eigh, Svd, SparseProduct
+    }
 
-    enum Element { F16, F32, F64, Bf16 }
+    enum Element { F16, F32, F64, Bf16, I8, I32, I64 }
 
     /// The stride is in elements.
     struct Axis { size: u64, stride: i64 }
@@ -53,7 +56,7 @@ schema! {
         AllowTf32 {}
     }
 
-    /// A call of a library. Its outputs are its last operands.
+    /// A call of a library. Its outputs follow its inputs, and any workspace comes last.
     struct Call { routine: Routine, operands: Vec<Operand>, attributes: Vec<Attribute> }
 
     /// One piece of work for a device; or, after all the work of a plan, a mark on one of its arrays.
@@ -83,11 +86,14 @@ schema! {
         matrix_factors: MatrixFactors
     }
 
-    /// The floats that a device's matrix units multiply.
-    struct MatrixFactors { half: bool, bfloat16: bool, tf32: bool }
+    /// The floats that a device's matrix units multiply, and whether their fragments are NVIDIA's.
+    struct MatrixFactors { half: bool, bfloat16: bool, tf32: bool, nvidia: bool }
 
     /// A library that suits a device. The problem is empty if it can be used. Only some do BLAS.
     struct Vendor { name: String, problem: String, blas: bool }
+
+    /// Whether a library takes a call, and with how many bytes of workspace. The problem is empty if it does.
+    struct Support { problem: String, workspace: u64 }
 
     /// Only a wait is timed on the clock of the host.
     enum SpanKind { CopyIn, Run, CopyOut, HostWait }

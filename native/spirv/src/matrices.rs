@@ -5,6 +5,9 @@
 
 use zonda_ir::{MatrixElement, MatrixProduct, MatrixUnit};
 
+/// A special instruction is a call too, of a function with this before its name. Several results are a structure.
+pub(crate) const SPECIAL_PREFIX: &str = "zonda_";
+
 pub(crate) fn symbol(product: MatrixProduct) -> String {
     let [left, right] = product.elements;
     let depth = MatrixUnit::LINE_BYTES / left.bytes();

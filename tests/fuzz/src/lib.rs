@@ -28,6 +28,7 @@ const GPU: Capabilities = Capabilities {
     simd_width: 32,
     intel_compiler: true,
     matrix_units: None,
+    dot_products: zonda_kernel::DotProducts::NONE,
     registers: 255,
     aligned_buffers: true,
 };

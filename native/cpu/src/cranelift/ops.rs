@@ -32,6 +32,7 @@ impl Lowering<'_> {
                 let (a, b) = (self.parts(a), self.parts(b));
                 return a.into_iter().zip(b.iter().cycle()).map(|(a, &b)| self.binary(op, a, b, ty)).collect();
             }
+            Op::Dot(..) => unreachable!("this generator has dot products expanded"),
             Op::Fma(a, b, c) => {
                 let [a, b, c] = [a, b, c].map(|operand| self.parts(operand));
                 return (0..a.len()).map(|at| self.b.ins().fma(a[at], b[at], c[at])).collect();

@@ -104,6 +104,8 @@ pub(crate) enum Op {
     /// A division must not overflow or be by zero. A vector may be shifted by a scalar.
     Binary(BinaryOp, Var, Var),
     Fma(Var, Var, Var),
+    /// The IR's dot product of bytes, or for floats that of bfloat16s. It takes only vectors.
+    Dot(Var, Var, Var),
     Compare(Predicate, Var, Var),
     Select(Var, Var, Var),
     Convert(Conversion, Var),
@@ -132,7 +134,9 @@ impl Op {
             Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::AtomicAdd(a, b) | Op::Permute(a, b, _) => {
                 SmallVec::from_iter([a, b])
             }
-            Op::Fma(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap(a, b, c) => SmallVec::from_iter([a, b, c]),
+            Op::Fma(a, b, c) | Op::Dot(a, b, c) | Op::Select(a, b, c) | Op::CompareSwap(a, b, c) => {
+                SmallVec::from_iter([a, b, c])
+            }
             Op::Load(access) | Op::Prefetch(access) => of_access(access).collect(),
             Op::Store(access, value) => of_access(access).chain([value]).collect(),
         }

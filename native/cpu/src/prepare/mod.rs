@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
 use zonda_ir::{ArgumentKind, Builtin, Kernel, Op, Scope, Space, Type, Value, passes};
 
-use crate::isa::has_fma;
+use crate::isa::{Generator, has_fma};
 
 const MAX_SIZE: usize = 200_000;
 const MATH_SIZE: usize = 40;
@@ -27,7 +27,8 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(mut kernel: Kernel) -> Result<Prepared, String> {
+    pub fn new(mut kernel: Kernel, generator: Generator) -> Result<Prepared, String> {
+        passes::expand_specials(&mut kernel, |special| generator.has(special));
         passes::expand_matrix_products(&mut kernel, |_| false);
         passes::optimize(&mut kernel);
         let cfg = Cfg::new(&kernel);
@@ -102,7 +103,9 @@ mod tests {
 
     #[test]
     fn each_pass_gives_its_snapshot() {
-        check("ids", |kernel| *kernel = Prepared::new(kernel.clone()).unwrap().specialize(false, 8));
+        check("ids", |kernel| {
+            *kernel = Prepared::new(kernel.clone(), Generator::Cranelift).unwrap().specialize(false, 8)
+        });
         check("narrow", narrow::widen);
         check("loops", |kernel| {
             loops::close(kernel);

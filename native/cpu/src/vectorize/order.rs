@@ -213,7 +213,9 @@ mod tests {
         zonda_math::expand_precise(&mut kernel);
         let words = zonda_spirv::write(&Module { kernels: vec![kernel] }).unwrap();
         let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
-        let prepared = Prepared::new(zonda_spirv::read(&bytes, &[]).unwrap().kernels.remove(0)).unwrap();
+        let prepared =
+            Prepared::new(zonda_spirv::read(&bytes, &[]).unwrap().kernels.remove(0), crate::Generator::Cranelift)
+                .unwrap();
         Order::new(&prepared.specialize(true, 1)).facts.iter().filter(|facts| facts.cold).count()
     }
 

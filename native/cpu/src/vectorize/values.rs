@@ -102,6 +102,10 @@ impl Emitter<'_> {
             (&Op::Unary(op, _), &[a]) => self.b.unary(op, a),
             (&Op::Binary(op, ..), &[a, b]) => self.b.binary(op, a, b),
             (Op::Fma(..), &[a, b, c]) => self.b.fma(a, b, c),
+            (Op::Special(..), &[a, b, sum]) => {
+                let [a, b, sum] = [a, b, sum].map(|operand| self.b.splat(operand));
+                self.b.emit(crate::lir::Op::Dot(a, b, sum), self.b.ty(sum))
+            }
             (&Op::Compare(predicate, ..), &[a, b]) => self.b.compare(predicate, a, b),
             (Op::Select(..), &[condition, a, b]) => self.b.select(condition, a, b),
             (&Op::Convert(conversion, from), &[a]) => {

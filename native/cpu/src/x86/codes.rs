@@ -30,6 +30,10 @@ pub(super) const CLEAR: Pair = [VEX_Vpxor_xmm_xmm_xmmm128, EVEX_Vpxord_xmm_k1z_x
 pub(super) const EXTRACT_HALF: Pair = [VEX_Vextracti128_xmmm128_ymm_imm8, EVEX_Vextracti64x4_ymmm256_k1z_zmm_imm8];
 pub(super) const INSERT_HALF: Pair = [VEX_Vinserti128_ymm_ymm_xmmm128_imm8, EVEX_Vinserti64x4_zmm_k1z_zmm_ymmm256_imm8];
 
+// Dot products.
+pub(super) const DOT_BYTES: Pair = [VEX_Vpdpbusd_ymm_ymm_ymmm256, EVEX_Vpdpbusd_zmm_k1z_zmm_zmmm512b32];
+pub(super) const DOT_BFLOAT16S: Pair = [INVALID, EVEX_Vdpbf16ps_zmm_k1z_zmm_zmmm512b32];
+
 // Integers.
 pub(super) const ADD: Sizes = [
     [VEX_Vpaddd_ymm_ymm_ymmm256, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32],

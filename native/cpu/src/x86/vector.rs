@@ -39,6 +39,15 @@ impl Selector<'_> {
                 picks.iter().map(|picks| self.permute(&registers, picks)).collect()
             }
             Op::Fma(a, b, c) => self.fused(a, b, c, ty),
+            Op::Dot(a, b, sum) => {
+                let code = self.pick(if ty.lane.is_float() { codes::DOT_BFLOAT16S } else { codes::DOT_BYTES });
+                let firsts = self.parts(a).into_iter().enumerate();
+                let part = |(at, first)| {
+                    let (operands, overwritten) = ([Use(first, Full), self.source(b, at)], self.part(sum, at));
+                    self.update(code, overwritten, Full, &operands)
+                };
+                firsts.map(part).collect()
+            }
             Op::Select(condition, a, b) => match self.definition(condition) {
                 // These instructions give their second operand where the comparison fails, as with a NaN.
                 Some(Op::Compare(Predicate::FLt, x, y)) if (x, y) == (a, b) => self.each_part(codes::FMIN, a, b),

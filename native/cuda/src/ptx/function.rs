@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Aliases, Cfg, Vectors, find_vectors};
 use zonda_ir::{ArgumentKind, Block, Builtin, Edge, Kernel, Op, Space, Terminator, Type, Value};
 
-use super::LAUNCH_LOCAL;
+use super::{LAUNCH_LOCAL, blocks};
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -72,7 +72,9 @@ pub struct Function<'k> {
     /// The target's compute capability.
     pub sm: u32,
     /// The registers that each product of matrices has filled.
-    pub matrix_sums: FxHashMap<Value, [Operand; 4]>,
+    pub matrix_sums: FxHashMap<Value, Vec<Operand>>,
+    /// From [`blocks::lay_out`].
+    places: Vec<u32>,
     symbol: &'k str,
     body: String,
     registers: usize,
@@ -84,7 +86,9 @@ impl<'k> Function<'k> {
         let aliases = Aliases::new(kernel, &cfg);
         let vectors = find_vectors(kernel, &cfg, &aliases);
         let (matrix_sums, body) = Default::default();
-        let mut function = Function { kernel, aliases, sm, matrix_sums, symbol, body, registers: kernel.value_count() };
+        let places = blocks::lay_out(kernel);
+        let mut function =
+            Function { kernel, aliases, sm, matrix_sums, places, symbol, body, registers: kernel.value_count() };
         let leaves = kernel.used_leaves(&cfg);
         leaves.iter().for_each(|&leaf| function.leaf(leaf));
         for (position, &block) in cfg.order().iter().enumerate() {
@@ -102,6 +106,7 @@ impl<'k> Function<'k> {
             let variable = &kernel[id];
             let declared = format!(".align {} .b8 {symbol}_v{}[{}]", variable.align, id.0, variable.size.max(1));
             match variable.space {
+                Space::Local if !self.places.is_empty() => Ok(()),
                 Space::Local => writeln!(variables, "  .shared {declared};"),
                 Space::Private => writeln!(variables, "  .local {declared};"),
                 _ if variable.contents.is_empty() => writeln!(text, ".global {declared};"),
@@ -164,12 +169,15 @@ impl<'k> Function<'k> {
         match self.kernel[leaf].op {
             Op::Const(bit) if ty == Type::Bool => emit!(self, "setp.ne.b32 {to}, {bit}, 0"),
             Op::Const(bits) if (ty, bits) == MINUS_ZERO => emit!(self, "prmt.b32 {to}, {bits:#x}, 0, 0x3210"),
+            Op::Address(variable) if ty == Type::Ptr(Space::Local) && !self.places.is_empty() => {
+                emit!(self, "mov.u64 {to}, {LAUNCH_LOCAL}+{}", self.places[variable.index()]);
+            }
             Op::Address(variable) => emit!(self, "mov.u64 {to}, {}_v{}", self.symbol, variable.0),
             Op::Argument { index, offset } => {
                 emit!(self, "ld.param.b{} {to}, [a{index}+{offset}]", ty.bits());
                 if ty == Type::Ptr(Space::Local) {
                     let start = self.temporary(ty);
-                    emit!(self, "mov.u64 {start}, {LAUNCH_LOCAL}");
+                    emit!(self, "mov.u64 {start}, {LAUNCH_LOCAL}+{}", self.places.last().unwrap_or(&0));
                     emit!(self, "add.u64 {to}, {to}, {start}");
                 }
             }

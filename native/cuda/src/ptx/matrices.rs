@@ -19,7 +19,7 @@ impl Function<'_> {
         let registers = Vec::from_iter(operands.iter().map(|&operand| self.register(operand).to_string()));
         let ([a, b, c], ty) = (product.split(&registers), self.kernel.ty(inst));
         let sums = [self.operand(inst), self.temporary(ty), self.temporary(ty), self.temporary(ty)];
-        self.matrix_sums.insert(inst, sums);
+        self.matrix_sums.insert(inst, sums.into());
         let d = &sums.map(|sum| sum.to_string())[..];
 
         let [left, right] = product.elements.map(|it| it.to_string().replace('i', "s"));

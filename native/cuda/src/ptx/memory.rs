@@ -15,8 +15,8 @@ pub fn state_space(ty: Type) -> &'static str {
 
 impl Function<'_> {
     pub fn perform(&mut self, inst: Value) {
-        let (to, ty) = (self.operand(inst), self.kernel.ty(inst));
-        match self.kernel[inst].op {
+        let (kernel, to, ty) = (self.kernel, self.operand(inst), self.kernel.ty(inst));
+        match kernel[inst].op {
             Op::Atomic { op, pointer, value } => {
                 let operation = match op {
                     AtomicOp::Exchange => "exch.b",
@@ -48,6 +48,7 @@ impl Function<'_> {
                 self.shuffle(to, value, lane);
             }
             Op::MatrixMultiply(..) => self.multiply_matrices(inst),
+            Op::Special(special, ref operands) => self.special(inst, special, operands),
             Op::MatrixSum(product, index) => {
                 emit!(self, "mov.b32 {to}, {}", self.matrix_sums[&product][usize::from(index)])
             }
@@ -82,7 +83,7 @@ impl Function<'_> {
     }
 
     /// The state space, and the operand.
-    fn address(&mut self, pointer: Value) -> (&'static str, String) {
+    pub fn address(&mut self, pointer: Value) -> (&'static str, String) {
         let (root, offset) = self.kernel.split_offset(pointer);
         let (base, offset) = i32::try_from(offset).map_or((pointer, 0), |offset| (root, offset));
         (state_space(self.kernel.ty(pointer)), format!("[{}+{offset}]", self.register(base)))

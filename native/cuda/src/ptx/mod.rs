@@ -1,6 +1,7 @@
 //! IR to PTX. Registers, scheduling and reconvergence are left to NVIDIA's driver.
 
 mod arithmetic;
+mod blocks;
 mod function;
 mod legalize;
 mod matrices;
@@ -9,12 +10,14 @@ mod memory;
 use std::fmt::Write;
 
 use zonda_engine::LOCAL_ALIGN;
-use zonda_ir::{Argument, Kernel, MathFunction, Module, passes};
+use zonda_ir::{Argument, BlockProduct, Kernel, MathFunction, Module, passes};
 
 use self::function::Function;
 
 /// The oldest PTX that knows all of these targets; drivers have read it since 2020.
 const VERSION: &str = "7.0";
+/// The first that knows Hopper's own instructions.
+const HOPPER_VERSION: &str = "8.0";
 const TARGETS: [u32; 4] = [80, 75, 70, 60];
 /// The local memory that a launch adds, into which local pointer arguments are offsets.
 const LAUNCH_LOCAL: &str = "launch_local";
@@ -36,6 +39,8 @@ pub struct Entry {
     pub symbol: String,
     pub arguments: Vec<Argument>,
     pub group_size: Option<[u32; 3]>,
+    /// The local memory that each launch must add for the kernel's own variables.
+    pub added_local_bytes: u32,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,20 +51,28 @@ pub struct SubGroupError {
 }
 
 pub fn compile(module: Module, target: Target) -> Result<Program, SubGroupError> {
-    let sm = TARGETS.into_iter().find(|&sm| sm <= target.sm).unwrap_or(target.sm);
-    let mut text = format!(".version {VERSION}\n.target sm_{sm}\n.address_size 64\n\n");
-    let _ = writeln!(text, ".extern .shared .align {LOCAL_ALIGN} .b8 {LAUNCH_LOCAL}[];");
+    let (sm, version, suffix, align) = match target.sm {
+        blocks::HOPPER if module.kernels.iter().any(blocks::has_products) => {
+            (blocks::HOPPER, HOPPER_VERSION, "a", BlockProduct::PERIOD)
+        }
+        _ => (TARGETS.into_iter().find(|&sm| sm <= target.sm).unwrap_or(target.sm), VERSION, "", LOCAL_ALIGN),
+    };
+    let mut text = format!(".version {version}\n.target sm_{sm}{suffix}\n.address_size 64\n\n");
+    let _ = writeln!(text, ".extern .shared .align {align} .b8 {LAUNCH_LOCAL}[];");
     let mut kernels = Vec::new();
     for (index, mut kernel) in module.kernels.into_iter().enumerate() {
         if let Some(size) = kernel.sub_group_size.filter(|&size| size != 32) {
             return Err(SubGroupError { kernel: kernel.name, size });
         }
         passes::expand_matrix_products(&mut kernel, |product| matrices::has_instruction(sm, product));
+        passes::expand_specials(&mut kernel, |special| blocks::has_instruction(sm, special));
         prepare(&mut kernel);
         let readable = kernel.name.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
         let symbol = format!("k{index}_{}", String::from_iter(readable));
         text += &Function::write(&kernel, &symbol, sm);
-        kernels.push(Entry { name: kernel.name, symbol, arguments: kernel.arguments, group_size: kernel.group_size });
+        let added_local_bytes = blocks::lay_out(&kernel).last().copied().unwrap_or(0);
+        let Kernel { name, arguments, group_size, .. } = kernel;
+        kernels.push(Entry { name, symbol, arguments, group_size, added_local_bytes });
     }
     Ok(Program { text, kernels })
 }

@@ -68,7 +68,10 @@ pub fn shrink(real: Arc<dyn Device>) -> Arc<dyn Device> {
         fp64: false,
         max_group_size: full.max_group_size.min(GROUP_SIZE),
         max_group_extent: full.max_group_extent.map(|extent| extent.min(GROUP_SIZE)),
-        local_memory_bytes: full.local_memory_bytes.min(64 << 10),
+        // Hopper's products of blocks need more.
+        local_memory_bytes: full
+            .local_memory_bytes
+            .min(if zonda_vendor::settings::is("zonda.matrices", "hopper") { 227 } else { 64 } << 10),
         max_allocation_bytes: full.max_allocation_bytes.min(4 << 30),
         max_argument_bytes: full.max_argument_bytes.min(ARGUMENT_BYTES),
         system_pointers: false,

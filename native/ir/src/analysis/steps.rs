@@ -60,7 +60,7 @@ impl Steps {
             for &block in &blocks {
                 for &inst in &kernel[block].insts {
                     steps.0[inst.index()] = match &kernel[inst].op {
-                        Op::Atomic { .. } | Op::CompareSwap { .. } => None,
+                        Op::Atomic { .. } | Op::CompareSwap { .. } | Op::Special(..) => None,
                         op if op.operands().iter().all(|&operand| steps.of(operand) == Some(0)) => Some(0),
                         _ => steps.computed(kernel, inst),
                     };

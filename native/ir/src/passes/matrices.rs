@@ -27,7 +27,7 @@ fn multiply(ir: &mut Builder, product: MatrixProduct, operands: &[Value], fetche
     let bytes = (0..MatrixUnit::LINE_BYTES).step_by(product.elements[0].bytes() as usize);
     let add_products = |(sum, &first): (u32, &Value)| {
         bytes.clone().fold(first, |total, byte| {
-            let [a, b] = [(0, left), (1, right)].map(|(side, fragment)| {
+            let factors = [(0, left), (1, right)].map(|(side, fragment)| {
                 let start = byte - byte % unit.register(side).bytes();
                 let holders =
                     (0..unit.lanes()).map(|lane| holder(unit, side, [unit.place_of_sum(lane, sum)[side], start]));
@@ -36,13 +36,17 @@ fn multiply(ir: &mut Builder, product: MatrixProduct, operands: &[Value], fetche
                 let lowered = ir.binary_imm(BinaryOp::LShr, word, (8 * (byte - start)).into());
                 widen(ir, product.elements[side], lowered)
             });
-            let (times, plus) =
-                if ir.ty(total).is_float() { (BinaryOp::FMul, BinaryOp::FAdd) } else { (BinaryOp::Mul, BinaryOp::Add) };
-            let term = ir.binary(times, a, b);
-            ir.binary(plus, total, term)
+            add_product(ir, total, factors)
         })
     };
     (0..).zip(sums).map(add_products).collect()
+}
+
+pub(super) fn add_product(ir: &mut Builder, total: Value, [a, b]: [Value; 2]) -> Value {
+    let (times, plus) =
+        if ir.ty(total).is_float() { (BinaryOp::FMul, BinaryOp::FAdd) } else { (BinaryOp::Mul, BinaryOp::Add) };
+    let term = ir.binary(times, a, b);
+    ir.binary(plus, total, term)
 }
 
 /// The lane and the register that have a part of a line.
@@ -65,7 +69,7 @@ fn fetch(ir: &mut Builder, register: Value, lanes: Vec<u32>, fetched: &mut Fetch
 }
 
 /// The element in the low bits of a word, as the type of its sums.
-fn widen(ir: &mut Builder, element: MatrixElement, word: Value) -> Value {
+pub(super) fn widen(ir: &mut Builder, element: MatrixElement, word: Value) -> Value {
     match element {
         MatrixElement::I8 | MatrixElement::U8 => {
             let byte = ir.resize(word, Type::I8, false);

@@ -14,6 +14,7 @@ mod replacements;
 mod retype;
 mod rewrite;
 mod spaces;
+mod specials;
 mod swaps;
 
 pub use branches::simplify_branches;
@@ -30,6 +31,7 @@ pub use replacements::Replacements;
 pub use retype::retype;
 pub use rewrite::rewrite;
 pub use spaces::resolve_generic_pointers;
+pub use specials::expand_specials;
 pub use swaps::{add_keeping_subnormals, containing_word, swap_loop, swap_loop_in};
 
 use crate::Kernel;

@@ -8,7 +8,7 @@ use thiserror::Error;
 use super::tokens::Tokens;
 use crate::{
     Argument, ArgumentKind, Block, Edge, Inst, Kernel, Location, MathFunction, MatrixProduct, Module, Op, Space,
-    Terminator, Type, Value, VariableData,
+    Special, Terminator, Type, Value, VariableData,
 };
 
 #[derive(Clone, Debug, Error)]
@@ -268,11 +268,22 @@ impl<'p, 't> Parser<'p, 't> {
             }
             "fence" => Op::Fence(self.tokens.parse("a scope")?),
             "barrier" => Op::Barrier(self.tokens.parse("a scope")?),
+            word if let Ok(special) = word.parse() => self.special(special)?,
             _ => return Err(self.unknown(mnemonic)),
         })
     }
 
+    fn special(&mut self, special: Special) -> Result<Op> {
+        let operand = |place| if place == 0 { self.operand() } else { self.next_operand() };
+        Ok(Op::Special(special, (0..special.operands().len()).map(operand).collect::<Result<_>>()?))
+    }
+
     fn op(&mut self, mnemonic: &str, ty: Type) -> Result<Op> {
+        if mnemonic.contains('_')
+            && let Ok(special) = mnemonic.parse()
+        {
+            return self.special(special);
+        }
         if let Ok(builtin) = mnemonic.parse() {
             return Ok(Op::Builtin(builtin, self.tokens.parse("an axis")?));
         }

@@ -206,6 +206,8 @@ impl Printer<'_> {
             Op::MatrixMultiply(MatrixProduct { unit, elements: [left, right] }, _) => {
                 write!(f, "matrix.{unit} {ty} {operands} of {left} {right}")
             }
+            Op::Special(special, _) if ty == Type::Void => write!(f, "{}", format!("{special} {operands}").trim_end()),
+            Op::Special(special, _) => write!(f, "{special} {ty} {operands}"),
             Op::MatrixSum(_, index) => write!(f, "matrix_sum {ty} {operands}, {index}"),
         }?;
         writeln!(f)

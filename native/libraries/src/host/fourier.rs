@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustfft::num_complex::Complex;
 use rustfft::{FftDirection, FftNum, FftPlanner};
@@ -10,7 +9,8 @@ use zonda_ze::{CommandList, Order};
 
 use super::Number;
 use crate::provider::Library;
-use crate::{Call, Element, Fft};
+use crate::recent::Recent;
+use crate::{Call, Element, Fft, Signal};
 
 /// The crate does each transform on one thread. Beyond this, the built-in kernels are faster, since they use them all.
 const LONGEST: usize = 1 << 18;
@@ -18,10 +18,9 @@ const LONGEST: usize = 1 << 18;
 const PIECE: usize = 1 << 13;
 /// So many columns are gathered together, so that whole cache lines are used.
 const COLUMNS: usize = 8;
-const KEPT_PLANS: usize = 16;
 
-/// The latest used come last. A planner's own cache would never stop growing.
-type Plans<T> = Mutex<Vec<Arc<dyn rustfft::Fft<T>>>>;
+/// By their length and direction.
+type Plans<T> = Recent<(usize, FftDirection), Arc<dyn rustfft::Fft<T>>>;
 
 #[derive(Default)]
 pub struct RustFft {
@@ -31,43 +30,28 @@ pub struct RustFft {
 
 impl Library for RustFft {
     fn supports(&self, call: &Call) -> bool {
-        matches!(call, Call::Fft(Fft { element: Element::F32 | Element::F64, n: 1..=LONGEST, inner: 1.., .. }))
+        matches!(call, Call::Fft(Fft { real: false, signal: Signal { rank: 1, sizes: [1..=LONGEST, ..], .. }, .. }))
     }
 
     unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
         // SAFETY: the caller vouches for the operands, which on this engine are host memory.
         unsafe {
-            list.append_callback(false, order, move |_| {
-                match call {
-                    Call::Fft(fft) if fft.element == Element::F32 => transform(&self.floats, &fft),
-                    Call::Fft(fft) => transform(&self.doubles, &fft),
-                    _ => return Err(format!("rustfft cannot do {call:?}")),
-                }
-                Ok(())
+            list.append_callback(false, order, move |_| match call {
+                Call::Fft(fft) if fft.element == Element::F32 => transform(&self.floats, &fft),
+                Call::Fft(fft) => transform(&self.doubles, &fft),
+                _ => Err(format!("rustfft cannot do {call:?}")),
             })
         }
     }
 }
 
-fn plan<T: FftNum>(plans: &Plans<T>, call: &Fft) -> Arc<dyn rustfft::Fft<T>> {
-    let direction = if call.inverse { FftDirection::Inverse } else { FftDirection::Forward };
-    let mut plans = plans.lock();
-    let plan = match plans.iter().position(|plan| plan.len() == call.n && plan.fft_direction() == direction) {
-        Some(index) => plans.remove(index),
-        None => FftPlanner::new().plan_fft(call.n, direction),
-    };
-    if plans.len() == KEPT_PLANS {
-        plans.remove(0);
-    }
-    plans.push(plan.clone());
-    plan
-}
-
 /// # Safety
 /// Every element that the call describes is valid host memory.
-unsafe fn transform<T: FftNum + Number>(plans: &Plans<T>, call: &Fft) {
-    let Fft { outer, n, inner, .. } = *call;
-    let (plan, alpha, zero) = (plan(plans, call), T::narrow(call.alpha), Complex::new(T::zero(), T::zero()));
+unsafe fn transform<T: FftNum + Number>(plans: &Plans<T>, call: &Fft) -> Result<(), String> {
+    let Signal { outer, sizes: [n, ..], inner, .. } = call.signal;
+    let direction = if call.inverse { FftDirection::Inverse } else { FftDirection::Forward };
+    let plan = plans.get((n, direction), || Ok(FftPlanner::new().plan_fft(n, direction)))?;
+    let (alpha, zero) = (T::narrow(call.alpha), Complex::new(T::zero(), T::zero()));
     // Each piece is some neighbouring rows, or else some neighbouring columns of one block.
     let (lines, blocks, step) = if inner == 1 { (outer, 1, n) } else { (inner, outer, 1) };
     let share = PIECE.div_ceil(n).max(if inner == 1 { 1 } else { COLUMNS }).min(lines.max(1));
@@ -101,4 +85,5 @@ unsafe fn transform<T: FftNum + Number>(plans: &Plans<T>, call: &Fft) {
         1 => run(&mut buffers(), 0),
         pieces => (0..pieces).into_par_iter().for_each_init(buffers, run),
     }
+    Ok(())
 }

@@ -87,6 +87,7 @@ macro_rules! typed {
             Element::Bf16 => vectors::$function::<bf16>($call),
             Element::F32 => vectors::$function::<f32>($call),
             Element::F64 => vectors::$function::<f64>($call),
+            whole => return Err(format!("gemm has no vectors of {whole:?}")),
         }
     };
 }
@@ -95,7 +96,7 @@ impl Library for Host {
     fn supports(&self, call: &Call) -> bool {
         match call {
             Call::Gemm(gemm) => gemm.has_usual_types(),
-            Call::Fft(_) | Call::Spectral(_) => false,
+            Call::Fft(_) | Call::Lapack(_) | Call::SparseProduct(_) => false,
             _ => true,
         }
     }
@@ -118,7 +119,9 @@ impl Host {
                 Call::Axpy(call) => typed!(axpy(call)),
                 Call::Dot(call) => typed!(dot(call)),
                 Call::Nrm2(call) => typed!(nrm2(call)),
-                Call::Fft(_) | Call::Spectral(_) => return Err(format!("gemm cannot do {call:?}")),
+                Call::Fft(_) | Call::Lapack(_) | Call::SparseProduct(_) => {
+                    return Err(format!("gemm cannot do {call:?}"));
+                }
             }
         }
         Ok(())

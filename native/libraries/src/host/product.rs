@@ -24,6 +24,7 @@ pub unsafe fn gemm(call: &Gemm) -> Result<(), String> {
             Element::F64 => multiply::<f64>(call),
             Element::F16 => return (0..call.batch).try_for_each(|index| multiply_narrow::<f16>(call, index)),
             Element::Bf16 => return (0..call.batch).try_for_each(|index| multiply_narrow::<bf16>(call, index)),
+            whole => return Err(format!("gemm cannot multiply {whole:?}")),
         }
     }
     Ok(())

@@ -32,12 +32,37 @@ pub fn is_inside(ir: &mut Builder, indices: &[Value], bounds: &[[Value; 2]]) -> 
 
 /// The first indices of the block of iterations that this group has, where each has so many along x and y.
 pub fn corner(ir: &mut Builder, bounds: &[[Value; 2]], block: [u32; 2]) -> Vec<Value> {
-    let first = |(bounds, axis): (&[Value; 2], u8)| {
-        let group = ir.builtin(Builtin::GroupId, axis, Type::I32);
-        let skipped = ir.binary_imm(BinaryOp::Mul, group, block.get(usize::from(axis)).map_or(1, |&it| it.into()));
+    let groups = [0, 1, 2].map(|axis| ir.builtin(Builtin::GroupId, axis, Type::I32));
+    corner_of(ir, bounds, block, groups)
+}
+
+/// The same, but the groups go down a band of rows before they move along it. Those that run at one time then share more.
+pub fn corner_in_bands(ir: &mut Builder, bounds: &[[Value; 2]], block: [u32; 2]) -> Vec<Value> {
+    const BAND: i64 = 16;
+    let [x, y, z] = [0, 1, 2].map(|axis| ir.builtin(Builtin::GroupId, axis, Type::I32));
+    let [columns, rows] = [0, 1].map(|axis| ir.builtin(Builtin::GroupCount, axis, Type::I32));
+    let (top, row) = (ir.binary_imm(BinaryOp::And, y, -BAND), ir.binary_imm(BinaryOp::And, y, BAND - 1));
+    let (left, earlier) = (ir.binary(BinaryOp::Sub, rows, top), ir.binary(BinaryOp::Mul, row, columns));
+    let (height, place) = (ir.binary_imm(BinaryOp::UMin, left, BAND), ir.binary(BinaryOp::Add, earlier, x));
+    let [x, down] = [BinaryOp::UDiv, BinaryOp::URem].map(|op| ir.binary(op, place, height));
+    let y = ir.binary(BinaryOp::Add, top, down);
+    corner_of(ir, bounds, block, [x, y, z])
+}
+
+fn corner_of(ir: &mut Builder, bounds: &[[Value; 2]], [x, y]: [u32; 2], groups: [Value; 3]) -> Vec<Value> {
+    let first = |(bounds, (group, size)): (&[Value; 2], (Value, u32))| {
+        let skipped = ir.binary_imm(BinaryOp::Mul, group, size.into());
         ir.binary(BinaryOp::Add, bounds[0], skipped)
     };
-    bounds.iter().zip(0..).map(first).collect()
+    bounds.iter().zip(groups.into_iter().zip([x, y, 1])).map(first).collect()
+}
+
+/// How many parts of this size an unsigned count needs.
+pub fn parts(ir: &mut Builder, count: Value, size: u32) -> Value {
+    let (whole, rest) =
+        (ir.binary_imm(BinaryOp::UDiv, count, size.into()), ir.binary_imm(BinaryOp::URem, count, size.into()));
+    let partial = ir.binary_imm(BinaryOp::UMin, rest, 1);
+    ir.binary(BinaryOp::Add, whole, partial)
 }
 
 /// The indices that lie so far from a corner along x and y.

@@ -45,14 +45,18 @@ pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedul
         (_, Inner::Jam(turns)) if let Some(nest) = ways.nest() => vec![tuned(grid::for_each(nest.jammed(turns), form))],
         (_, Inner::Transpose) if let Some(it) = ways.transposition() => vec![tuned(it.entry_point(form))],
         (_, Inner::Pack(depth)) if let Some(staging) = ways.staging() => {
-            vec![tuned(staging.packing_entry_point(schedule.tile[1], depth, form))]
+            let dots = staging::Dots::of(staging, launch.target);
+            vec![tuned(staging.packing_entry_point(schedule.tile[1], depth, dots.as_ref(), form))]
         }
         // Single iterations then run only at the edges of the range.
         (_, Inner::Stage(depth)) if let Some(staging) = ways.staging() => {
             vec![single(), tuned(staging.entry_point(schedule.tile, depth, form))]
         }
-        (_, Inner::Matrix) if let Some((staging, factors)) = ways.product() => {
-            vec![single(), tuned(staging.matrix_entry_point(&factors, schedule.tile, form))]
+        (_, Inner::Matrix) if let Some((staging, factors, units)) = ways.product() => {
+            vec![single(), tuned(staging.matrix_entry_point(&factors, units.unit, schedule.tile, form))]
+        }
+        (_, Inner::Blocks) if let Some((staging, factors, _)) = ways.product() => {
+            vec![single(), tuned(staging.blocks_entry_point(&factors, schedule.tile, form))]
         }
         _ if let Some(tiling) = schedule.is_tiled().then(|| ways.tiling()).flatten() => {
             vec![single(), tuned(tiling.entry_point(schedule.tile, form))]

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use zonda_ir::passes;
-use zonda_kernel::Function;
+use zonda_kernel::{Function, MatrixUnits};
 
 use super::gather::Gathering;
 use super::nests::Nest;
@@ -63,9 +63,11 @@ impl<'a> Ways<'a> {
     }
 
     /// Where the device's matrix units can run the loop.
-    pub fn product(&self) -> Option<(&Staging, Factors)> {
-        let staging = self.launch.target.capabilities.matrix_units.and_then(|_| self.staging())?;
-        Some((staging, Factors::of(staging, self.launch.target)?))
+    pub fn product(&self) -> Option<(&Staging, Factors, MatrixUnits)> {
+        let target = self.launch.target;
+        let staging = target.capabilities.matrix_units.and_then(|_| self.staging())?;
+        let factors = Factors::of(staging, target)?;
+        factors.units(target).map(|units| (staging, factors, units))
     }
 
     pub fn transposition(&self) -> Option<&Transposition> {

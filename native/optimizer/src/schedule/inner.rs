@@ -5,6 +5,7 @@ use zonda_kernel::{Capabilities, Inner, Schedule};
 use super::has_many_registers;
 use crate::facts::Work;
 use crate::lower::Ways;
+use crate::lower::staging::Staging;
 use crate::lower::teams::{Teaming, Traits};
 use crate::pipeline::Launch;
 
@@ -47,8 +48,14 @@ pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Sc
             Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
         }
         Inner::Matrix => {
-            let (staging, factors) = ways.product()?;
-            staging.matrix_bytes(&factors, schedule.tile).filter(|&bytes| bytes <= device.local_memory_bytes)?;
+            let (staging, factors, units) = ways.product()?;
+            staging
+                .matrix_bytes(&factors, units.unit, schedule.tile)
+                .filter(|&bytes| bytes <= device.local_memory_bytes)?;
+            Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
+        }
+        Inner::Blocks => {
+            ways.product().filter(|(.., units)| units.blocks && Staging::has_blocks_of(schedule.tile))?;
             Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
         }
     };
@@ -88,14 +95,23 @@ pub fn transposed(plain: Schedule, ways: &Ways, launch: &Launch) -> Option<Sched
 
 fn with_matrix_units(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
     let device = &launch.target.capabilities;
-    let (staging, _) =
+    let (staging, ..) =
         (launch.facts.scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS).then(|| ways.product())??;
     // The largest tile that still leaves about a group for each unit.
     let busy = (work.iterations / device.compute_units.max(1) / 128).max(4 * u32::from(launch.facts.scale.iterations));
     let most = if has_many_registers(device) { 64 } else { 16 }.min(busy).max(8);
     let fits = |&[x, y]: &[u32; 2]| x * y <= most && (x * y) as usize * staging.size_outside() <= MAX_STAGED;
-    let legal = |tile| made_legal(Schedule { tile, inner: Inner::Matrix, ..plain }, ways, launch);
-    [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().filter(fits).find_map(legal)
+    let legal = |inner, tile| made_legal(Schedule { tile, inner, ..plain }, ways, launch);
+    // A block keeps a whole unit to itself, and takes long to start and to finish.
+    let fills = |&(least, [x, y]): &(u8, [u32; 2])| {
+        let size = (x * y) as usize * staging.size_outside();
+        launch.facts.scale.iterations >= least && work.turns >= 8 * LEAST_TURNS && size <= 2 * MAX_STAGED
+    };
+    let blocks =
+        [(32, [16, 8]), (4, [8, 8])].into_iter().filter(fills).find_map(|(_, tile)| legal(Inner::Blocks, tile));
+    blocks.or_else(|| {
+        [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().filter(fits).find_map(|tile| legal(Inner::Matrix, tile))
+    })
 }
 
 fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
@@ -103,8 +119,7 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let is_large = !device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Without fused multiplications, a round of 16 turns would outgrow the cache of instructions.
-    let depth =
-        if launch.target.options.fast_math && has_many_registers(device) && !staging.turns_all() { 16 } else { 8 };
+    let depth = if staging.consuming.len() == 1 && has_many_registers(device) && !staging.turns_all() { 16 } else { 8 };
     // The largest tile that still leaves about a group for each unit.
     let busy = (4 * u32::from(scale.iterations)).max(work.iterations / device.compute_units.max(1) / 128);
     let fits = |&[x, y]: &[u32; 2]| {

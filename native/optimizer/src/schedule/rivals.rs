@@ -43,6 +43,7 @@ pub fn rivals(chosen: &Schedule, ways: &Ways, launch: &Launch) -> Vec<String> {
             Inner::Jam(turns) => all.extend(near("jam", turns)),
             Inner::Stage(depth) => all.extend(near("stage", depth).into_iter().chain(tiles(&[[x, y / 2], [x, y * 2]]))),
             Inner::Matrix => all.extend(tiles(&[[x, y / 2], [x, y * 2]])),
+            Inner::Blocks => all.extend(tiles(&[[x / 2, y], [x * 2, y]])),
             Inner::Pack(depth) => all.extend(tiles(&[[1, y * 2], [1, y / 2]]).into_iter().chain(near("pack", depth))),
             Inner::Transpose => {}
         }

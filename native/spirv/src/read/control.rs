@@ -9,6 +9,7 @@ use super::function::{KernelReader, Parts, Typed};
 use super::operands::Operands;
 use super::{Result, malformed, unsupported};
 use crate::RARE_ODDS;
+use crate::matrices;
 
 /// One inlined copy of a function.
 struct Frame<'m> {
@@ -48,9 +49,14 @@ impl<'m> KernelReader<'m, '_> {
     pub(super) fn call(&mut self, inst: &Instruction) -> Result<Parts> {
         let function = inst.id(0)?;
         let mut arguments = inst.ids(1).into_iter().map(|id| self.value(id)).collect::<Result<Vec<_>>>()?;
-        if let Some(product) = self.matrix_product(function) {
-            let operands = Vec::from_iter(arguments.into_iter().flat_map(|argument| argument.parts));
-            return Ok(self.builder.multiply_matrices(product, &operands).into());
+        if let Some(name) = self.imported_name(function) {
+            let operands = Vec::from_iter(arguments.iter().flat_map(|argument| argument.parts.iter().copied()));
+            if let Some(product) = MatrixProduct::all().find(|&product| matrices::symbol(product) == name) {
+                return Ok(self.builder.multiply_matrices(product, &operands).into());
+            }
+            if let Some(special) = name.strip_prefix(matrices::SPECIAL_PREFIX).and_then(|name| name.parse().ok()) {
+                return Ok(self.builder.special(special, &operands).into());
+            }
         }
         for (argument, parameter) in arguments.iter_mut().zip(&self.function(function)?.parameters) {
             if self.has_attribute(parameter.result()?, FunctionParameterAttribute::ByVal) {
@@ -61,13 +67,12 @@ impl<'m> KernelReader<'m, '_> {
         self.inline(function, arguments)
     }
 
-    /// What an imported function does, if it is a matrix unit's.
-    fn matrix_product(&self, function: Word) -> Option<MatrixProduct> {
+    fn imported_name(&self, function: Word) -> Option<String> {
         let mut linkage = self.module.decorations(function, Decoration::LinkageAttributes);
         let [Operand::LiteralString(name), Operand::LinkageType(LinkageType::Import)] = linkage.next()? else {
             return None;
         };
-        MatrixProduct::all().find(|&product| crate::matrices::symbol(product) == *name)
+        Some(name.clone())
     }
 
     pub(super) fn inline(&mut self, id: Word, arguments: Vec<Typed>) -> Result<Parts> {

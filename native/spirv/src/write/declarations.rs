@@ -7,7 +7,7 @@ use rspirv::spirv::{
     AddressingModel, Capability, Decoration, FunctionControl, LinkageType, MemoryModel, Op, StorageClass, Word,
 };
 use rustc_hash::FxHashMap;
-use zonda_ir::{Builtin, MatrixProduct, Space, Type, VariableData};
+use zonda_ir::{Builtin, MatrixProduct, Space, Special, Type, VariableData};
 
 use crate::sections::{Sections, ids, literal};
 use crate::{Error, matrices, opcodes};
@@ -20,7 +20,7 @@ pub(super) struct Declarations {
     pub opencl_std: Word,
     scalars: FxHashMap<Type, Word>,
     builtins: FxHashMap<Builtin, Word>,
-    matrix_functions: FxHashMap<MatrixProduct, Word>,
+    imports: FxHashMap<String, Word>,
 }
 
 impl Deref for Declarations {
@@ -40,8 +40,8 @@ impl DerefMut for Declarations {
 impl Declarations {
     pub fn new() -> Declarations {
         let mut sections = Sections::new(AddressingModel::Physical64, MemoryModel::OpenCL);
-        let (opencl_std, (scalars, builtins, matrix_functions)) = (sections.import("OpenCL.std"), Default::default());
-        let mut declarations = Declarations { sections, opencl_std, scalars, builtins, matrix_functions };
+        let (opencl_std, (scalars, builtins, imports)) = (sections.import("OpenCL.std"), Default::default());
+        let mut declarations = Declarations { sections, opencl_std, scalars, builtins, imports };
         for capability in [Capability::Addresses, Capability::Linkage, Capability::Kernel] {
             declarations.require(capability);
         }
@@ -137,30 +137,49 @@ impl Declarations {
             let operands = vec![Operand::IdRef(self.ty(ty)), (count as u32).into()];
             self.intern(Op::TypeVector, None, operands)
         });
-        if let Some(&id) = self.matrix_functions.get(&product) {
-            return (id, types);
+        (self.import(matrices::symbol(product), types[2], &types), types)
+    }
+
+    /// The imported function for a special instruction, and the type that it gives.
+    pub fn special_function(&mut self, special: Special) -> (Word, Word) {
+        let result = match special.results() {
+            (_, 0) => self.intern(Op::TypeVoid, None, Vec::new()),
+            (ty, 1) => self.ty(ty),
+            (ty, count) => {
+                let members = vec![self.ty(ty); count as usize];
+                self.intern(Op::TypeStruct, None, ids(&members))
+            }
+        };
+        let parameters = Vec::from_iter(special.operands().into_iter().map(|ty| self.ty(ty)));
+        (self.import(format!("{}{special}", matrices::SPECIAL_PREFIX), result, &parameters), result)
+    }
+
+    fn import(&mut self, name: String, result: Word, parameters: &[Word]) -> Word {
+        if let Some(&id) = self.imports.get(&name) {
+            return id;
         }
-        let (id, name) = (self.id(), matrices::symbol(product));
+        let id = self.id();
         self.name(id, &name);
         self.decorate(id, Decoration::LinkageAttributes, &[literal(&name), LinkageType::Import.into()]);
-        let signature = Operand::IdRef(self.intern(Op::TypeFunction, None, ids(&[&types[2..], &types].concat())));
+        let signature = Operand::IdRef(self.intern(Op::TypeFunction, None, ids(&[&[result], parameters].concat())));
         let declaration = dr::Function {
             def: Some(Instruction::new(
                 Op::Function,
-                Some(types[2]),
+                Some(result),
                 Some(id),
                 vec![FunctionControl::NONE.into(), signature],
             )),
-            parameters: types
-                .map(|ty| Instruction::new(Op::FunctionParameter, Some(ty), Some(self.id()), vec![]))
-                .into(),
+            parameters: parameters
+                .iter()
+                .map(|&ty| Instruction::new(Op::FunctionParameter, Some(ty), Some(self.id()), vec![]))
+                .collect(),
             blocks: Vec::new(),
             end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
         };
         // Declarations come before definitions.
         self.module.functions.insert(0, declaration);
-        self.matrix_functions.insert(product, id);
-        (id, types)
+        self.imports.insert(name, id);
+        id
     }
 
     /// A built-in's variable, and the type that it holds.

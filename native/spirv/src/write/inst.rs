@@ -63,6 +63,12 @@ impl FunctionWriter<'_> {
                 self.matrix_sums.insert(inst, sums);
                 self.matrix_sum(inst, 0)
             }
+            Op::Special(special, _) => {
+                let (function, result) = self.out.special_function(special);
+                let given = self.emit_typed(Spv::FunctionCall, result, ids(&[&[function], &args[..]].concat()));
+                self.matrix_sums.insert(inst, given);
+                if special.results().1 > 1 { self.matrix_sum(inst, 0) } else { given }
+            }
             Op::MatrixSum(product, index) => self.matrix_sum(product, index),
             Op::Index(_) | Op::Precise(..) | Op::SubGroupReduce(..) => unreachable!("`write` refuses {op:?}"),
             Op::Const(_) | Op::Argument { .. } | Op::Builtin(..) | Op::Address(_) | Op::Param => {

@@ -83,6 +83,7 @@ impl Shader {
         use MathFunction::*;
         let kept = &[NativeCos, NativeDivide, NativeExp2, NativeLog2, NativeRsqrt, NativeSin, NativeSqrt];
         passes::expand_matrix_products(&mut kernel, |_| false);
+        passes::expand_specials(&mut kernel, |_| false);
         passes::optimize(&mut kernel);
         legalize::tag_generic_pointers(&mut kernel);
         let sub_group_size = sub_group_size(&kernel, target)?;

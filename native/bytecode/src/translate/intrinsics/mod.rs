@@ -1,6 +1,7 @@
 //! Methods that the compiler knows, and does not read the bytecode of.
 
 mod atomics;
+mod fragments;
 mod group;
 mod math;
 mod memory;
@@ -85,6 +86,13 @@ impl Translator<'_, '_> {
                 }
                 _ => return invalid(),
             },
+            ("dev/zonda/internal/kernel/Intrinsics", "hasFragments") => self.has_fragments(),
+            ("dev/zonda/internal/kernel/Intrinsics", "multiplyFragments") => self.multiply_fragments(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "halfBits") => {
+                let half = self.ir().convert(Conversion::FResize, arguments[0].number()?, Type::F16);
+                let bits = self.ir().bits(half);
+                self.ir().resize(bits, Type::I32, false).into()
+            }
             ("dev/zonda/internal/kernel/Intrinsics", "nextSeed") => self.next_seed()?.into(),
             ("dev/zonda/internal/kernel/Intrinsics", "newArray") => self.new_array_of(&arguments[0], &arguments[1])?,
             ("dev/zonda/internal/kernel/Intrinsics", "asArray") => self.as_array(&arguments[0], &arguments[1])?,

@@ -4,6 +4,7 @@
 use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Op, Predicate, Scope, Space, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
+use super::frame::Frame;
 use super::{Entered, Staged, Staging};
 use crate::lower::grid;
 use crate::lower::turn::repeat;
@@ -30,7 +31,8 @@ impl Staging {
         let mut ir = Builder::new(kernel, start);
         let corner = grid::corner(&mut ir, &bounds, tile.map(|size| SIDE * size));
         let places = places(&mut ir);
-        Group { staging: self, tile, depth, bounds, corner, places, buffers }.write(&mut ir);
+        Group { staging: self, frame: Frame { staging: self, bounds, corner }, tile, depth, places, buffers }
+            .write(&mut ir);
         kernel[Kernel::ENTRY] = std::mem::take(&mut kernel[start]);
         (kernel.name, kernel.group_size) = ("staged".into(), Some([SIDE * SIDE, 1, 1]));
         passes::optimize(kernel);
@@ -69,21 +71,16 @@ struct Group<'s> {
     staging: &'s Staging,
     tile: [u32; 2],
     depth: u32,
-    bounds: Vec<[Value; 2]>,
-    /// The indices of the block's first iteration.
-    corner: Vec<Value>,
+    frame: Frame<'s>,
     places: [Value; 2],
     buffers: Vec<Value>,
 }
 
 impl Group<'_> {
     fn write(&self, ir: &mut Builder) {
-        let turn = &self.staging.turn;
         let spots = Vec::from_iter((0..self.tile[0] * self.tile[1]).map(|it| [it % self.tile[0], it / self.tile[0]]));
         let offsets = Vec::from_iter(spots.iter().map(|spot| [0, 1].map(|axis| self.offset(ir, axis, spot[axis]))));
-        let all = Vec::from_iter(offsets.iter().map(|&offset| self.enter_nearest(ir, offset)));
-        let count = turn.counting.count(ir, &all[0].run.copier, &all[0].initial);
-        let states = Vec::from_iter(all.iter().flat_map(|entered| turn.state(&entered.initial)));
+        let (all, count, states) = self.frame.start(ir, &offsets);
         let (zero, rounds) = (ir.int(ir.ty(count), 0), ir.binary_imm(BinaryOp::UDiv, count, self.depth.into()));
 
         let (fetches, has_rounds) = (self.fetches(ir), ir.compare_imm(Predicate::Ne, rounds, 0));
@@ -114,9 +111,7 @@ impl Group<'_> {
                 self.staging.staged.iter().flat_map(|staged| &staged.steps).for_each(|&step| run.write(ir, step));
             })
         });
-
-        let all = Vec::from_iter(offsets.iter().map(|&offset| self.indices(ir, offset)));
-        self.staging.finish_all(ir, &all, &self.bounds, &states);
+        self.frame.finish(ir, &offsets, &states);
     }
 
     /// Of one of the work-item's iterations, from the corner.
@@ -124,16 +119,6 @@ impl Group<'_> {
         let run = RUN.min(self.tile[axis]);
         let first = ir.binary_imm(BinaryOp::Mul, self.places[axis], run.into());
         ir.binary_imm(BinaryOp::Add, first, (number / run * run * SIDE + number % run).into())
-    }
-
-    fn indices(&self, ir: &mut Builder, offset: [Value; 2]) -> Vec<Value> {
-        grid::moved(ir, &self.corner, offset)
-    }
-
-    fn enter_nearest(&self, ir: &mut Builder, offset: [Value; 2]) -> Entered {
-        let indices = self.indices(ir, offset);
-        let nearest = grid::nearest(ir, indices, &self.bounds);
-        self.staging.enter(ir, &nearest, false)
     }
 
     /// Neighbouring work-items take neighbours in memory.
@@ -153,7 +138,8 @@ impl Group<'_> {
                 let low = ir.binary_imm(BinaryOp::Add, low, (number % run).into());
                 let high = ir.binary_imm(BinaryOp::Add, high, (number / run * (SIDE * SIDE / fast)).into());
                 let [turn, offset] = if staged.along_turns { [low, high] } else { [high, low] };
-                let entered = self.enter_nearest(ir, if staged.axis == 0 { [offset, zero] } else { [zero, offset] });
+                let entered =
+                    self.frame.enter(ir, if staged.axis == 0 { [offset, zero] } else { [zero, offset] }, false);
                 let row = ir.binary_imm(BinaryOp::Mul, turn, pitch(self.tile[staged.axis]).into());
                 let index = ir.binary(BinaryOp::Add, row, offset);
                 fetches.push(Fetch { staged, entered, turn, place: ir.offset(buffer, index, bytes) });

@@ -4,15 +4,18 @@
 //! local memory, or by one work-item that [packs](packing) it into its own. Each iteration's turns keep their order,
 //! unless [matrix units](matrices) run them.
 
+mod dots;
+mod frame;
 mod groups;
 mod matrices;
 mod packing;
 
 use rustc_hash::FxHashSet;
 use zonda_ir::analysis::{Analyses, Polynomials};
-use zonda_ir::{Block, Builder, Copier, Op, Terminator, Type, Value};
+use zonda_ir::{Block, Builder, Copier, Kernel, Op, Terminator, Type, Value};
 use zonda_kernel::{Form, Function};
 
+pub use self::dots::Dots;
 pub use self::matrices::Factors;
 use super::grid;
 use super::memory::{Memory, has_private_arrays};
@@ -39,6 +42,8 @@ struct Staged {
     steps: Vec<Step>,
     /// Whether its neighbours in memory are those of other turns, and not of other iterations.
     along_turns: bool,
+    /// Its load, if it has only one, and the next of those turns or iterations is sure to load the next element.
+    stream: Option<Value>,
 }
 
 /// An iteration, as it enters the loop.
@@ -97,6 +102,7 @@ impl Staging {
         let nexts = Vec::from_iter(turn.carried.iter().map(|pair| pair[1]));
         let consuming = leading_to(kernel, &turn.steps, &nexts, can_stage);
         let used = FxHashSet::from_iter(consuming.iter().flat_map(|step| step.inputs(kernel)).chain(nexts));
+        let turning = dependents(kernel, &turn.steps, turn.counting.params.iter().copied());
         let stage = |value: Value| {
             let steps = leading_to(kernel, &turn.steps, &[value], |_| false);
             let counter = turn.counting.counted.counter.param;
@@ -107,7 +113,12 @@ impl Staging {
                 }
                 _ => false,
             });
-            Staged { value, axis: y.contains(&value).into(), steps, along_turns }
+            let axis = usize::from(y.contains(&value));
+            let stream = match along_turns {
+                true => stream_among(kernel, &steps, counter, &turning),
+                false => stream_among(kernel, &steps, indices[axis], [&x, &y][axis]),
+            };
+            Staged { value, axis, steps, along_turns, stream }
         };
         let values = turn.steps.iter().map(|step| step.value()).filter(|&it| can_stage(it) && used.contains(&it));
         let staged = Vec::from_iter(values.map(stage));
@@ -201,6 +212,19 @@ impl Staging {
             }
         }
     }
+}
+
+/// The one load among the steps, if it always happens and moves on by an element as `number` does. `moving` are the values
+/// that depend on that number.
+fn stream_among(kernel: &Kernel, steps: &[Step], number: Value, moving: &FxHashSet<Value>) -> Option<Value> {
+    let loads = Vec::from_iter(steps.iter().filter(|step| step.is_load(kernel)));
+    let [&Step::Inst { inst, guard }] = loads[..] else { return None };
+    let (root, _) = kernel.split_offset(kernel[inst].op.pointer()?);
+    let Op::Offset { base, index, stride } = kernel[root].op else { return None };
+    let polynomial = Polynomials::default().of(kernel, index);
+    let terms = Vec::from_iter(polynomial.terms.iter().filter(|term| term.0.iter().any(|it| moving.contains(it))));
+    let is_next = matches!(terms[..], [(factors, 1)] if factors[..] == [number]) && stride == kernel.ty(inst).bytes();
+    (is_next && !moving.contains(&base) && kernel.as_const(guard) == Some(1)).then_some(inst)
 }
 
 /// Only these are kept in arrays.

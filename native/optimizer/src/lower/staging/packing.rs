@@ -2,11 +2,12 @@
 //! its own, some turns at a time. The arrays of a vector's lanes lie side by side, so that each turn is then one load from
 //! a near cache, however the values lay at first.
 
-use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Space, Type, Value, passes};
+use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Kernel, Space, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
+use super::dots::Dots;
 use super::{Entered, Staged, Staging};
-use crate::lower::grid;
+use crate::lower::grid::{self, parts};
 use crate::lower::turn::repeat;
 
 const ROWS: u32 = Schedule::PACKED_ROWS;
@@ -29,12 +30,14 @@ impl Staging {
         fits.then(|| depth * packed + ROWS * 4 * self.registers())
     }
 
-    /// `height` iterations run in step, and `depth` turns are packed at a time.
-    pub fn packing_entry_point(&self, height: u32, depth: u32, form: Form) -> Function {
+    /// `height` iterations run in step, and `depth` turns are packed at a time; or as many words, for dot products.
+    pub fn packing_entry_point(&self, height: u32, depth: u32, dots: Option<&Dots>, form: Form) -> Function {
         let mut entry = self.body.clone();
         let (bounds, kernel) = (grid::bounds(&mut entry, form), &mut entry.kernel);
-        let packs = self.packed().map(|staged| Array::new(kernel, "packed", staged.value, depth)).collect();
-        let totals = self.turn.carried.iter().map(|pair| Array::new(kernel, "totals", pair[0], ROWS)).collect();
+        let types = self.packed().map(|it| if dots.is_some() { Type::I32 } else { self.body.kernel.ty(it.value) });
+        let packs = types.map(|ty| Array::new(kernel, "packed", ty, depth)).collect();
+        let types = self.turn.carried.iter().map(|pair| self.body.kernel.ty(pair[0]));
+        let totals = types.map(|ty| Array::new(kernel, "totals", ty, ROWS)).collect();
         let start = kernel.add_block();
         let mut ir = Builder::new(kernel, start);
         let first = |(bounds, axis): (&[Value; 2], u8)| {
@@ -47,7 +50,7 @@ impl Staging {
         ir.block = ir.split(is_inside);
         let left = ir.binary(BinaryOp::Sub, bounds[1][1], top[1]);
         let rows = ir.binary_imm(BinaryOp::UMin, left, ROWS.into());
-        Column { staging: self, height, depth, top, rows, packs, totals }.write(&mut ir);
+        Column { staging: self, height, depth, top, rows, packs, totals }.write(&mut ir, dots);
         kernel[Kernel::ENTRY] = std::mem::take(&mut kernel[start]);
         kernel.name = "packed".into();
         passes::optimize(kernel);
@@ -61,9 +64,7 @@ struct Array {
 }
 
 impl Array {
-    /// For values of the type of `like`.
-    fn new(kernel: &mut Kernel, name: &str, like: Value, length: u32) -> Array {
-        let ty = kernel.ty(like);
+    fn new(kernel: &mut Kernel, name: &str, ty: Type, length: u32) -> Array {
         Array { start: kernel.reserve(name, Space::Private, length * ty.bytes(), ty.bytes()), ty }
     }
 
@@ -93,29 +94,35 @@ struct Column<'s> {
 }
 
 impl Column<'_> {
-    fn write(&self, ir: &mut Builder) {
+    fn write(&self, ir: &mut Builder, dots: Option<&Dots>) {
         let (staging, zero) = (self.staging, ir.int(Type::I32, 0));
         let first = self.enter(ir, zero);
         let count = staging.turn.counting.count(ir, &first.run.copier, &first.initial);
-        let (tiles, rounds) = (parts(ir, self.rows, self.height), parts(ir, count, self.depth));
+        let tiles = parts(ir, self.rows, self.height);
         let padded = ir.binary_imm(BinaryOp::Mul, tiles, self.height.into());
         each(ir, padded, |ir, row| {
             let initial = self.enter(ir, row).initial;
             self.save(ir, row, &staging.turn.state(&initial));
         });
-        each(ir, rounds, |ir, round| {
-            let done = ir.binary_imm(BinaryOp::Mul, round, self.depth.into());
-            let left = ir.binary(BinaryOp::Sub, count, done);
-            let turns = ir.binary_imm(BinaryOp::UMin, left, self.depth.into());
+        let none = ir.int(ir.ty(count), 0);
+        let start = dots.map_or(none, |dots| {
+            let words = ir.binary_imm(BinaryOp::UDiv, count, dots.per_word().into());
+            self.in_rounds(ir, [none, words], |ir, round| self.run_words(ir, dots, &first, tiles, round));
+            ir.binary_imm(BinaryOp::Mul, words, dots.per_word().into())
+        });
+        self.in_rounds(ir, [start, count], |ir, [done, turns]| {
             each(ir, turns, |ir, turn| {
                 let number = ir.binary(BinaryOp::Add, done, turn);
                 let mut run = staging.at(ir, &first, number);
                 for (staged, pack) in staging.packed().zip(&self.packs) {
                     staged.steps.iter().for_each(|&step| run.write(ir, step));
-                    pack.set(ir, turn, run.value(staged.value));
+                    let value = ir.convert(Conversion::Bitcast, run.value(staged.value), pack.ty);
+                    pack.set(ir, turn, value);
                 }
             });
-            each(ir, tiles, |ir, tile| self.run_tile(ir, tile, [done, turns]));
+            each(ir, tiles, |ir, tile| {
+                self.update_tile(ir, tile, |ir, all, states| self.run_turns(ir, all, states, [done, turns]));
+            });
         });
         each(ir, self.rows, |ir, row| {
             let (indices, totals, next) = (self.indices(ir, row), self.restore(ir, row), ir.kernel.add_block());
@@ -124,23 +131,72 @@ impl Column<'_> {
         });
     }
 
-    /// Takes a tile through the packed turns, which come after those that are `done`.
-    fn run_tile(&self, ir: &mut Builder, tile: Value, [done, turns]: [Value; 2]) {
-        let (staging, first) = (self.staging, ir.binary_imm(BinaryOp::Mul, tile, self.height.into()));
+    /// Gives `round` the first of some numbers and how many they are, until it has had those from `start` up to `end`.
+    fn in_rounds(&self, ir: &mut Builder, [start, end]: [Value; 2], round: impl FnOnce(&mut Builder, [Value; 2])) {
+        let count = ir.binary(BinaryOp::Sub, end, start);
+        let rounds = parts(ir, count, self.depth);
+        each(ir, rounds, |ir, number| {
+            let passed = ir.binary_imm(BinaryOp::Mul, number, self.depth.into());
+            let (done, left) = (ir.binary(BinaryOp::Add, start, passed), ir.binary(BinaryOp::Sub, count, passed));
+            let taken = ir.binary_imm(BinaryOp::UMin, left, self.depth.into());
+            round(ir, [done, taken]);
+        });
+    }
+
+    /// Packs the words that come after those that are `done`, and takes each tile through them.
+    fn run_words(&self, ir: &mut Builder, dots: &Dots, first: &Entered, tiles: Value, [done, words]: [Value; 2]) {
+        let (zero, nothing) = (ir.int(ir.ty(words), 0), ir.int(Type::I32, 0));
+        let excess = repeat(ir, [zero, words], &[nothing], |ir, word, excess| {
+            let number = ir.binary(BinaryOp::Add, done, word);
+            let column = dots.word(ir, 1, first, number);
+            self.packs[0].set(ir, word, column);
+            vec![dots.add_excess(ir, excess[0], column)]
+        });
+        each(ir, tiles, |ir, tile| {
+            self.update_tile(ir, tile, |ir, all, sums| {
+                let sums = Vec::from_iter(sums.iter().map(|&sum| dots.less_excess(ir, sum, excess[0])));
+                repeat(ir, [zero, words], &sums, |ir, word, sums| {
+                    let (column, number) = (self.packs[0].get(ir, word), ir.binary(BinaryOp::Add, done, word));
+                    let add = |(entered, &sum)| {
+                        let row = dots.word(ir, 0, entered, number);
+                        dots.add(ir, sum, row, column)
+                    };
+                    all.iter().zip(sums).map(add).collect()
+                })
+            });
+        });
+    }
+
+    /// Gives `update` the iterations of a tile and what they carry, and keeps what that becomes.
+    fn update_tile(
+        &self,
+        ir: &mut Builder,
+        tile: Value,
+        update: impl FnOnce(&mut Builder, &[Entered], &[Value]) -> Vec<Value>,
+    ) {
+        let first = ir.binary_imm(BinaryOp::Mul, tile, self.height.into());
         let rows = Vec::from_iter((0..self.height).map(|row| ir.binary_imm(BinaryOp::Add, first, row.into())));
         let all = Vec::from_iter(rows.iter().map(|&row| self.enter(ir, row)));
-        let (zero, states) =
-            (ir.int(ir.ty(turns), 0), Vec::from_iter(rows.iter().flat_map(|&it| self.restore(ir, it))));
-        let states = repeat(ir, [zero, turns], &states, |ir, turn, states| {
-            let packed = Vec::from_iter(self.packs.iter().map(|pack| pack.get(ir, turn)));
+        let states = Vec::from_iter(rows.iter().flat_map(|&row| self.restore(ir, row)));
+        let states = update(ir, &all, &states);
+        rows.iter().zip(states.chunks(self.totals.len())).for_each(|(&row, state)| self.save(ir, row, state));
+    }
+
+    /// Takes some iterations through the packed turns, which come after those that are `done`.
+    fn run_turns(&self, ir: &mut Builder, all: &[Entered], states: &[Value], [done, turns]: [Value; 2]) -> Vec<Value> {
+        let (staging, zero) = (self.staging, ir.int(ir.ty(turns), 0));
+        repeat(ir, [zero, turns], states, |ir, turn, states| {
+            let packed = Vec::from_iter(staging.packed().zip(&self.packs).map(|(staged, pack)| {
+                let held = pack.get(ir, turn);
+                ir.convert(Conversion::Bitcast, held, ir.ty(staged.value))
+            }));
             let number = ir.binary(BinaryOp::Add, done, turn);
-            staging.consume(ir, &all, number, states, |ir, run, _| {
+            staging.consume(ir, all, number, states, |ir, run, _| {
                 let others = staging.staged.iter().filter(|staged| staged.axis != 0);
                 others.flat_map(|staged| &staged.steps).for_each(|&step| run.write(ir, step));
                 staging.packed().zip(&packed).for_each(|(staged, &value)| run.set(staged.value, value));
             })
-        });
-        rows.iter().zip(states.chunks(self.totals.len())).for_each(|(&row, state)| self.save(ir, row, state));
+        })
     }
 
     /// Past the column's end, its last iteration stands in.
@@ -163,14 +219,6 @@ impl Column<'_> {
     fn restore(&self, ir: &mut Builder, row: Value) -> Vec<Value> {
         self.totals.iter().map(|totals| totals.get(ir, row)).collect()
     }
-}
-
-/// How many parts of this size an unsigned count needs.
-fn parts(ir: &mut Builder, count: Value, size: u32) -> Value {
-    let (whole, rest) =
-        (ir.binary_imm(BinaryOp::UDiv, count, size.into()), ir.binary_imm(BinaryOp::URem, count, size.into()));
-    let partial = ir.binary_imm(BinaryOp::UMin, rest, 1);
-    ir.binary(BinaryOp::Add, whole, partial)
 }
 
 fn each(ir: &mut Builder, count: Value, turn: impl FnOnce(&mut Builder, Value)) {

@@ -4,6 +4,7 @@ import dev.zonda.internal.Access;
 import dev.zonda.internal.Schema;
 import dev.zonda.internal.Schema.MatrixFactors;
 import dev.zonda.internal.Storage;
+import dev.zonda.internal.bridge.Launch;
 import dev.zonda.internal.tensor.Layout;
 import java.util.List;
 
@@ -42,6 +43,11 @@ final class ApiAccess extends Access {
     @Override
     public int subGroupSize(Device device) {
         return device.subGroupSize();
+    }
+
+    @Override
+    public void run(Device device, Launch launch) {
+        device.run(launch);
     }
 
     @Override

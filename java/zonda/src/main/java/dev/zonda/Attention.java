@@ -1,10 +1,9 @@
 package dev.zonda;
 
 import dev.zonda.internal.ElementType;
-import dev.zonda.internal.algorithms.FusedAttention;
+import dev.zonda.internal.algorithms.AttentionKernel;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -38,8 +37,8 @@ public final class Attention extends OwnCall {
         require(q.size(-1) == k.size(-1), "q and k must have the same last axis");
         require(output.size(-1) == v.size(-1), "the output and v must have the same last axis");
         require(
-                q.size(-1) > 0 && Math.max(q.size(-1), v.size(-1)) <= FusedAttention.MAX_HEAD_SIZE,
-                "a head has 1 to " + FusedAttention.MAX_HEAD_SIZE + " elements");
+                q.size(-1) > 0 && Math.max(q.size(-1), v.size(-1)) <= AttentionKernel.MAX_HEAD_SIZE,
+                "a head has 1 to " + AttentionKernel.MAX_HEAD_SIZE + " elements");
         scale = (float) (1 / Math.sqrt(q.size(-1)));
         causal = false;
         keyCount = null;
@@ -99,6 +98,6 @@ public final class Attention extends OwnCall {
     @Override
     Task task(Device device) {
         return Providers.ofScript(
-                device, device.provider(), this, List.of(), script -> FusedAttention.write(script, this));
+                device, device.provider(), this, script -> AttentionKernel.write(script, this));
     }
 }

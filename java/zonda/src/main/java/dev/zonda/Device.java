@@ -7,6 +7,7 @@ import dev.zonda.internal.Wire;
 import dev.zonda.internal.algorithms.RecordReduction;
 import dev.zonda.internal.bridge.Interruption;
 import dev.zonda.internal.bridge.Launch;
+import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
 import java.util.List;
@@ -238,7 +239,7 @@ public final class Device {
     public void call(LibraryCall call) {
         Task task = task(call);
         try {
-            task.steps().forEach(step -> step.run(this));
+            Step.runAll(task.steps(), this);
         } finally {
             task.release().run();
         }

@@ -1,18 +1,12 @@
 package dev.zonda;
 
-import dev.zonda.internal.Schema;
 import dev.zonda.internal.algorithms.Batch;
 import dev.zonda.internal.algorithms.DoubleFourier;
 import dev.zonda.internal.algorithms.FloatFourier;
-import dev.zonda.internal.algorithms.VendorCall;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
-import dev.zonda.internal.tensor.Layout;
 import dev.zonda.internal.tensor.Tensors;
-import dev.zonda.internal.tensor.Views;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 
 /**
@@ -115,35 +109,13 @@ public final class Fft extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(device, device.provider(), this, byAxes(), script -> {
+        return Providers.ofScript(device, device.provider(), this, script -> {
             if (output instanceof FloatTensor floats) {
                 FloatFourier.write(script, kind, (FloatTensor) inputs().get(0), floats, axes);
             } else {
                 DoubleFourier.write(script, kind, (DoubleTensor) inputs().get(0), (DoubleTensor) output, axes);
             }
         });
-    }
-
-    /** Vendors take packed complex numbers, an axis at a time. After the first, they work in place. */
-    private List<VendorCall> byAxes() {
-        Tensor input = inputs().get(0);
-        List<VendorCall> calls = new ArrayList<>();
-        if (input.rank() != output.rank() || !input.isContiguous() || !output.isContiguous() || output.size() == 0) {
-            return calls;
-        }
-        for (int axis : axes) {
-            long outer = Layout.sizeOf(Arrays.copyOf(output.shape(), axis));
-            long n = output.size(axis);
-            long[] shape = {outer, n, output.size() / outer / n / 2, 2};
-            Tensor from = calls.isEmpty() ? input : output;
-            calls.add(() -> new Schema.Call(
-                    kind == Kind.FORWARD ? Schema.Routine.FFT : Schema.Routine.INVERSE_FFT,
-                    List.of(
-                            VendorCall.operand(Tensors.view(from, Views.reshape(from.layout, shape)), false),
-                            VendorCall.operand(Tensors.view(output, Views.reshape(output.layout, shape)), true)),
-                    List.of(new Schema.Attribute.Alpha(kind == Kind.FORWARD ? 1 : 1.0 / n))));
-        }
-        return calls;
     }
 
     private static <T extends Tensor> T transform(Kind kind, T input, long[] shape, int[] axes) {

@@ -9,7 +9,6 @@ import dev.zonda.internal.algorithms.Script;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
 import java.util.Arrays;
-import java.util.List;
 
 /**
  * Solves {@code a·x = b} for floats or doubles, as a call for a {@link TaskGraph}. The shapes are those of {@link
@@ -47,7 +46,7 @@ public final class Solve extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(device, device.provider(), this, List.of(), this::write);
+        return Providers.ofScript(device, device.provider(), this, this::write);
     }
 
     private void write(Script script) {

@@ -14,16 +14,18 @@ import java.util.function.Supplier;
 /**
  * A matrix of floats or doubles that stores only some of its elements, its entries, in compressed sparse rows (CSR).
  *
- * <p>It has three tensors of its own, which are freed by {@link #close}, by the {@link TensorScope} that it was made
+ * <p>It has tensors of its own, which are freed by {@link #close}, by the {@link TensorScope} that it was made
  * in, or after it is collected.
  */
 public final class SparseMatrix implements AutoCloseable {
+    final Parts parts;
     private final IntTensor rowStarts;
     private final IntTensor columns;
     private final Tensor values;
     private final int columnCount;
 
     private SparseMatrix(Parts parts, int columnCount) {
+        this.parts = parts;
         rowStarts = parts.rowStarts();
         columns = parts.columns();
         values = parts.values();
@@ -74,7 +76,7 @@ public final class SparseMatrix implements AutoCloseable {
         TensorScope scope = TensorScope.open();
         try (scope) {
             MatrixMarket.write(
-                    new MatrixMarket.Entries(Compression.rowsOf(this), columns, values, rowCount(), columnCount), file);
+                    new MatrixMarket.Entries(Compression.rowsOf(parts), columns, values, rowCount(), columnCount), file);
         }
     }
 
@@ -98,14 +100,14 @@ public final class SparseMatrix implements AutoCloseable {
         return values.length();
     }
 
-    /** The index of each row's first entry, and then the number of entries. It is the matrix's own, only to be read. */
+    /** The index of each row's first entry, and then the number of entries, in a new tensor. */
     public IntTensor rowStarts() {
-        return rowStarts;
+        return rowStarts.copy();
     }
 
-    /** The column of each entry. It is the matrix's own, only to be read. */
+    /** The column of each entry, in a new tensor. */
     public IntTensor columns() {
-        return columns;
+        return columns.copy();
     }
 
     /** The value of each entry, as floats or doubles. It is the matrix's own, so writing to it changes the matrix. */
@@ -122,7 +124,7 @@ public final class SparseMatrix implements AutoCloseable {
     /** A new matrix with the rows as its columns. */
     public SparseMatrix transpose() {
         return make(
-                rowCount(), () -> Compression.of(columns, Compression.rowsOf(this), values, columnCount, rowCount()));
+                rowCount(), () -> Compression.of(columns, Compression.rowsOf(parts), values, columnCount, rowCount()));
     }
 
     /** A new matrix of floats. */
@@ -145,7 +147,7 @@ public final class SparseMatrix implements AutoCloseable {
     public Tensor toDense() {
         try (TensorScope scope = TensorScope.open()) {
             LongTensor places =
-                    Compression.rowsOf(this).toLong().mul(columnCount).add(columns.toLong());
+                    Compression.rowsOf(parts).toLong().mul(columnCount).add(columns.toLong());
             Tensor dense = Tensors.createLike(values, new long[] {rowCount(), columnCount}, it -> it.storage.clear());
             Indexing.scatterAdd(Tensors.view(dense, Layout.rowMajor(new long[] {dense.size()})), 0, places, values);
             return scope.keep(dense);
@@ -155,9 +157,7 @@ public final class SparseMatrix implements AutoCloseable {
     /** Frees its tensors. A second call does nothing. */
     @Override
     public void close() {
-        rowStarts.close();
-        columns.close();
-        values.close();
+        parts.all().forEach(Tensor::close);
     }
 
     @Override

@@ -5,7 +5,6 @@ import dev.zonda.internal.algorithms.FloatSparse;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
 import dev.zonda.internal.tensor.Tensors;
-import java.util.List;
 
 /** The product {@code y = alpha·a·x + beta·y} with a sparse a, by the rules of {@link Gemm}. It is immutable. */
 public final class SparseProduct extends OwnCall {
@@ -15,7 +14,7 @@ public final class SparseProduct extends OwnCall {
     private final double beta;
 
     private SparseProduct(SparseMatrix a, Tensor x, Tensor y, double alpha, double beta) {
-        super(y, a.rowStarts(), a.columns(), a.values(), x);
+        super(y, a.values(), x);
         matrix = a;
         dense = x;
         this.alpha = alpha;
@@ -65,11 +64,11 @@ public final class SparseProduct extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(device, device.provider(), this, List.of(), script -> {
+        return Providers.ofScript(device, device.provider(), this, script -> {
             if (output instanceof FloatTensor y) {
-                new FloatSparse(matrix, alpha, beta).multiply(script, (FloatTensor) dense, y);
+                new FloatSparse(matrix.parts, alpha, beta).multiply(script, (FloatTensor) dense, y);
             } else {
-                new DoubleSparse(matrix, alpha, beta).multiply(script, (DoubleTensor) dense, (DoubleTensor) output);
+                new DoubleSparse(matrix.parts, alpha, beta).multiply(script, (DoubleTensor) dense, (DoubleTensor) output);
             }
         });
     }

@@ -58,9 +58,7 @@ public final class TensorScope implements AutoCloseable {
 
     /** As {@link #keep(Tensor)}, for the tensors of a sparse matrix. */
     public SparseMatrix keep(SparseMatrix matrix) {
-        keep(matrix.rowStarts());
-        keep(matrix.columns());
-        keep(matrix.values());
+        matrix.parts.all().forEach(this::keep);
         return matrix;
     }
 

@@ -1,11 +1,14 @@
 package dev.zonda;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+
 import dev.zonda.Model.Sample;
 import dev.zonda.internal.ElementType;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Against the formula, with all its scores written out. */
@@ -49,6 +52,52 @@ class AttentionTest {
         for (Attention call : List.of(all, all.causal().scale(0.05f))) {
             device.call(call);
             Expect.near(attention(q.model(), k.model(), v.model(), call, 69), out, 128);
+        }
+    }
+
+    @EachDevice
+    void narrowHeadsAreRight(Device device) {
+        NarrowHeads.check(device);
+    }
+
+    @Test
+    @Tag("heavy")
+    void narrowHeadsAreRightOnNvidiasFragments() throws Exception {
+        ChildJvm.run(List.of(), "-Dzonda.driver.profile=small", "-Dzonda.matrices=nvidia", NarrowHeads.class.getName());
+    }
+
+    static final class NarrowHeads {
+        private NarrowHeads() {}
+
+        public static void main(String[] arguments) {
+            check(Device.byId("cpu"));
+        }
+
+        /** The first queries of the second see no key. */
+        static void check(Device device) {
+            check(device, ElementType.HALF, 64, 70, 150, 0x1p-9);
+            check(device, ElementType.BFLOAT16, 72, 45, 40, 0x1p-6);
+        }
+
+        private static void check(Device device, ElementType type, int size, int queries, int keys, double tolerance) {
+            Random random = new Random(size);
+            int[][] shapes = {{2, 2, queries, size}, {2, 1, keys, size}, {2, 1, keys, size}, {2, 2, queries, size}};
+            Model[] models = new Model[shapes.length];
+            Tensor[] tensors = new Tensor[shapes.length];
+            for (int i = 0; i < shapes.length; i++) {
+                int[] shape = shapes[i];
+                float[] numbers = new float[shape[0] * shape[1] * shape[2] * size];
+                IntStream.range(0, numbers.length).forEach(at -> numbers[at] = random.nextInt(-64, 65) / 32f);
+                models[i] = Model.of(shape, at -> numbers[((at[0] * shape[1] + at[1]) * shape[2] + at[2]) * size + at[3]]);
+                FloatTensor floats = FloatTensor.of(device, numbers).reshape(shape);
+                tensors[i] = type == ElementType.HALF ? floats.toHalf() : floats.toBFloat16();
+            }
+            Attention all = Attention.of(tensors[0], tensors[1], tensors[2], tensors[3]);
+            for (Attention call : List.of(all, all.causal())) {
+                device.call(call);
+                double[] expected = attention(models[0], models[1], models[2], call, keys).values();
+                assertArrayEquals(expected, tensors[3].toDouble().toArray(), tolerance);
+            }
         }
     }
 

@@ -58,6 +58,31 @@ class FftTest {
                 Fft.forward(FloatTensor.zeros(device, 0, 4, 2)).shape());
     }
 
+    /** A GPU takes these through local memory, in one pass or in several. Each has a few waves, and so a known spectrum. */
+    @EachProvider
+    void largeTransformsFindTheirWaves(Device device) {
+        for (int[] shape : new int[][] {{35, 1024, 1}, {1, 6 * 7 * 25 * 32, 1}, {3, 120, 99}}) {
+            int n = shape[1];
+            int inner = shape[2];
+            float[] signal = new float[2 * shape[0] * n * inner];
+            float[] expected = new float[signal.length];
+            for (int line = 0; line < shape[0] * inner; line++) {
+                int start = 2 * (line / inner * n * inner + line % inner);
+                for (int wave : random.ints(5, 0, n).toArray()) {
+                    expected[start + 2 * wave * inner] += n;
+                    for (int j = 0; j < n; j++) {
+                        double angle = 2 * Math.PI * ((long) j * wave % n) / n;
+                        signal[start + 2 * j * inner] += (float) Math.cos(angle);
+                        signal[start + 2 * j * inner + 1] += (float) Math.sin(angle);
+                    }
+                }
+            }
+            FloatTensor spectrum = Fft.forward(FloatTensor.of(device, signal).reshape(shape[0], n, inner, 2), 1);
+            assertArrayEquals(expected, spectrum.toArray(), n * 2e-6f);
+            assertArrayEquals(signal, Fft.inverse(spectrum, 1).toArray(), 1e-5f);
+        }
+    }
+
     @EachProvider
     void doublesOverSeveralAxesOfAView(Device device) {
         Sample x = Model.sample(device, ElementType.DOUBLE, random, 4, 3, 2, 2);
@@ -66,7 +91,7 @@ class FftTest {
         Expect.near(expected, Fft.forward(((DoubleTensor) x.tensor()).copy(), -1, 0), 8);
     }
 
-    @EachDevice
+    @EachProvider
     void realsHaveHalfASpectrum(Device device) {
         for (int n : new int[] {1, 2, 7, 16}) {
             Sample x = numbers(device, ElementType.FLOAT, n, 2);

@@ -45,7 +45,7 @@ class LinalgTest {
                 Model.of(products.shape(), at -> at[1] == at[2] ? 1 : 0).values(), products.values(), 1e-5);
     }
 
-    @EachDevice
+    @EachProvider
     void eliminationPivots(Device device) {
         for (int[] shape : new int[][] {{1, 1, 1}, {5, 3, 3}, {2, 37, 37}, {1, 18, 21}, {2, 0, 0}}) {
             FloatTensor a = matrices(device, shape);
@@ -63,7 +63,7 @@ class LinalgTest {
         }
     }
 
-    @EachDevice
+    @EachProvider
     void aSingularMatrixIsAnErrorButABadScaleIsNot(Device device) {
         DoubleTensor ones = DoubleTensor.of(device, new double[] {1, 1, 1});
         DoubleTensor counting = DoubleTensor.of(device, new double[] {1, 2, 3, 4, 5, 6, 7, 8, 9}, 3, 3);
@@ -81,7 +81,7 @@ class LinalgTest {
         Expect.refusal(ArithmeticException.class, "Matrix 1 of the batch", () -> Linalg.inverse(two));
     }
 
-    @EachDevice
+    @EachProvider
     void solvesAreTasksOfAPlan(Device device) {
         int n = 20;
         FloatTensor roots = matrices(device, 1, n, 2 * n);

@@ -21,9 +21,19 @@ class MatrixUnitsTest {
         new Products(device, 203, 330, 171, false).checkAll();
     }
 
+    /** Large enough for Hopper's blocks of both sizes, with rows that start aligned and rows that do not. */
+    @EachDevice
+    void inLargeLaunches(Device device) {
+        new Products(device, 700, 651, 139, false).checkAll();
+        if (!device.isCpu()) {
+            new Products(device, 1808, 1840, 336, false).checkAll();
+            new Products(device, 1801, 1803, 131, false).checkAll();
+        }
+    }
+
     /** The first word is what the CPU poses with. Its engine then runs each instruction in its portable form. */
     @ParameterizedTest
-    @CsvSource({"nvidia, 8x8", "intel8, 4x2", "intel16, 8x2"})
+    @CsvSource({"nvidia, 8x8", "hopper, 8x8", "intel8, 4x2", "intel16, 8x2"})
     void withTheFragmentsOf(String unit, String tile) throws Exception {
         ChildJvm.run(
                 List.of(),
@@ -58,6 +68,9 @@ class MatrixUnitsTest {
         public static void main(String[] arguments) {
             Device posed = Device.byId("cpu");
             new Products(posed, 133, 141, 171, true).checkAll();
+            if (System.getProperty("zonda.matrices").equals("hopper")) {
+                new Products(posed, 144, 160, 400, true).checkAll();
+            }
             new Products(posed, 5, 3, 7, true).bytes();
             new Products(posed, 70, 65, 0, false).bytes();
         }
@@ -65,6 +78,7 @@ class MatrixUnitsTest {
         void checkAll() {
             bytes();
             unsignedBytesAndNibbles();
+            signedTimesUnsignedBytes();
             halvesWithABiasAndAnActivation();
             bytesTimesBFloat16s();
             libraryCalls();
@@ -88,22 +102,22 @@ class MatrixUnitsTest {
 
         private void launch(Device on, Kernel2D kernel) {
             String schedule = on.inspect(rows, columns, kernel).schedule();
-            assertTrue(!hasUnits || schedule.contains("matrix=true"), schedule);
+            assertTrue(!hasUnits || schedule.contains("matrix="), schedule);
             on.forEach(rows, columns, kernel);
         }
 
         private float[] sums(Term term) {
             float[] sums = new float[rows * columns];
-            for (int i = 0; i < sums.length; i++) {
+            IntStream.range(0, sums.length).parallel().forEach(i -> {
                 for (int k = 0; k < depth; k++) {
                     sums[i] += term.at(i / columns, i % columns, k);
                 }
-            }
+            });
             return sums;
         }
 
         private void equalsTheJvm(int[] out, Kernel2D kernel) {
-            IntStream.range(0, out.length).forEach(i -> kernel.run(i / columns, i % columns));
+            IntStream.range(0, out.length).parallel().forEach(i -> kernel.run(i / columns, i % columns));
             int[] expected = out.clone();
             Arrays.fill(out, -1);
             launch(device, kernel);
@@ -138,6 +152,21 @@ class MatrixUnitsTest {
                 int sum = 0;
                 for (int k = 0; k < length; k++) {
                     sum += ((b[j * length + k] >> 4 & 15) - 8) * (a[k * m + i] & 0xff);
+                }
+                out[i * n + j] = sum;
+            });
+        }
+
+        private void signedTimesUnsignedBytes() {
+            int n = columns;
+            int length = depth;
+            byte[] a = randomBytes(rows * depth);
+            byte[] b = randomBytes(n * depth);
+            int[] out = new int[rows * n];
+            equalsTheJvm(out, (i, j) -> {
+                int sum = 0;
+                for (int k = 0; k < length; k++) {
+                    sum += a[i * length + k] * (b[j * length + k] & 0xff);
                 }
                 out[i * n + j] = sum;
             });
@@ -193,6 +222,9 @@ class MatrixUnitsTest {
             Device builtIn = device.withProvider("built-in");
             builtIn.call(Gemm.of(a.toHalf().transpose(), b.toHalf(), out).alpha(3));
             builtIn.call(Gemm.of(a.transpose(), b, out).alpha(-2).beta(1).allowTf32());
+            assertArrayEquals(expected, out.toArray(), 0);
+
+            builtIn.call(Gemm.of(a.transpose().copy().toBFloat16(), b.transpose().copy().toBFloat16().transpose(), out));
             assertArrayEquals(expected, out.toArray(), 0);
 
             // Without leave to use TF32, each bit of a float counts.

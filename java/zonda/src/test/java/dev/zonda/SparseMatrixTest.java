@@ -2,7 +2,6 @@ package dev.zonda;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.Model.Sample;
@@ -40,6 +39,27 @@ class SparseMatrixTest {
 
     private void refused(String words, String text) {
         Expect.refusal(IOException.class, words, () -> load(text));
+    }
+
+    /** Rows that span several of a GPU's tiles lie among long runs of empty ones. */
+    @EachProvider
+    void unevenRowsAreSummedWhole(Device device) {
+        int[] starts = new int[4001];
+        for (int row = 0; row < 4000; row++) {
+            boolean isLong = row % 1999 == 0 || row == 3999;
+            starts[row + 1] = starts[row] + (isLong ? 1023 + row : row > 2500 ? 0 : random.nextInt(20));
+        }
+        int[] columns = random.ints(starts[4000], 0, 50).toArray();
+        double[] values = random.ints(columns.length, -9, 10).asDoubleStream().toArray();
+        double[] x = random.ints(50, -9, 10).asDoubleStream().toArray();
+        double[] expected = IntStream.range(0, 4000)
+                .mapToDouble(row -> 3 + 2 * IntStream.range(starts[row], starts[row + 1]).mapToDouble(k -> values[k] * x[columns[k]]).sum())
+                .toArray();
+        SparseMatrix m = SparseMatrix.csr(
+                IntTensor.of(device, starts), IntTensor.of(device, columns), DoubleTensor.of(device, values), 50);
+        DoubleTensor y = DoubleTensor.full(device, 1, 4000);
+        device.call(SparseProduct.of(m, DoubleTensor.of(device, x), y).alpha(2).beta(3));
+        assertArrayEquals(expected, y.toArray(), 0);
     }
 
     @EachDevice
@@ -100,7 +120,8 @@ class SparseMatrixTest {
         Expect.refusal("types differ", () -> m.matmul(values.toDouble()));
         Expect.refusal("a row for each column", () -> m.matmul(values.slice(0, 0, 2)));
         m.columns().fill(3);
-        assertThrows(IndexOutOfBoundsException.class, () -> m.matmul(values));
+        m.rowStarts().fill(9);
+        assertArrayEquals(new float[] {22, 0}, m.matmul(values).toArray());
     }
 
     @Test

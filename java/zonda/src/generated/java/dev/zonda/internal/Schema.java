@@ -95,7 +95,7 @@ public final class Schema {
     }
 
     public enum Routine {
-        GEMM, GEMV, AXPY, DOT, NRM2, FFT, INVERSE_FFT, EIGH, SVD;
+        GEMM, GEMV, AXPY, DOT, NRM2, FFT, INVERSE_FFT, REAL_FFT, INVERSE_REAL_FFT, LU, LU_SOLVE, CHOLESKY, CHOLESKY_SOLVE, QR, QR_BASIS, EIGH, SVD, SPARSE_PRODUCT;
 
         public void write(Wire out) {
             out.writeInt(ordinal());
@@ -103,7 +103,7 @@ public final class Schema {
     }
 
     public enum Element {
-        F16, F32, F64, BF16;
+        F16, F32, F64, BF16, I8, I32, I64;
 
         public void write(Wire out) {
             out.writeInt(ordinal());
@@ -150,7 +150,7 @@ public final class Schema {
         }
     }
 
-    /** A call of a library. Its outputs are its last operands. */
+    /** A call of a library. Its outputs follow its inputs, and any workspace comes last. */
     public record Call(Routine routine, List<Operand> operands, List<Attribute> attributes) {
         public void write(Wire out) {
             routine.write(out);
@@ -217,10 +217,10 @@ public final class Schema {
         }
     }
 
-    /** The floats that a device's matrix units multiply. */
-    public record MatrixFactors(boolean half, boolean bfloat16, boolean tf32) {
+    /** The floats that a device's matrix units multiply, and whether their fragments are NVIDIA's. */
+    public record MatrixFactors(boolean half, boolean bfloat16, boolean tf32, boolean nvidia) {
         public static MatrixFactors read(Wire in) {
-            return new MatrixFactors(in.readBoolean(), in.readBoolean(), in.readBoolean());
+            return new MatrixFactors(in.readBoolean(), in.readBoolean(), in.readBoolean(), in.readBoolean());
         }
     }
 
@@ -228,6 +228,13 @@ public final class Schema {
     public record Vendor(String name, String problem, boolean blas) {
         public static Vendor read(Wire in) {
             return new Vendor(in.readString(), in.readString(), in.readBoolean());
+        }
+    }
+
+    /** Whether a library takes a call, and with how many bytes of workspace. The problem is empty if it does. */
+    public record Support(String problem, long workspace) {
+        public static Support read(Wire in) {
+            return new Support(in.readString(), in.readLong());
         }
     }
 

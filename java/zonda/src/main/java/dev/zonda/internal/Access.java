@@ -3,6 +3,7 @@ package dev.zonda.internal;
 import dev.zonda.Device;
 import dev.zonda.NativeQueue;
 import dev.zonda.Tensor;
+import dev.zonda.internal.bridge.Launch;
 import dev.zonda.internal.tensor.Layout;
 import java.util.List;
 
@@ -30,6 +31,8 @@ public abstract class Access {
     public abstract Schema.Options options(Device device);
 
     public abstract Device queueing(Device device);
+
+    public abstract void run(Device device, Launch launch);
 
     public abstract Device withOptions(Device device, Schema.Options options);
 

@@ -97,7 +97,7 @@ public final class Native {
     /** Gives a list of {@link Schema.Vendor}. */
     public static native long[] providers(int device);
 
-    public static native boolean providerSupports(int device, int provider, long[] call);
+    public static native long[] providerSupports(int device, int provider, long[] call);
 
     public static native long loadModule(int device, byte[] spirv);
 

@@ -7,14 +7,25 @@ import dev.zonda.FloatTensor;
 import dev.zonda.IntElement;
 import dev.zonda.IntTensor;
 import dev.zonda.LongTensor;
-import dev.zonda.SparseMatrix;
 import dev.zonda.Tensor;
+import java.util.List;
 
 /** Between a sparse matrix's compressed rows and its entries one by one. The caller's scope frees what is made. */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Compression {
-    /** What a {@link SparseMatrix} is made of. */
-    public record Parts(IntTensor rowStarts, IntTensor columns, Tensor values) {}
+    /** What a sparse matrix is made of. Its indices have been checked, and no user can reach them. */
+    public record Parts(IntTensor rowStarts, IntTensor columns, Tensor values, IntTensor tileRows) {
+        public Parts(IntTensor rowStarts, IntTensor columns, Tensor values) {
+            this(rowStarts, columns, values, Compression.tileRows(rowStarts, columns.length()));
+        }
+
+        public List<Tensor> all() {
+            return List.of(rowStarts, columns, values, tileRows);
+        }
+    }
+
+    /** Think of each row's entries and then its end, all in one sequence. A tile is so many of those. */
+    static final int TILE = 1024;
 
     private Compression() {}
 
@@ -41,9 +52,19 @@ public final class Compression {
                         : DoubleSparse.sumRuns((DoubleTensor) values, order, runStarts));
     }
 
+    /** For each tile, and for the end, how many rows have ended before it. */
+    private static IntTensor tileRows(IntTensor rowStarts, int entries) {
+        Device device = rowStarts.device();
+        long rows = rowStarts.size() - 1;
+        LongTensor ends = rowStarts.slice(0, 1, rows + 1).toLong().add(LongTensor.arange(device, rows));
+        return ends.searchSorted(LongTensor.arange(device, (rows + entries + TILE - 1) / TILE + 1).mul(TILE))
+                .toInt()
+                .copy();
+    }
+
     /** The row of each entry. */
-    public static IntTensor rowsOf(SparseMatrix matrix) {
-        IntTensor entries = IntTensor.arange(matrix.device(), matrix.entryCount());
+    public static IntTensor rowsOf(Parts matrix) {
+        IntTensor entries = IntTensor.arange(matrix.values().device(), matrix.values().size());
         return matrix.rowStarts().searchSortedRight(entries).sub(1).toInt();
     }
 

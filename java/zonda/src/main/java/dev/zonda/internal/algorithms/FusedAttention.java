@@ -1,72 +1,29 @@
 package dev.zonda.internal.algorithms;
 
 import dev.zonda.Attention;
-import dev.zonda.BFloat16Tensor;
 import dev.zonda.FloatMath;
 import dev.zonda.FloatTensor;
 import dev.zonda.Grid;
-import dev.zonda.IntParam;
-import dev.zonda.Tensor;
 import dev.zonda.WorkItem;
 import dev.zonda.internal.Access;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Specialized;
 import dev.zonda.internal.Storage;
 import dev.zonda.internal.kernel.Intrinsics;
-import dev.zonda.internal.tensor.Elements;
-import dev.zonda.internal.tensor.Layout;
-import dev.zonda.internal.tensor.Tensors;
-import dev.zonda.internal.tensor.Views;
 
 /**
- * The built-in attention. A group takes a few rows, which are queries of the heads that share one head of keys, through
- * the keys a tile at a time. It keeps each row's largest score so far, and fades its sums whenever that rises. A
- * work-item has one key of the tile while it scores, and one element of the values while it sums.
+ * Attention for any device. A work-item has one key of the tile while it scores, and one element of the values while it
+ * sums.
  *
  * <p>Where the rows are too few to fill the device, as in decoding, groups share the keys, and a second kernel joins
  * their sums.
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
-public final class FusedAttention {
-    public static final int MAX_HEAD_SIZE = 256;
-
+final class FusedAttention extends AttentionKernel {
     /** The size of a group, and the number of keys in a tile. */
     private static final int TILE = 64;
 
     private static final int MAX_SHARES = 32;
-
-    /** An operand, with all four axes. */
-    private record Heads(Elements elements, Layout layout) {
-        static Heads of(Tensor tensor) {
-            Layout layout = Tensors.layout(tensor);
-            while (layout.rank < 4) {
-                layout = Views.unsqueeze(layout, 0);
-            }
-            return new Heads(Elements.of(tensor), layout);
-        }
-
-        int extent(int axis) {
-            return (int) layout.shape[axis];
-        }
-
-        float get(int batch, int head, int position, int element) {
-            return Float.intBitsToFloat((int) elements.load(layout.locate(batch, head, position, element)));
-        }
-    }
-
-    private final Heads q;
-    private final Heads k;
-    private final Heads v;
-    private final Heads output;
-    private final float scale;
-    /** Null for all the keys. */
-    private final IntParam keyCount;
-
-    private final int keyRoom;
-    private final int queries;
-    private final int keyHeads;
-    /** How many heads of q have one head of k. */
-    private final int sharing;
 
     private final int querySize;
     private final int valueSize;
@@ -74,12 +31,6 @@ public final class FusedAttention {
     private final int shares;
     /** For each row and share: its sums, then its largest score and its total weight. Null with only one share. */
     private final FloatTensor partials;
-
-    @Specialized
-    private final boolean causal;
-
-    @Specialized
-    private final boolean toBFloat16;
 
     /** How many a group takes. */
     @Specialized
@@ -92,19 +43,8 @@ public final class FusedAttention {
     @Specialized
     private final int valueParts;
 
-    private FusedAttention(Script script, Attention call) {
-        q = Heads.of(call.inputs().get(0));
-        k = Heads.of(call.inputs().get(1));
-        v = Heads.of(call.inputs().get(2));
-        output = Heads.of(call.outputs().get(0));
-        toBFloat16 = call.outputs().get(0) instanceof BFloat16Tensor;
-        scale = call.scale();
-        causal = call.isCausal();
-        keyCount = call.keyCount().orElse(null);
-        keyRoom = k.extent(2);
-        queries = q.extent(2);
-        keyHeads = k.extent(1);
-        sharing = q.extent(1) / keyHeads;
+    FusedAttention(Script script, Attention call) {
+        super(call);
         querySize = q.extent(3);
         valueSize = v.extent(3);
         queryParts = (querySize - 1) / TILE + 1;
@@ -112,32 +52,24 @@ public final class FusedAttention {
         boolean roomy = Access.get().hasWideRegisterFile(script.device()) && valueParts <= 2;
         rows = queries * sharing <= 4 ? 4 : roomy ? 16 : 8;
         blocks = (queries * sharing - 1) / rows + 1;
-        int groups = blocks * keyHeads * q.extent(0);
+        int groups = blocks * planes;
         int wanted = Math.min(MAX_SHARES, Access.get().lanes(script.device()) / TILE / groups);
         shares = Math.max(1, Math.min(wanted, keyRoom / (4 * TILE)));
         partials = shares == 1
                 ? null
                 : (FloatTensor) script.scratch(
-                        ElementType.FLOAT, q.extent(0) * keyHeads, queries * sharing, shares, valueSize + 2);
+                        ElementType.FLOAT, planes, queries * sharing, shares, valueSize + 2);
     }
 
-    public static void write(Script script, Attention call) {
-        if (call.outputs().get(0).size() == 0) {
-            return;
-        }
-        FusedAttention it = new FusedAttention(script, call);
-        int planes = it.q.extent(0) * it.keyHeads;
-        script.launch(Grid.groups(planes * it.blocks, it.shares).ofSize(TILE, 1), it::attend);
-        if (it.partials != null) {
-            script.forEach(planes, it.queries * it.sharing, it.valueSize, it::join);
+    void write(Script script) {
+        script.launch(Grid.groups(planes * blocks, shares).ofSize(TILE, 1), this::attend);
+        if (partials != null) {
+            script.forEach(planes, queries * sharing, valueSize, this::join);
         }
     }
 
     private void attend(WorkItem item) {
-        int keys = keyCount == null ? keyRoom : keyCount.get();
-        if (keyCount != null && (keys < 0 || keys > keyRoom)) {
-            throw new IndexOutOfBoundsException("Attention cannot use " + keys + " keys of " + keyRoom);
-        }
+        int keys = keys();
         // In each of these, the numbers of all the rows lie together.
         float[] scaled = Intrinsics.localFloats(queryParts * TILE * rows);
         float[] weights = Intrinsics.localFloats(TILE * rows);
@@ -252,21 +184,13 @@ public final class FusedAttention {
 
     private void finish(int plane, int row, int element, float sum, float total) {
         float mean = total == 0 ? 0 : sum / total;
-        output.elements.store(
-                output.layout.locate(plane / keyHeads, headOf(plane, row), row / sharing, element),
+        output.elements().store(
+                output.layout().locate(plane / keyHeads, headOf(plane, row), row / sharing, element),
                 Float.floatToRawIntBits(toBFloat16 ? Storage.roundToBFloat16(mean) : mean));
     }
 
     /** A row that has seen no key yet has an infinite peak, which must not make a NaN. */
     private static float weight(float score, float peak) {
         return score == Float.NEGATIVE_INFINITY ? 0 : FloatMath.exp(score - peak);
-    }
-
-    private int headOf(int plane, int row) {
-        return plane % keyHeads * sharing + row % sharing;
-    }
-
-    private int keysSeenBy(int row, int keys) {
-        return causal ? keys - (queries - 1 - row / sharing) : keys;
     }
 }

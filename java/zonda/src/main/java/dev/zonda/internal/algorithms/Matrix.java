@@ -29,9 +29,8 @@ public final class Matrix {
     @Specialized
     final boolean byRows;
 
-    /** Whether four such neighbours from a multiple of four can be read at once. */
-    @Specialized
-    final boolean quads;
+    /** Of the matrix or of its transpose, so that its last axis is the one along which neighbours lie. */
+    private final Layout inMemory;
 
     @Specialized
     private final boolean half;
@@ -54,8 +53,9 @@ public final class Matrix {
         rowStride = strides[1];
         columnStride = strides[2];
         byRows = rows == 1 || columns > 1 && Math.abs(columnStride) <= Math.abs(rowStride);
-        long across = byRows ? rowStride : columnStride;
-        quads = (byRows ? columnStride : rowStride) == 1 && (offset | batchStride | across) % 4 == 0;
+        inMemory = byRows
+                ? new Layout(shape, new long[] {batchStride, rowStride, columnStride}, offset)
+                : new Layout(new long[] {batch, columns, rows}, new long[] {batchStride, columnStride, rowStride}, offset);
     }
 
     /** A tensor with two axes or more. Of the axes before the last two, only the last counts. */
@@ -111,18 +111,9 @@ public final class Matrix {
         return offset + matrix * batchStride + row * rowStride + column * columnStride;
     }
 
-    /** As {@link #position}, for the first of four neighbours; in a form that shows the compiler its alignment. */
-    long quadPosition(int matrix, long row, long column) {
-        if (!quads) {
-            return position(matrix, row, column);
-        }
-        return ((offset + matrix * batchStride + (byRows ? row * rowStride : column * columnStride)) & -4)
-                + (byRows ? column : row);
-    }
-
-    /** From one of four neighbours to the next. */
-    long quadStep() {
-        return quads ? 1 : byRows ? columnStride : rowStride;
+    /** As {@link #position}, in a form that shows the compiler which elements are neighbours. */
+    long positionInLoop(int matrix, int row, int column) {
+        return byRows ? inMemory.position(matrix, row, column) : inMemory.position(matrix, column, row);
     }
 
     float getFloat(long position) {
@@ -145,10 +136,6 @@ public final class Matrix {
 
     void setDouble(long position, double value) {
         storage.setDouble(position, value);
-    }
-
-    Layout asLayout() {
-        return new Layout(new long[] {batch, rows, columns}, new long[] {batchStride, rowStride, columnStride}, offset);
     }
 
     Operand asBatch(boolean writes) {
@@ -178,6 +165,9 @@ public final class Matrix {
             case BFLOAT16 -> Element.BF16;
             case FLOAT -> Element.F32;
             case DOUBLE -> Element.F64;
+            case BYTE -> Element.I8;
+            case INT -> Element.I32;
+            case LONG -> Element.I64;
             default -> throw new IllegalArgumentException("No vendor's library is given " + type);
         };
     }

@@ -2,7 +2,6 @@ package dev.zonda.internal.algorithms;
 
 import dev.zonda.Device;
 import dev.zonda.KernelOption;
-import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Schema;
 import dev.zonda.internal.Schema.Attribute;
 import dev.zonda.internal.Schema.Operand;
@@ -37,21 +36,25 @@ public record Product(Routine routine, Matrix a, Matrix b, Matrix c, double alph
         return new Product(routine, left, right, result, alpha, beta, tf32);
     }
 
-    @Override
-    public boolean suitsVendors() {
-        return a.storage().type() != ElementType.BYTE;
-    }
-
     public List<Step> builtIn(Device device) {
         if (c.size() == 0) {
             return List.of();
         }
+        Product it = routine == Routine.GEMM ? forLoop() : this;
         Device unchecked = device.with(KernelOption.UNCHECKED);
         return switch (c.storage().type()) {
-            case INT -> List.of(Step.kernel(unchecked, ByteGemm.launch(this)));
-            case DOUBLE -> DoubleBlas.steps(unchecked, this);
-            default -> FloatBlas.steps(unchecked, this);
+            case INT -> List.of(Step.kernel(unchecked, ByteGemm.launch(it)));
+            case DOUBLE -> DoubleBlas.steps(unchecked, it);
+            default -> FloatBlas.steps(unchecked, it);
         };
+    }
+
+    /** A loop's last index should run along the output's memory. */
+    private Product forLoop() {
+        if (Math.max(Math.max(c.batch, a.columns), Math.max(c.rows, c.columns)) > Integer.MAX_VALUE) {
+            throw new IllegalArgumentException("The built-in Gemm takes no extent of 2^31 or beyond");
+        }
+        return c.byRows ? this : withOperands(b.transposed(), a.transposed(), c.transposed());
     }
 
     @Override

@@ -5,6 +5,7 @@ import static dev.zonda.internal.tensor.Tensors.layout;
 import dev.zonda.Device;
 import dev.zonda.Grid;
 import dev.zonda.GroupKernel;
+import dev.zonda.IntTensor;
 import dev.zonda.Kernel1D;
 import dev.zonda.Kernel2D;
 import dev.zonda.Kernel3D;
@@ -24,7 +25,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 
 /**
  * The steps of a built-in routine that takes many launches, and the scratch memory that they share. They are written
@@ -33,14 +33,16 @@ import java.util.function.Function;
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Script implements AutoCloseable {
     private final Device device;
-    private final Function<VendorCall, Optional<List<Step>>> vendors;
+    private final Vendors forRoutines;
+    private final Vendors forProducts;
     private final List<Step> steps = new ArrayList<>();
     private final List<Tensor> scratch = new ArrayList<>();
+    private String provider;
 
-    /** @param vendors gives the steps of the best library that takes some work */
-    public Script(Device device, Function<VendorCall, Optional<List<Step>>> vendors) {
+    public Script(Device device, Vendors forRoutines, Vendors forProducts) {
         this.device = Access.get().withOptions(device, new Schema.Options(false, true));
-        this.vendors = vendors;
+        this.forRoutines = forRoutines;
+        this.forProducts = forProducts;
     }
 
     /** Lets a routine write its steps, and frees the scratch memory if that fails. */
@@ -58,6 +60,11 @@ public final class Script implements AutoCloseable {
         return List.copyOf(steps);
     }
 
+    /** The library that has been given a routine, if any has. */
+    public Optional<String> provider() {
+        return Optional.ofNullable(provider);
+    }
+
     /** Runs the steps that have been written since the last call. */
     public void flush() {
         takeSteps().run();
@@ -72,7 +79,7 @@ public final class Script implements AutoCloseable {
     Runnable takeSteps() {
         List<Step> taken = steps();
         steps.clear();
-        return () -> taken.forEach(step -> step.run(device));
+        return () -> Step.runAll(taken, device);
     }
 
     Device device() {
@@ -117,19 +124,50 @@ public final class Script implements AutoCloseable {
     void multiply(double alpha, Tensor a, Tensor b, double beta, Tensor c) {
         if (c.size() > 0) {
             Product product = new Product(Routine.GEMM, Matrix.of(a), Matrix.of(b), Matrix.of(c), alpha, beta, false);
-            steps.addAll(vendors.apply(product).orElseGet(() -> product.builtIn(device)));
+            steps.addAll(forProducts
+                    .choose(List.of(product))
+                    .map(vendor -> List.of(product.byVendor(vendor.number())))
+                    .orElseGet(() -> product.builtIn(device)));
         }
     }
 
-    /** Adds a routine of a vendor's library, and says whether there was one. */
-    boolean offer(Routine routine, Tensor input, Tensor... outputs) {
-        Optional<List<Step>> taken = vendors.apply(() -> {
-            List<Schema.Operand> operands = new ArrayList<>(List.of(VendorCall.operand(input, false)));
-            Arrays.stream(outputs).forEach(output -> operands.add(VendorCall.operand(output, true)));
-            return new Schema.Call(routine, operands, List.of());
+    boolean hasVendorFor(List<VendorCall> parts) {
+        return forRoutines.choose(parts).isPresent();
+    }
+
+    /** Adds the parts as calls of a vendor's library, and says whether one takes them all. */
+    boolean offer(List<VendorCall> parts) {
+        Optional<Vendors.Choice> choice = forRoutines.choose(parts);
+        choice.ifPresent(vendor -> {
+            provider = vendor.name();
+            Tensor workspace = vendor.workspace() == 0 ? null : scratch(ElementType.BYTE, vendor.workspace());
+            for (VendorCall part : parts) {
+                steps.add((workspace == null ? part : part.withWorkspace(workspace)).byVendor(vendor.number()));
+            }
         });
-        taken.ifPresent(steps::addAll);
-        return taken.isPresent();
+        return choice.isPresent();
+    }
+
+    /** The same for one of LAPACK's routines. The statuses get its {@code info}, for each matrix. */
+    boolean offer(Routine routine, Tensor statuses, Tensor... operands) {
+        Tensor[] all = Arrays.copyOf(operands, operands.length + 1);
+        all[operands.length] = statuses;
+        return Arrays.stream(all).allMatch(it -> it.size() > 0) && offer(List.of(VendorCall.of(routine, List.of(), 0, all)));
+    }
+
+    /** Ints that are 0 at each run. */
+    IntTensor statuses(int count) {
+        IntTensor statuses = (IntTensor) scratch(ElementType.INT, count);
+        forEach(count, matrix -> statuses.set(matrix, 0));
+        return statuses;
+    }
+
+    void requireConverged(IntTensor statuses) {
+        forEach(statuses.length(), matrix -> {
+            if (statuses.get(matrix) != 0) {
+                throw new ArithmeticException("The vendor's library did not converge; try the provider built-in");
+            }
+        });
     }
 
     /** Copies in row-major order, between tensors of one type and size that do not overlap. */

@@ -7,6 +7,8 @@ import dev.zonda.internal.Schema.Operand;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Uses;
 import dev.zonda.internal.tensor.Tensors;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /** Work that a vendor's library may take. It keeps the tensors that its description names by their handles. */
@@ -14,16 +16,30 @@ import java.util.stream.IntStream;
 public interface VendorCall {
     Schema.Call call();
 
-    /** Whether {@link #call} can describe its types. */
-    default boolean suitsVendors() {
-        return true;
+    /** A routine that may write its operands from the one at {@code firstWritten} on. */
+    static VendorCall of(Schema.Routine routine, List<Schema.Attribute> attributes, int firstWritten, Tensor... operands) {
+        return () -> new Schema.Call(
+                routine,
+                IntStream.range(0, operands.length)
+                        .mapToObj(place -> operand(operands[place], place >= firstWritten))
+                        .toList(),
+                attributes);
+    }
+
+    default VendorCall withWorkspace(Tensor bytes) {
+        return () -> {
+            Schema.Call call = call();
+            List<Operand> operands = new ArrayList<>(call.operands());
+            operands.add(operand(bytes, true));
+            return new Schema.Call(call.routine(), operands, call.attributes());
+        };
     }
 
     default Step byVendor(int provider) {
         return () -> new Schema.Step.Library(provider, call());
     }
 
-    static Operand operand(Tensor tensor, boolean writes) {
+    private static Operand operand(Tensor tensor, boolean writes) {
         long[] strides = tensor.strides();
         return new Operand(
                 Uses.of(tensor, writes),

@@ -16,7 +16,25 @@ public interface Step {
     Schema.Step describe();
 
     static Step kernel(Device device, Launch launch) {
-        return reduction(device, launch, null, 0);
+        return new Kernel(device, launch);
+    }
+
+    /** Outside a plan, it is a plain launch. */
+    record Kernel(Device device, Launch launch) implements Step {
+        @Override
+        public Schema.Step describe() {
+            return reduction(device, launch, null, 0).describe();
+        }
+
+        @Override
+        public void run(Device on) {
+            Access.get().run(device, launch);
+        }
+
+        @Override
+        public void start(Device on) {
+            Access.get().run(Access.get().queueing(device), launch);
+        }
     }
 
     /** Its result goes to this byte offset. */
@@ -35,6 +53,21 @@ public interface Step {
         Wire out = new Wire();
         out.writeList(steps, step -> step.describe().write(out));
         return out;
+    }
+
+    /** Runs the steps in order, and waits only for the last, which waits for the rest. */
+    static void runAll(List<Step> steps, Device device) {
+        for (int index = 0; index < steps.size() - 1; index++) {
+            steps.get(index).start(device);
+        }
+        if (!steps.isEmpty()) {
+            steps.get(steps.size() - 1).run(device);
+        }
+    }
+
+    /** As {@link #run}, but it may leave the work on the device's queue. */
+    default void start(Device device) {
+        run(device);
     }
 
     default void run(Device device) {

@@ -4,6 +4,12 @@ import dev.zonda.internal.Storage;
 
 /** What the compiler turns into instructions. None of it can run as plain Java. */
 public final class Intrinsics {
+    /** What the words of a fragment hold. */
+    public static final int HALVES = 0;
+
+    public static final int BFLOAT16S = 1;
+    public static final int BYTES = 2;
+
     private Intrinsics() {}
 
     public static native int local(int axis);
@@ -46,6 +52,28 @@ public final class Intrinsics {
     public static native float shuffle(float value, int lane);
 
     public static native double shuffle(double value, int lane);
+
+    /** Whether the device has NVIDIA's matrix units, as a constant. */
+    public static native boolean hasFragments();
+
+    /**
+     * Adds a product of 16 rows with 8 columns to four of each lane's sums, which are floats or ints. The whole of a
+     * required sub-group of 32 must get here. Lane {@code 4g + t} has words t and t + 4 of rows g and g + 8, and of column
+     * g. Its sums are in those rows, and in columns 2t and 2t + 1.
+     */
+    public static native void multiplyFragments(
+            int kind,
+            int upperLow,
+            int lowerLow,
+            int upperHigh,
+            int lowerHigh,
+            int columnLow,
+            int columnHigh,
+            Object sums,
+            int first);
+
+    /** The bits of the nearest half. */
+    public static native int halfBits(float value);
 
     /**
      * Reads {@code size} aligned bytes, {@code index * stride} bytes into some memory, unchecked. That is a direct

@@ -7,11 +7,14 @@ import dev.zonda.Tensor;
 import dev.zonda.internal.Access;
 import dev.zonda.internal.Native;
 import dev.zonda.internal.Schema;
+import dev.zonda.internal.Schema.Support;
 import dev.zonda.internal.Schema.Vendor;
 import dev.zonda.internal.Wire;
 import dev.zonda.internal.algorithms.Product;
 import dev.zonda.internal.algorithms.Script;
 import dev.zonda.internal.algorithms.VendorCall;
+import dev.zonda.internal.algorithms.Vendors;
+import dev.zonda.internal.algorithms.Vendors.Choice;
 import dev.zonda.internal.bridge.Step;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.bridge.Uses;
@@ -68,29 +71,23 @@ public final class Providers {
         return task(device, forced, call, () -> multiply(device, forced, call, products));
     }
 
-    /**
-     * The same for any other call of Zonda's own. The caller releases the task.
-     *
-     * @param offered the call in the form that vendors take; empty if it has none
-     */
-    public static Task ofScript(
-            Device device, String forced, LibraryCall call, List<VendorCall> offered, Consumer<Script> builtIn) {
-        return task(
-                device,
-                forced,
-                call,
-                () -> chooseVendor(device, forced, call, offered.isEmpty() ? null : offered)
-                        .orElseGet(() -> {
-                            Script script = script(device, forced).write(builtIn);
-                            return new Task(BUILT_IN, script.steps(), () -> {}, script::close);
-                        }));
+    /** The same for any other call of Zonda's own, whose routine offers its work to vendors. The caller releases the task. */
+    public static Task ofScript(Device device, String forced, LibraryCall call, Consumer<Script> routine) {
+        return task(device, forced, call, () -> {
+            List<String> problems = new ArrayList<>();
+            Script script = new Script(device, among(device, forced, problems), unlessBuiltIn(device, forced)).write(routine);
+            String provider = script.provider().orElse(BUILT_IN);
+            if (forced != null && !forced.equals(provider)) {
+                script.close();
+                throw refusal(device, forced, call, problems);
+            }
+            return new Task(provider, script.steps(), () -> {}, script::close);
+        });
     }
 
     /** An empty script, which gives what it can to vendors' libraries, unless the built-in provider is forced. */
     public static Script script(Device device, String forced) {
-        String only = BUILT_IN.equals(forced) ? forced : null;
-        return new Script(
-                device, part -> chooseVendor(device, only, null, List.of(part)).map(Task::steps));
+        return new Script(device, unlessBuiltIn(device, forced), unlessBuiltIn(device, forced));
     }
 
     private static Task task(Device device, String forced, LibraryCall call, Supplier<Task> own) {
@@ -101,15 +98,9 @@ public final class Providers {
         tensors.forEach(tensor -> Tensors.requireOn(tensor, device));
         Task chosen =
                 chooseAdded(device, forced, call, inputs, outputs, tensors).orElseGet(own);
-        // Steps hold storage, and so would not notice a view that has been closed.
         return new Task(
                 chosen.provider(),
-                chosen.steps().stream()
-                        .<Step>map(step -> () -> {
-                            tensors.forEach(Tensors::requireOpen);
-                            return step.describe();
-                        })
-                        .toList(),
+                chosen.steps().stream().<Step>map(step -> new WhileOpen(tensors, step)).toList(),
                 chosen.afterRun(),
                 chosen.release());
     }
@@ -139,51 +130,82 @@ public final class Providers {
     }
 
     private static Task multiply(Device device, String forced, LibraryCall call, List<Product> products) {
-        return chooseVendor(device, forced, call, products)
-                .orElseGet(() -> new Task(
-                        BUILT_IN,
-                        products.stream()
-                                .flatMap(it -> it.builtIn(device).stream())
-                                .toList()));
+        List<String> problems = new ArrayList<>();
+        Choice vendor = among(device, forced, problems).choose(products).orElse(null);
+        if (vendor != null) {
+            return new Task(vendor.name(), products.stream().map(it -> it.byVendor(vendor.number())).toList());
+        }
+        if (forced != null && !forced.equals(BUILT_IN)) {
+            throw refusal(device, forced, call, problems);
+        }
+        return new Task(BUILT_IN, products.stream().flatMap(it -> it.builtIn(device).stream()).toList());
     }
 
-    /** Empty if the call falls to the built-in kernels. With null for its parts, no vendor can take it. */
-    private static Optional<Task> chooseVendor(
-            Device device, String forced, LibraryCall call, List<? extends VendorCall> parts) {
-        if (BUILT_IN.equals(forced) || forced == null && parts == null) {
+    private static Vendors unlessBuiltIn(Device device, String forced) {
+        return among(device, BUILT_IN.equals(forced) ? forced : null, new ArrayList<>());
+    }
+
+    /** The one that is forced, or else all. The problems get each reason that one gives for a refusal. */
+    private static Vendors among(Device device, String forced, List<String> problems) {
+        return parts -> {
+            List<Vendor> all = BUILT_IN.equals(forced) ? List.of() : vendors(device);
+            for (int number = 0; number < all.size(); number++) {
+                Vendor vendor = all.get(number);
+                if (forced == null || forced.equals(vendor.name())) {
+                    Support support = new Support(vendor.problem(), 0);
+                    for (int part = 0; part < parts.size() && support.problem().isEmpty(); part++) {
+                        Support next = ask(device, number, parts.get(part));
+                        support = new Support(next.problem(), Math.max(support.workspace(), next.workspace()));
+                    }
+                    if (support.problem().isEmpty()) {
+                        return Optional.of(new Choice(vendor.name(), number, support.workspace()));
+                    }
+                    problems.add(support.problem());
+                }
+            }
             return Optional.empty();
-        }
-        List<Vendor> vendors = vendors(device);
-        for (int index = 0; index < vendors.size(); index++) {
-            Vendor vendor = vendors.get(index);
-            boolean wanted = vendor.name().equals(forced);
-            if (wanted && !vendor.problem().isEmpty()) {
-                throw new IllegalArgumentException(
-                        forced + " cannot be used on " + device.id() + ": " + vendor.problem());
-            }
-            int provider = index;
-            if ((wanted || forced == null && vendor.problem().isEmpty())
-                    && parts != null
-                    && parts.stream().allMatch(part -> supports(device, provider, part))) {
-                return Optional.of(new Task(
-                        vendor.name(),
-                        parts.stream().map(it -> it.byVendor(provider)).toList()));
-            }
-            if (wanted) {
-                throw new IllegalArgumentException(
-                        forced + " does not support the types or the strides of " + call + ", or has no such routine");
-            }
-        }
-        if (forced != null) {
-            throw new IllegalArgumentException(
+        };
+    }
+
+    private static Support ask(Device device, int provider, VendorCall part) {
+        long[] call = Wire.wordsOf(part.call()::write);
+        return Support.read(new Wire(Native.providerSupports(Access.get().handle(device), provider, call)));
+    }
+
+    private static IllegalArgumentException refusal(Device device, String forced, LibraryCall call, List<String> problems) {
+        Vendor vendor = vendors(device).stream().filter(it -> it.name().equals(forced)).findAny().orElse(null);
+        if (vendor == null) {
+            return new IllegalArgumentException(
                     device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names(device));
         }
-        return Optional.empty();
+        if (!vendor.problem().isEmpty()) {
+            return new IllegalArgumentException(forced + " cannot be used on " + device.id() + ": " + vendor.problem());
+        }
+        return new IllegalArgumentException(forced + " does not support " + call + ": "
+                + (problems.isEmpty() ? "it has no such routine for these operands" : problems.get(problems.size() - 1)));
     }
 
-    private static boolean supports(Device device, int provider, VendorCall part) {
-        return part.suitsVendors()
-                && Native.providerSupports(Access.get().handle(device), provider, Wire.wordsOf(part.call()::write));
+    /** A step holds storage, and so would not notice a view that has been closed. */
+    private record WhileOpen(List<Tensor> tensors, Step step) implements Step {
+        private Step checked() {
+            tensors.forEach(Tensors::requireOpen);
+            return step;
+        }
+
+        @Override
+        public Schema.Step describe() {
+            return checked().describe();
+        }
+
+        @Override
+        public void start(Device device) {
+            checked().start(device);
+        }
+
+        @Override
+        public void run(Device device) {
+            checked().run(device);
+        }
     }
 
     private static List<Vendor> vendors(Device device) {

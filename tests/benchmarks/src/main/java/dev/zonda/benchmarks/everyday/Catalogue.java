@@ -12,12 +12,64 @@ final class Catalogue {
     /** For indices and moved elements, where only the digest rounds. */
     private static final double EXACT = 1e-11;
 
+    /** Two roundings of a result. */
+    private static final double HALF = 0x1p-10;
+
+    private static final double BFLOAT16 = 0x1p-7;
+
     private final boolean cpu;
     private final List<Workload> workloads = new ArrayList<>();
 
-    Catalogue(Device device) {
+    Catalogue(Device device, boolean libraries) {
         cpu = device.isCpu();
+        if (libraries) {
+            addNarrow();
+            addLibraryCalls();
+        } else {
+            addEveryday();
+        }
+    }
 
+    private void addNarrow() {
+        for (String[] sizes : new String[][] {{"", "4096x4096x4096", "768x768x768"}, {"_large", "8192x8192x8192", "1536x1536x1536"}}) {
+            add("half_loop" + sizes[0], "half_product", sizes[1], sizes[2], HALF, Narrow::halfLoop);
+            add("half_built_in" + sizes[0], "half_product", sizes[1], sizes[2], HALF, builtIn(Narrow::halfGemm));
+            add("half_gemm" + sizes[0], "half_product", sizes[1], sizes[2], HALF, Narrow::halfGemm);
+            add("bfloat16_built_in" + sizes[0], "bfloat16_product", sizes[1], sizes[2], BFLOAT16, builtIn(Narrow::bfloat16Gemm));
+            add("bytes_nn_loop" + sizes[0], "bytes_nn", sizes[1], sizes[2], ROUNDED, Narrow::bytesNn);
+            add("bytes_nt_loop" + sizes[0], "bytes_nt", sizes[1], sizes[2], ROUNDED, Narrow::bytesNt);
+        }
+        // Heads, their length, and the size of one.
+        add("attention", "attention", "32x2048x64", "4x512x64", HALF, Narrow::attention);
+        add("attention_causal", "causal_attention", "32x2048x64", "4x512x64", HALF, Narrow::causalAttention);
+    }
+
+    private void addLibraryCalls() {
+        add("gemm_built_in", "matmul_nn", "4096x4096x4096", "768x768x768", ROUNDED, builtIn(Calls::gemm));
+        // The number of transforms, and their shape.
+        addBoth("fft_rows", "fft", "32768x4096", "1024x4096", Calls::fft);
+        addBoth("fft_long", "fft", "4x16777216", "1x4194304", Calls::fft);
+        addBoth("fft_awkward", "fft", "100000x1000", "4000x1000", Calls::fft);
+        addBoth("fft_2d", "fft", "4x4096x4096", "1x2048x2048", Calls::fft);
+        addBoth("solve", "solve", "4096", "2048", Calls::solve);
+        addBoth("sparse_product", "sparse", "1000003x65536", "100003x16384", Irregular::sparseProduct);
+        // Rows, their length, and how many are kept.
+        add("top_k", "top_k", "4096x50257x50", "128x50257x50", EXACT, Calls::topK);
+        // Elements, and different keys.
+        add("unique", "unique", "67108864x1048576", "2097152x65536", EXACT, Calls::unique);
+        add("scatter_add", "scatter_add", "67108864x1048576", "4194304x65536", ROUNDED, Calls::scatterAdd);
+    }
+
+    private void addBoth(String name, String peer, String onGpu, String onCpu, Workload.Maker maker) {
+        add(name, peer, onGpu, onCpu, ROUNDED, maker);
+        add(name + "_built_in", peer, onGpu, onCpu, ROUNDED, builtIn(maker));
+    }
+
+    private static Workload.Maker builtIn(Workload.Maker maker) {
+        return (device, sizes) -> maker.make(device.withProvider("built-in"), sizes);
+    }
+
+    private void addEveryday() {
         add("softmax_loop", "softmax", "131072x1024", "8192x1024", ROUNDED, Norms::softmaxLoop);
         add("softmax_loop_wide", "softmax", "2047x50257", "127x50257", ROUNDED, Norms::softmaxLoop);
         add("softmax_tensors", "softmax", "131072x1024", "8192x1024", ROUNDED, Norms::softmaxTensors);

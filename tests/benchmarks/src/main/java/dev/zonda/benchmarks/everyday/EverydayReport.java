@@ -16,6 +16,7 @@ import java.util.stream.Stream;
  * vendor's library. It needs a {@code python3} with PyTorch on the path, and exits with 1 if a workload fails.
  *
  * <p>{@code --device=ID} chooses the device, and {@code --only=REGEX} the workloads that have a match in their names.
+ * {@code --libraries} takes narrow products and library calls instead.
  * {@code --no-peer} times Zonda alone and prints its schedules; first launches then include the writing of dumps.
  */
 public final class EverydayReport {
@@ -46,7 +47,7 @@ public final class EverydayReport {
 
     private static boolean run(Options options, Schedules schedules) throws IOException, InterruptedException {
         Device device = options.device() == null ? Device.current() : Device.byId(options.device());
-        Catalogue catalogue = new Catalogue(device);
+        Catalogue catalogue = new Catalogue(device, options.libraries());
         List<Workload> chosen =
                 catalogue.workloads().stream().filter(options::includes).toList();
         if (chosen.isEmpty()) {

@@ -3,6 +3,8 @@ package dev.zonda.benchmarks.everyday;
 import dev.zonda.Device;
 import dev.zonda.FloatTensor;
 import dev.zonda.IntTensor;
+import dev.zonda.SparseMatrix;
+import dev.zonda.SparseProduct;
 import dev.zonda.benchmarks.Data;
 
 /** Work whose course depends on its data. */
@@ -40,10 +42,7 @@ final class Irregular {
     /** A sparse matrix times a vector. The lengths follow a power law: half the rows have under 8 elements. */
     static Job sparse(Device device, int[] sizes) {
         int n = sizes[0];
-        int[] ends = new int[n + 1];
-        for (int row = 0; row < n; row++) {
-            ends[row + 1] = ends[row] + Math.min(sizes[1], (1 << 26) / (Data.scramble(4, row) + 1));
-        }
+        int[] ends = rowStarts(n, sizes[1]);
         IntTensor starts = IntTensor.of(device, ends);
         IntTensor columns = risingColumns(device, starts, ends[n]);
         FloatTensor values = Data.signed(device, 1, ends[n]);
@@ -59,6 +58,23 @@ final class Irregular {
                     }
                     out.set(row, sum);
                 }));
+    }
+
+    /** The same, as a library call. */
+    static Job sparseProduct(Device device, int[] sizes) {
+        int n = sizes[0];
+        IntTensor starts = IntTensor.of(device, rowStarts(n, sizes[1]));
+        int entries = starts.get(n);
+        SparseMatrix matrix = SparseMatrix.csr(starts, risingColumns(device, starts, entries), Data.signed(device, 1, entries), n);
+        return Job.call(device, SparseProduct.of(matrix, Data.signed(device, 2, n), FloatTensor.zeros(device, n)));
+    }
+
+    private static int[] rowStarts(int n, int longest) {
+        int[] starts = new int[n + 1];
+        for (int row = 0; row < n; row++) {
+            starts[row + 1] = starts[row] + Math.min(longest, (1 << 26) / (Data.scramble(4, row) + 1));
+        }
+        return starts;
     }
 
     /** It keeps half of the elements. */

@@ -1,6 +1,9 @@
 package dev.zonda.benchmarks.everyday;
 
+import dev.zonda.Device;
 import dev.zonda.FloatTensor;
+import dev.zonda.IntTensor;
+import dev.zonda.LibraryCall;
 import dev.zonda.LongTensor;
 import dev.zonda.Tensor;
 import dev.zonda.TensorScope;
@@ -19,6 +22,10 @@ record Job(Runnable run, Supplier<Tensor> result, double bytes) {
         return new Job(loop, result, bytes);
     }
 
+    static Job call(Device device, LibraryCall call) {
+        return loop(call.outputs().get(0), 0, () -> device.call(call));
+    }
+
     static Job expression(double bytes, Supplier<Tensor> expression) {
         Runnable run = () -> {
             TensorScope scope = TensorScope.open();
@@ -33,6 +40,8 @@ record Job(Runnable run, Supplier<Tensor> result, double bytes) {
     private static void await(Tensor tensor) {
         if (tensor instanceof LongTensor indices) {
             indices.get(0);
+        } else if (tensor instanceof IntTensor ints) {
+            ints.get(0);
         } else {
             ((FloatTensor) tensor).get(0);
         }

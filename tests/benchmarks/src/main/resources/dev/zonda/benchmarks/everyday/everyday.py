@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from functools import partial
 
 import torch
+from libraries import AllProblems
 from measuring import warm_median
 from problems import Form, Problem, Problems
 
@@ -40,7 +41,7 @@ def start_worker(device: str, threads: int) -> None:
 def pose(device: str, key: str) -> Problem:
     torch.cuda.empty_cache()  # The other workers need the last problem's memory.
     name, sizes = key.split(":")
-    problem: Problem = getattr(Problems(device), name)(*map(int, sizes.split("x")))
+    problem: Problem = getattr(AllProblems(device), name)(*map(int, sizes.split("x")))
     return problem
 
 

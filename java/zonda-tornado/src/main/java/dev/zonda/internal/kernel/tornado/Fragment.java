@@ -2,15 +2,16 @@ package dev.zonda.internal.kernel.tornado;
 
 import dev.zonda.internal.kernel.ArrayStandIn;
 import dev.zonda.internal.kernel.Intrinsics;
+import java.util.function.IntBinaryOperator;
 import uk.ac.manchester.tornado.api.types.HalfFloat;
 import uk.ac.manchester.tornado.api.types.arrays.HalfFloatArray;
 
 /**
- * An operand of the mma methods, which the API keeps opaque. A lane's four results lie in two rows and two columns, so
- * it holds the whole of those, and needs nothing from other lanes. Each row and column is 16 slots of 16 bits, and a slot
- * is one number or two of 8 bits.
+ * An operand of the mma methods, which the API keeps opaque. Each row and column is 16 slots of 16 bits, and a slot is one
+ * number or two of 8 bits. With NVIDIA's matrix units, a lane holds the words that those want of it. Elsewhere it holds the
+ * whole of the two rows and two columns that its four results lie in, and needs nothing from other lanes.
  *
- * @param words two slots each: of A, one row and then the other; of B, the same slot of both columns
+ * @param words two slots each: one row or column, and then the other
  */
 record Fragment(int[] words) implements ArrayStandIn {
     static final int SLOTS = 16;
@@ -26,56 +27,59 @@ record Fragment(int[] words) implements ArrayStandIn {
         return Warp.lane() % 4 * 2;
     }
 
-    /** The tile has 16 rows of 16 slots. */
-    static Fragment rowsOf(int[] tile, int byteOffset) {
-        int[] words = new int[SLOTS];
-        int start = byteOffset / Integer.BYTES + firstRow() * WORDS_IN_ROW;
-        for (int word = 0; word < WORDS_IN_ROW; word++) {
-            words[word] = tile[start + word];
-            words[WORDS_IN_ROW + word] = tile[start + 8 * WORDS_IN_ROW + word];
+    static boolean isForUnits() {
+        return Intrinsics.hasFragments() && Intrinsics.requireSubGroups(Warp.WIDTH);
+    }
+
+    /** The function gives a word of a row. */
+    private static Fragment rows(IntBinaryOperator wordOf) {
+        int length = isForUnits() ? 2 : WORDS_IN_ROW;
+        int[] words = new int[2 * length];
+        for (int i = 0; i < words.length; i++) {
+            words[i] = wordOf.applyAsInt(firstRow() + i / length * 8, heldWord(i % length));
         }
         return new Fragment(words);
+    }
+
+    /** The function gives the bits in a slot of a column. */
+    private static Fragment columns(IntBinaryOperator slotOf) {
+        int[] words = new int[isForUnits() ? 2 : 2 * WORDS_IN_ROW];
+        for (int i = 0; i < words.length; i++) {
+            int column = isForUnits() ? Warp.lane() / 4 : firstColumn() + i / WORDS_IN_ROW;
+            int slot = 2 * heldWord(i % WORDS_IN_ROW);
+            words[i] = slotOf.applyAsInt(column, slot) & 0xffff | slotOf.applyAsInt(column, slot + 1) << 16;
+        }
+        return new Fragment(words);
+    }
+
+    private static int heldWord(int number) {
+        return isForUnits() ? Warp.lane() % 4 + 4 * number : number;
+    }
+
+    /** The tile has 16 rows of 16 slots. */
+    static Fragment rowsOf(int[] tile, int byteOffset) {
+        return rows((row, word) -> tile[byteOffset / Integer.BYTES + row * WORDS_IN_ROW + word]);
     }
 
     /** The tile has 16 rows of 8 slots. */
     static Fragment columnsOf(int[] tile, int byteOffset) {
-        int[] words = new int[SLOTS];
-        for (int slot = 0; slot < SLOTS; slot++) {
-            words[slot] = tile[byteOffset / Integer.BYTES + slot * 4 + firstColumn() / 2];
-        }
-        return new Fragment(words);
+        return columns((column, slot) -> tile[byteOffset / Integer.BYTES + slot * 4 + column / 2] >> column % 2 * 16);
     }
 
     static Fragment columnsOfSwizzled(HalfFloat[] tile, int byteOffset) {
-        int[] words = new int[SLOTS];
-        for (int slot = 0; slot < SLOTS; slot++) {
-            int at = swizzled(slot * 8 + firstColumn(), byteOffset);
-            words[slot] = word(tile[at], tile[at + 1]);
-        }
-        return new Fragment(words);
+        return columns((column, slot) -> tile[swizzled(slot * 8 + column, byteOffset)].getHalfFloatValue());
     }
 
     /** The tile starts at this element of a row-major matrix. */
     static Fragment rowsOf(HalfFloatArray matrix, int start, int stride) {
-        int[] words = new int[SLOTS];
-        for (int word = 0; word < SLOTS; word++) {
-            int at = start + (firstRow() + word / WORDS_IN_ROW * 8) * stride + word % WORDS_IN_ROW * 2;
-            words[word] = word(matrix.get(at), matrix.get(at + 1));
-        }
-        return new Fragment(words);
+        return rows((row, word) -> {
+            int at = start + row * stride + 2 * word;
+            return matrix.get(at).getHalfFloatValue() & 0xffff | matrix.get(at + 1).getHalfFloatValue() << 16;
+        });
     }
 
     static Fragment columnsOf(HalfFloatArray matrix, int start, int stride) {
-        int[] words = new int[SLOTS];
-        for (int slot = 0; slot < SLOTS; slot++) {
-            int at = start + slot * stride + firstColumn();
-            words[slot] = word(matrix.get(at), matrix.get(at + 1));
-        }
-        return new Fragment(words);
-    }
-
-    private static int word(HalfFloat low, HalfFloat high) {
-        return low.getHalfFloatValue() & 0xffff | high.getHalfFloatValue() << 16;
+        return columns((column, slot) -> matrix.get(start + slot * stride + column).getHalfFloatValue());
     }
 
     /** Where the API keeps a half: runs of 8 are exchanged within each 64, by the number of that 64. */
@@ -90,12 +94,9 @@ record Fragment(int[] words) implements ArrayStandIn {
         return fragment;
     }
 
-    short inRow(int row, int slot) {
-        return (short) (words[row * WORDS_IN_ROW + slot / 2] >> slot % 2 * 16);
-    }
-
-    short inColumn(int column, int slot) {
-        return (short) (words[slot] >> column * 16);
+    /** Of the first or the second of the lane's whole rows or columns. */
+    short slot(int line, int slot) {
+        return (short) (words[line * WORDS_IN_ROW + slot / 2] >> slot % 2 * 16);
     }
 
     @Override

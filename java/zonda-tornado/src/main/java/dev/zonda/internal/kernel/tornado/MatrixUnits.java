@@ -89,19 +89,19 @@ final class MatrixUnits {
     }
 
     static float[] mma(Object context, HalfFloat[] a, HalfFloat[] b, float[] c, Object shape) {
-        return TileProducts.ofFloats(a, b, c, TileProducts::halves);
+        return TileProducts.ofHalves(a, b, c);
     }
 
     static float[] mmaBF16(Object context, HalfFloat[] a, HalfFloat[] b, float[] c, Object shape) {
-        return TileProducts.ofFloats(a, b, c, TileProducts::brainFloats);
+        return TileProducts.ofBFloat16s(a, b, c);
     }
 
     static float[] mmaFP8E4M3(Object context, byte[] a, byte[] b, float[] c, Object shape) {
-        return TileProducts.ofFloats(a, b, c, TileProducts::e4m3);
+        return TileProducts.ofE4m3s(a, b, c);
     }
 
     static float[] mmaFP8E5M2(Object context, byte[] a, byte[] b, float[] c, Object shape) {
-        return TileProducts.ofFloats(a, b, c, TileProducts::e5m2);
+        return TileProducts.ofE5m2s(a, b, c);
     }
 
     static int[] mmaInt8(Object context, byte[] a, byte[] b, int[] c, Object shape) {
