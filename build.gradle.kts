@@ -209,3 +209,4 @@ tasks.check { dependsOn(lint, cargoTest, sampleChecks) }
 
 // These download models, and so are no part of `check`.
 listOf("chat", "semantic-search").forEach { sample("compare-$it", file("samples/$it"), "compare") }
+sample("speed-chat", file("samples/chat"), "speed")

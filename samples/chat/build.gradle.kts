@@ -29,6 +29,12 @@ tasks.register<JavaExec>("compare") {
     args(file("expected.json"))
 }
 
+tasks.register<JavaExec>("speed") {
+    description = "Times decoding, with SmolLM2 or with the model in the folder that --args names."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "example.Speed"
+}
+
 tasks.run { standardInput = System.`in` }
 tasks.check { dependsOn(tasks.classes) }
 

@@ -27,6 +27,7 @@ pub enum Special {
 /// Hopper's `wgmma`. Each block starts a multiple of 1,024 bytes into its variable.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub struct BlockProduct {
+    /// They are the same.
     pub elements: [MatrixElement; 2],
     pub columns: u32,
     /// For each block, whether the same elements of its lines lie side by side. Only those of 16 bits may.
@@ -72,13 +73,15 @@ impl Special {
 
     /// Each that has a meaning.
     pub fn all() -> impl Iterator<Item = Special> {
-        let products = MatrixProduct::all().filter(|it| it.unit == MatrixUnit::Nvidia).flat_map(|it| {
-            let orders = if it.elements[0].bytes() == 2 { 4 } else { 1 };
-            (0..orders).flat_map(move |order| {
-                let across = [order & 1 != 0, order & 2 != 0];
-                BlockProduct::COLUMNS.map(|columns| BlockProduct { elements: it.elements, columns, across })
-            })
-        });
+        let products = MatrixProduct::all()
+            .filter(|it| it.unit == MatrixUnit::Nvidia && it.elements[0] == it.elements[1])
+            .flat_map(|it| {
+                let orders = if it.elements[0].bytes() == 2 { 4 } else { 1 };
+                (0..orders).flat_map(move |order| {
+                    let across = [order & 1 != 0, order & 2 != 0];
+                    BlockProduct::COLUMNS.map(|columns| BlockProduct { elements: it.elements, columns, across })
+                })
+            });
         let others = [Special::DotBytes, Special::DotBFloat16s, Special::CopyAhead, Special::AwaitCopies];
         others.into_iter().chain([0, 1].map(Special::AwaitProducts)).chain(products.map(Special::MultiplyBlocks))
     }

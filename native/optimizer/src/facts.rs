@@ -57,6 +57,8 @@ pub struct Scale {
     pub(crate) iterations: u8,
     /// Whether x and y are long enough for tiles.
     pub(crate) long_axes: [bool; 2],
+    /// Whether blocks of 256 by 128 iterations would keep a GPU busy, and waste little at the end of x.
+    pub(crate) fills_wide_blocks: bool,
     /// The scalars in addresses that are multiples of four.
     pub(crate) fours: Bits,
     /// For a `forEach` with loops that is worth tuning.
@@ -122,6 +124,12 @@ impl Scale {
         Scale {
             iterations: if axes == 1 { iterations.min(4) } else { iterations },
             long_axes: long_axes.map(|long| long && (iterations > 1 || work.is_some())),
+            fills_wide_blocks: work.is_some()
+                && !device.cpu
+                && !eager
+                && room >= 32
+                && axes > 1
+                && extent[0].next_multiple_of(256) <= extent[0] / 8 * 9,
             fours,
             work,
         }
@@ -135,6 +143,7 @@ impl Scale {
         Scale {
             iterations: self.iterations.min(other.iterations),
             long_axes: [0, 1].map(|axis| self.long_axes[axis] && other.long_axes[axis]),
+            fills_wide_blocks: self.fills_wide_blocks && other.fills_wide_blocks,
             fours: self.fours.intersection(&other.fours),
             work: self.work.filter(|_| self.work == other.work),
         }

@@ -40,7 +40,7 @@ impl Translator<'_, '_> {
         let needed = fallbacks.unrolled.contains(&place);
         if needed || !(fallbacks.compact || fallbacks.rolled.contains(&place)) {
             let (checkpoint, state) = (self.checkpoint(walk), self.state.clone());
-            if self.unroll(walk, header, cycle, if needed { LONG } else { SHORT }, place)? {
+            if self.unroll(walk, header, cycle, if needed || self.session.unrolls_all { LONG } else { SHORT }, place)? {
                 return Ok(());
             }
             self.roll_back(walk, &checkpoint);

@@ -156,6 +156,8 @@ pub struct Session<'h> {
     outgrown: bool,
     /// Whether an extension has taken over. It has copies of its own of the captured arrays.
     extended: bool,
+    /// Whether the kernel has asked for all its loops of known length to be unrolled.
+    unrolls_all: bool,
 }
 
 impl<'h> Session<'h> {
@@ -186,6 +188,7 @@ impl<'h> Session<'h> {
             stale: false,
             outgrown: false,
             extended: false,
+            unrolls_all: false,
         }
     }
 

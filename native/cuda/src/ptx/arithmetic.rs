@@ -10,6 +10,9 @@ impl Function<'_> {
         let (to, ty) = (self.operand(inst), self.kernel.ty(inst));
         match self.kernel[inst].op {
             Op::Unary(op, a) => self.unary(to, op, a),
+            Op::Binary(BinaryOp::Or, a, b) if let Some([low, high]) = self.pair_of_halves(a, b) => {
+                emit!(self, "cvt.rn.f16x2.f32 {to}, {high}, {low}");
+            }
             Op::Binary(op, a, b) => self.binary(to, op, a, b),
             Op::Fma(a, b, c) => {
                 let [a, b, c] = [a, b, c].map(|value| self.operand(value));
@@ -78,6 +81,26 @@ impl Function<'_> {
         let hidden = self.temporary(Type::I32);
         emit!(self, "prmt.b32 {hidden}, {plain}, 0, 0x3210");
         hidden
+    }
+
+    /// The floats, if these are the two parts of a word with the halves that those round to.
+    fn pair_of_halves(&self, a: Value, b: Value) -> Option<[Operand; 2]> {
+        let kernel = self.kernel;
+        let rounded = |part: Value| {
+            let steps = [Conversion::ZExt, Conversion::Bitcast, Conversion::FResize];
+            let float = steps.into_iter().try_fold(part, |value, step| match kernel[value].op {
+                Op::Convert(conversion, from) if conversion == step => Some(from),
+                _ => None,
+            })?;
+            (kernel.ty(part) == Type::I32 && kernel.ty(float) == Type::F32).then(|| self.operand(float))
+        };
+        let pair = |(low, raised): (Value, Value)| match kernel[raised].op {
+            Op::Binary(BinaryOp::Shl, high, by) if kernel.as_const(by) == Some(16) => {
+                Some([rounded(low)?, rounded(high)?])
+            }
+            _ => None,
+        };
+        [(a, b), (b, a)].into_iter().filter(|_| self.sm >= 80).find_map(pair)
     }
 
     fn unary(&mut self, to: Operand, op: UnaryOp, value: Value) {
@@ -205,6 +228,10 @@ impl Function<'_> {
                 }
             }
             Conversion::SToF | Conversion::UToF => emit!(self, "cvt.rn.{ty}.{kind}{} {to}, {a}", from.bits()),
+            // The form for pairs is four times as fast, since it needs no unit for special functions.
+            Conversion::FResize if ty == Type::F16 && self.sm >= 80 => {
+                emit!(self, "cvt.rn.f16x2.f32 {to}, 0f00000000, {a}");
+            }
             Conversion::FResize if ty == Type::F16 => {
                 emit!(self, "cvt.rn.f16.f32 %half, {a}");
                 emit!(self, "cvt.u32.u16 {to}, %half");

@@ -1,17 +1,26 @@
 //! Hopper's products of blocks in local memory, and the copies that feed them.
 
-use zonda_ir::{BlockProduct, Kernel, MatrixElement, MatrixUnit, Op, Space, Special, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use zonda_ir::analysis::Cfg;
+use zonda_ir::{Block, BlockProduct, Edge, Kernel, MatrixElement, MatrixUnit, Op, Space, Special, Type, Value};
 
-use super::function::{Function, Operand, emit, moved};
+use super::function::{Function, Operand, emit};
 
 /// Later GPUs have other instructions.
 pub const HOPPER: u32 = 90;
 /// In the high word of a block's descriptor: it is shuffled within lines of 128 bytes.
 const SHUFFLED: u32 = 1 << 30;
 
+/// Each with its block, and its place there.
+fn products(kernel: &Kernel) -> impl Iterator<Item = (Block, usize, Value)> {
+    let all = kernel
+        .block_ids()
+        .flat_map(|block| (0..).zip(&kernel[block].insts).map(move |(place, &it)| (block, place, it)));
+    all.filter(|&(.., inst)| matches!(kernel[inst].op, Op::Special(Special::MultiplyBlocks(_), _)))
+}
+
 pub fn has_products(kernel: &Kernel) -> bool {
-    let mut insts = kernel.blocks.iter().flat_map(|block| &block.insts);
-    insts.any(|&inst| matches!(kernel[inst].op, Op::Special(Special::MultiplyBlocks(_), _)))
+    products(kernel).next().is_some()
 }
 
 /// Blocks need more local memory than a kernel may declare, so the variables of such a kernel lie in that which its launch
@@ -28,6 +37,49 @@ pub fn lay_out(kernel: &Kernel) -> Vec<u32> {
 
 pub fn has_instruction(sm: u32, special: Special) -> bool {
     sm == HOPPER && !matches!(special, Special::DotBytes | Special::DotBFloat16s)
+}
+
+/// For each sum that a product only hands to its own next turn: the parameter of the loop whose register it can keep. The
+/// driver waits for a product as soon as any other instruction touches its sums, even to move them.
+pub fn sums_in_place(kernel: &Kernel, cfg: &Cfg) -> FxHashMap<Value, Value> {
+    let mut kept = FxHashMap::default();
+    for (block, position, inst) in products(kernel) {
+        let Op::Special(_, ref operands) = kernel[inst].op else { continue };
+        let Some(&header) = cfg.order().iter().find(|&&it| kernel[it].params.contains(&operands[2])) else { continue };
+        let (mut later, mut next) = (vec![block], 0);
+        while let Some(&from) = later.get(next) {
+            let new = Vec::from_iter(cfg.successors(from).iter().filter(|&it| *it != header && !later.contains(it)));
+            later.extend(new);
+            next += 1;
+        }
+        let insts = later.iter().flat_map(|&it| &kernel[it].insts[if it == block { position + 1 } else { 0 }..]);
+        let mut read = FxHashSet::from_iter(insts.flat_map(|&it| kernel[it].op.operands()));
+        read.extend(
+            later.iter().flat_map(|&it| kernel[it].terminator.edges()).flat_map(|edge| edge.args.iter().copied()),
+        );
+        // Only if the product's block is left by the header alone is each parameter dead from there on.
+        let is_closed = later.iter().all(|&it| !cfg.successors(it).contains(&block)) || block == header;
+        let others = kernel[block].insts.iter().filter_map(|&it| match kernel[it].op {
+            Op::MatrixSum(product, index) if product == inst => Some((it, usize::from(index))),
+            _ => None,
+        });
+        for (sum, index) in others.chain([(inst, 0)]) {
+            let param = operands[2 + index];
+            let is_handed_on =
+                |edge: &Edge| kernel[header].params.iter().zip(&edge.args).any(|it| it == (&param, &sum));
+            let mut back = later.iter().flat_map(|&it| kernel[it].terminator.edges()).filter(|it| it.target == header);
+            let is_once = operands.iter().filter(|&&it| it == param).count() == 1;
+            if is_closed
+                && is_once
+                && kernel[header].params.contains(&param)
+                && !read.contains(&param)
+                && back.all(is_handed_on)
+            {
+                kept.insert(sum, param);
+            }
+        }
+    }
+    kept
 }
 
 impl Function<'_> {
@@ -50,9 +102,18 @@ impl Function<'_> {
 
     fn multiply_blocks(&mut self, inst: Value, product: BlockProduct, operands: &[Value]) {
         let (first, ty) = (self.operand(inst), self.kernel.ty(inst));
-        let sums = Vec::from_iter((0..product.sums()).map(|it| if it == 0 { first } else { self.temporary(ty) }));
-        for (sum, &earlier) in sums.iter().zip(&operands[2..]) {
-            emit!(self, "mov.{} {sum}, {}", moved(ty), self.operand(earlier));
+        let kept = FxHashSet::from_iter(self.in_place.iter().filter_map(|(&sum, &param)| {
+            matches!(self.kernel[sum].op, Op::MatrixSum(product, _) if product == inst).then_some(param)
+        }));
+        let mut sums = Vec::new();
+        for &earlier in &operands[2..] {
+            let sum = match () {
+                () if sums.is_empty() => first,
+                () if kept.contains(&earlier) => self.operand(earlier),
+                () => self.temporary(ty),
+            };
+            self.assign(sum, self.operand(earlier));
+            sums.push(sum);
         }
         let registers = Vec::from_iter(sums.iter().map(Operand::to_string)).join(", ");
         self.matrix_sums.insert(inst, sums);

@@ -20,7 +20,7 @@ macro_rules! emit {
 }
 pub(super) use emit;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Operand {
     Register(Type, usize),
     Constant(Type, u64),
@@ -73,6 +73,8 @@ pub struct Function<'k> {
     pub sm: u32,
     /// The registers that each product of matrices has filled.
     pub matrix_sums: FxHashMap<Value, Vec<Operand>>,
+    /// From [`blocks::sums_in_place`].
+    pub in_place: FxHashMap<Value, Value>,
     /// From [`blocks::lay_out`].
     places: Vec<u32>,
     symbol: &'k str,
@@ -86,9 +88,18 @@ impl<'k> Function<'k> {
         let aliases = Aliases::new(kernel, &cfg);
         let vectors = find_vectors(kernel, &cfg, &aliases);
         let (matrix_sums, body) = Default::default();
-        let places = blocks::lay_out(kernel);
-        let mut function =
-            Function { kernel, aliases, sm, matrix_sums, places, symbol, body, registers: kernel.value_count() };
+        let (places, in_place) = (blocks::lay_out(kernel), blocks::sums_in_place(kernel, &cfg));
+        let mut function = Function {
+            kernel,
+            aliases,
+            sm,
+            matrix_sums,
+            in_place,
+            places,
+            symbol,
+            body,
+            registers: kernel.value_count(),
+        };
         let leaves = kernel.used_leaves(&cfg);
         leaves.iter().for_each(|&leaf| function.leaf(leaf));
         for (position, &block) in cfg.order().iter().enumerate() {
@@ -148,7 +159,7 @@ impl<'k> Function<'k> {
         let ty = self.kernel.ty(value);
         match self.kernel.as_const(value) {
             Some(bits) if ty != Type::Bool && (ty, bits) != MINUS_ZERO => Operand::Constant(ty, bits),
-            _ => Operand::Register(ty, value.index()),
+            _ => Operand::Register(ty, self.in_place.get(&value).unwrap_or(&value).index()),
         }
     }
 
@@ -158,9 +169,15 @@ impl<'k> Function<'k> {
         if matches!(source, Operand::Register(..)) { source } else { self.copy(source) }
     }
 
+    pub fn assign(&mut self, to: Operand, source: Operand) {
+        if to != source {
+            emit!(self, "mov.{} {to}, {source}", moved(source.ty()));
+        }
+    }
+
     fn copy(&mut self, source: Operand) -> Operand {
         let copy = self.temporary(source.ty());
-        emit!(self, "mov.{} {copy}, {source}", moved(source.ty()));
+        self.assign(copy, source);
         copy
     }
 
@@ -255,7 +272,7 @@ impl<'k> Function<'k> {
         };
         let sources: Vec<_> = edge.args.iter().map(saved).collect();
         for (&param, source) in params.iter().zip(sources) {
-            emit!(self, "mov.{} {}, {source}", moved(source.ty()), self.operand(param));
+            self.assign(self.operand(param), source);
         }
         if next != Some(edge.target) {
             emit!(self, "bra b{}", edge.target.0);

@@ -49,9 +49,7 @@ impl Function<'_> {
             }
             Op::MatrixMultiply(..) => self.multiply_matrices(inst),
             Op::Special(special, ref operands) => self.special(inst, special, operands),
-            Op::MatrixSum(product, index) => {
-                emit!(self, "mov.b32 {to}, {}", self.matrix_sums[&product][usize::from(index)])
-            }
+            Op::MatrixSum(product, index) => self.assign(to, self.matrix_sums[&product][usize::from(index)]),
             _ => self.access(&[inst]),
         }
     }

@@ -88,6 +88,8 @@ fn tune(mut entry: Function, schedule: &Schedule, launch: &Launch) -> Function {
     }
     if schedule.is_tiled() && launch.target.capabilities.cpu {
         tiles::predicates::split_off_inner_rows(kernel);
+    } else if schedule.is_tiled() {
+        tiles::predicates::split_off_own_places(kernel, schedule.tile);
     }
     if schedule.is_tiled() && tiles::predicates::resolve(kernel) {
         passes::optimize(kernel);

@@ -5,7 +5,7 @@ use zonda_kernel::{Capabilities, Inner, Schedule};
 use super::has_many_registers;
 use crate::facts::Work;
 use crate::lower::Ways;
-use crate::lower::staging::Staging;
+use crate::lower::staging::{Factors, Staging};
 use crate::lower::teams::{Teaming, Traits};
 use crate::pipeline::Launch;
 
@@ -55,7 +55,8 @@ pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Sc
             Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
         }
         Inner::Blocks => {
-            ways.product().filter(|(.., units)| units.blocks && Staging::has_blocks_of(schedule.tile))?;
+            let (_, Factors { elements: [left, right], .. }, units) = ways.product()?;
+            (units.blocks && left == right && Staging::has_blocks_of(schedule.tile)).then_some(())?;
             Schedule { group: Schedule::STAGED_SIDE.pow(2), unroll: 0, ..schedule }
         }
     };
@@ -103,12 +104,11 @@ fn with_matrix_units(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) 
     let fits = |&[x, y]: &[u32; 2]| x * y <= most && (x * y) as usize * staging.size_outside() <= MAX_STAGED;
     let legal = |inner, tile| made_legal(Schedule { tile, inner, ..plain }, ways, launch);
     // A block keeps a whole unit to itself, and takes long to start and to finish.
-    let fills = |&(least, [x, y]): &(u8, [u32; 2])| {
-        let size = (x * y) as usize * staging.size_outside();
-        launch.facts.scale.iterations >= least && work.turns >= 8 * LEAST_TURNS && size <= 2 * MAX_STAGED
+    let fills = |&[x, y]: &[u32; 2]| {
+        let is_large = if x == 16 { launch.facts.scale.fills_wide_blocks } else { launch.facts.scale.iterations >= 4 };
+        is_large && work.turns >= 8 * LEAST_TURNS && (x * y) as usize * staging.size_outside() <= 2 * MAX_STAGED
     };
-    let blocks =
-        [(32, [16, 8]), (4, [8, 8])].into_iter().filter(fills).find_map(|(_, tile)| legal(Inner::Blocks, tile));
+    let blocks = [[16, 8], [8, 8]].into_iter().filter(fills).find_map(|tile| legal(Inner::Blocks, tile));
     blocks.or_else(|| {
         [[8, 8], [8, 4], [4, 4], [4, 2]].into_iter().filter(fits).find_map(|tile| legal(Inner::Matrix, tile))
     })
@@ -119,7 +119,14 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let is_large = !device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Without fused multiplications, a round of 16 turns would outgrow the cache of instructions.
-    let depth = if staging.consuming.len() == 1 && has_many_registers(device) && !staging.turns_all() { 16 } else { 8 };
+    let depth = if (launch.target.options.fast_math || staging.consuming.len() == 1)
+        && has_many_registers(device)
+        && !staging.turns_all()
+    {
+        16
+    } else {
+        8
+    };
     // The largest tile that still leaves about a group for each unit.
     let busy = (4 * u32::from(scale.iterations)).max(work.iterations / device.compute_units.max(1) / 128);
     let fits = |&[x, y]: &[u32; 2]| {
@@ -127,6 +134,16 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
         x * y * staging.registers() <= device.registers / 3 && (x * y) as usize * size <= MAX_STAGED && x * y <= busy
     };
     let tile = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].into_iter().find(fits)?;
+    // One group then has all of a unit's registers, and loads a quarter less from local memory.
+    let is_simple =
+        staging.registers() == 1 && staging.consuming.len() <= 2 && 128 * staging.size_outside() <= MAX_STAGED;
+    if tile == [8, 8]
+        && is_simple
+        && scale.fills_wide_blocks
+        && staging.local_bytes([16, 8], 8) <= device.local_memory_bytes
+    {
+        return Some(Schedule { tile: [16, 8], inner: Inner::Stage(8), ..plain });
+    }
     let depth =
         [depth, 8, 4].into_iter().find(|&depth| staging.local_bytes(tile, depth) <= device.local_memory_bytes)?;
     Some(Schedule { tile, inner: Inner::Stage(depth), ..plain })

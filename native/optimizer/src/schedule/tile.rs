@@ -36,7 +36,7 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
 
     let mut size = match looped {
         // Such a loop's addresses are hidden, and they seldom line up for wide loads.
-        _ if tiling.is_predicated => [if has_many_registers(device) { 2 } else { 1 }, 4],
+        _ if tiling.is_predicated => [1, if has_many_registers(device) { 8 } else { 4 }],
         true => for_loops(kernel, &hot, device),
         false => for_streams(&hot, across, device),
     };

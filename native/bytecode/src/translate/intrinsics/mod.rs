@@ -88,6 +88,13 @@ impl Translator<'_, '_> {
             },
             ("dev/zonda/internal/kernel/Intrinsics", "hasFragments") => self.has_fragments(),
             ("dev/zonda/internal/kernel/Intrinsics", "multiplyFragments") => self.multiply_fragments(arguments)?,
+            ("dev/zonda/internal/kernel/Intrinsics", "unrollLoops") => {
+                self.session.unrolls_all = true;
+                Java::Nothing
+            }
+            ("dev/zonda/internal/kernel/Intrinsics", "roughExp2") => {
+                self.ir().math(zonda_ir::MathFunction::NativeExp2, &[arguments[0].number()?]).into()
+            }
             ("dev/zonda/internal/kernel/Intrinsics", "halfBits") => {
                 let half = self.ir().convert(Conversion::FResize, arguments[0].number()?, Type::F16);
                 let bits = self.ir().bits(half);

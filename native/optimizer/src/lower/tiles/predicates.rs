@@ -4,8 +4,10 @@
 //! A load that is wanted only under a condition takes a pointer that is null otherwise. Such loads can be found equal as
 //! any others are. [`resolve`] then gives each its branch.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use zonda_ir::analysis::Analyses;
+use zonda_ir::analysis::{Analyses, Cfg, Polynomials};
 use zonda_ir::passes::Replacements;
 use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Predicate, Type, UnaryOp, Value, passes};
 use zonda_kernel::Function;
@@ -80,12 +82,11 @@ fn guarded(kernel: &Kernel, value: Value) -> Option<(Value, (Value, bool))> {
     Some((pointer, (kernel[value].op.operands()[0], place == 1)))
 }
 
-/// Gives the tiles in which every test of y and z alone holds a copy of the code without those tests. Most tiles are such,
-/// and a CPU's vector is then left with the few masks that its edges along x need.
-pub fn split_off_inner_rows(kernel: &mut Kernel) {
+/// The comparisons that loads wait for and that follow from some of the indices, each with what it must give.
+fn tests_of_loads(kernel: &Kernel, first_axis: u8) -> Vec<(Value, bool)> {
     let analyses = Analyses::new(kernel);
     let mut pending = Vec::from_iter(analyses.instructions().filter_map(|(_, inst)| Some(guarded(kernel, inst)?.1)));
-    let (blocks, mut seen, mut assumed) = (analyses.cfg.order().to_vec(), FxHashSet::default(), Vec::new());
+    let (mut seen, mut tests) = (FxHashSet::default(), Vec::new());
     while let Some((test, wanted)) = pending.pop() {
         match kernel[test].op {
             _ if !seen.insert(test) => {}
@@ -93,14 +94,48 @@ pub fn split_off_inner_rows(kernel: &mut Kernel) {
                 pending.extend([(a, wanted), (b, wanted)]);
             }
             Op::Unary(UnaryOp::Not, a) => pending.push((a, !wanted)),
-            Op::Compare(..) if follows_from_rows(kernel, test, MAX_DEPTH) => assumed.push((test, wanted)),
+            Op::Compare(..) if follows_from_indices(kernel, test, first_axis, MAX_DEPTH) => tests.push((test, wanted)),
             _ => {}
         }
     }
+    tests
+}
+
+/// Gives the tiles in which every test of y and z alone holds a copy of the code without those tests. Most tiles are such,
+/// and a CPU's vector is then left with the few masks that its edges along x need.
+pub fn split_off_inner_rows(kernel: &mut Kernel) {
+    split_off(kernel, tests_of_loads(kernel, 1));
+}
+
+/// The same for the tests of a tile's own rows and columns, which hold even at an edge. A GPU's sub-groups then stay
+/// together, and the tests of what lies round the tile are few enough for its registers of predicates.
+pub fn split_off_own_places(kernel: &mut Kernel, tile: [u32; 2]) {
+    let (mut polynomials, mut families) = (Polynomials::default(), BTreeMap::<_, Vec<_>>::new());
+    for (test, wanted) in tests_of_loads(kernel, 0) {
+        let Op::Compare(_, a, b) = kernel[test].op else { continue };
+        if kernel.ty(a).is_int() {
+            let [a, b] = [a, b].map(|side| polynomials.of(kernel, side));
+            let distance = a.constant.wrapping_sub(b.constant);
+            families.entry([a.terms.clone(), b.terms.clone()]).or_default().push((distance, (test, wanted)));
+        }
+    }
+    let mut assumed = Vec::new();
+    for mut members in families.into_values() {
+        members.sort_by_key(|member| member.0);
+        let ((least, (test, _)), most) = (members[0], members[members.len() - 1].0);
+        let size = tile[usize::from(follows_from_indices(kernel, test, 1, MAX_DEPTH))];
+        let reach = most.abs_diff(least).saturating_sub(u64::from(size) - 1).div_ceil(2);
+        let is_own = |distance: i64| reach > 0 && distance.abs_diff(least).min(distance.abs_diff(most)) >= reach;
+        assumed.extend(members.into_iter().filter(|member| is_own(member.0)).map(|member| member.1));
+    }
+    split_off(kernel, assumed);
+}
+
+fn split_off(kernel: &mut Kernel, assumed: Vec<(Value, bool)>) {
     if assumed.is_empty() {
         return;
     }
-    let mut copier = Copier::default();
+    let (mut copier, blocks) = (Copier::default(), Cfg::new(kernel).order().to_vec());
     let inner = copier.copy(kernel, &blocks)[0];
     let (general, mut settled) = (kernel.vacate_entry(), Replacements::default());
     let mut ir = Builder::new(kernel, Kernel::ENTRY);
@@ -117,11 +152,12 @@ pub fn split_off_inner_rows(kernel: &mut Kernel) {
     passes::optimize(kernel);
 }
 
-fn follows_from_rows(kernel: &Kernel, value: Value, depth: usize) -> bool {
+fn follows_from_indices(kernel: &Kernel, value: Value, first_axis: u8, depth: usize) -> bool {
     match &kernel[value].op {
-        Op::Const(_) | Op::Argument { .. } | Op::Builtin(Builtin::GlobalId, 1..) => true,
+        Op::Const(_) | Op::Argument { .. } => true,
+        &Op::Builtin(Builtin::GlobalId, axis) => axis >= first_axis,
         op if op.is_leaf() || !op.is_cheap() || depth == 0 => false,
-        op => op.operands().into_iter().all(|operand| follows_from_rows(kernel, operand, depth - 1)),
+        op => op.operands().into_iter().all(|operand| follows_from_indices(kernel, operand, first_axis, depth - 1)),
     }
 }
 

@@ -36,6 +36,16 @@ class DataOperationsTest {
     }
 
     @EachDevice
+    void manyKeysAreMadeUniqueWhateverTheirRange(Device device) {
+        for (int[] range : new int[][] {{-9000, 9000}, {Integer.MAX_VALUE - 50, Integer.MAX_VALUE}, {Integer.MIN_VALUE, 9}}) {
+            int[] keys = new Random(1).ints(20_000, range[0], range[1]).toArray();
+            assertArrayEquals(
+                    IntStream.of(keys).sorted().distinct().toArray(),
+                    IntTensor.of(device, keys).unique().toArray());
+        }
+    }
+
+    @EachDevice
     void softmaxDoesNotOverflow(Device device) {
         Sample x = Model.sample(device, ElementType.FLOAT, random, 3, 70, 2);
         Model expected = x.model().mapLines(1, line -> {

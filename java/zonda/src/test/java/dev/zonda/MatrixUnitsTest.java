@@ -33,7 +33,7 @@ class MatrixUnitsTest {
 
     /** The first word is what the CPU poses with. Its engine then runs each instruction in its portable form. */
     @ParameterizedTest
-    @CsvSource({"nvidia, 8x8", "hopper, 8x8", "intel8, 4x2", "intel16, 8x2"})
+    @CsvSource({"nvidia, 8x8", "hopper, 16x8", "intel8, 4x2", "intel16, 8x2"})
     void withTheFragmentsOf(String unit, String tile) throws Exception {
         ChildJvm.run(
                 List.of(),

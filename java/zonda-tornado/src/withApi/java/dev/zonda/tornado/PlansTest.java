@@ -142,9 +142,10 @@ class PlansTest {
         }
     }
 
-    private static LibraryTaskDescriptor cublas(String function, Object... parameters) {
+    /** A function's name starts with its library's. */
+    private static LibraryTaskDescriptor nvidia(String function, Object... parameters) {
         return new LibraryTaskDescriptor()
-                .withLibrary("nvidia/cublas")
+                .withLibrary("nvidia/" + function.split("[A-Z]")[0])
                 .withFunction(function)
                 .withParameters(parameters);
     }
@@ -158,11 +159,11 @@ class PlansTest {
                 new TaskGraph("g")
                         .libraryTask(
                                 "gemm",
-                                (FloatArray out) -> cublas("cublasSgemm", 0, 1, 2, 2, 3, 1f, a, 3, a, 3, 2f, out, 2),
+                                (FloatArray out) -> nvidia("cublasSgemm", 0, 1, 2, 2, 3, 1f, a, 3, a, 3, 2f, out, 2),
                                 c)
                         .libraryTask(
                                 "gemv",
-                                (FloatArray out) -> cublas("cublasSgemv", 1, 2, 3, 1f, a, 3, c, 1, 0f, out, 2),
+                                (FloatArray out) -> nvidia("cublasSgemv", 1, 2, 3, 1f, a, 3, c, 1, 0f, out, 2),
                                 y),
                 c,
                 y);
@@ -171,7 +172,44 @@ class PlansTest {
         assertThrows(
                 TornadoRuntimeException.class,
                 () -> TasksTest.run(
-                        new TaskGraph("g").libraryTask("t", (FloatArray out) -> cublas("cublasStrsm", out), c), c));
+                        new TaskGraph("g").libraryTask("t", (FloatArray out) -> nvidia("cublasStrsm", out), c), c));
+    }
+
+    @Test
+    void transformsAreNotDividedByTheirLength() {
+        FloatArray signal = FloatArray.fromElements(1, 2, 3, 4, 0, 1, 0, 0);
+        FloatArray spectrum = new FloatArray(12);
+        FloatArray again = new FloatArray(8);
+        FloatArray plane = new FloatArray(8);
+        TasksTest.run(
+                new TaskGraph("g")
+                        .libraryTask("a", (FloatArray out) -> nvidia("cufftForwardR2C", signal, out, 4, 2), spectrum)
+                        .libraryTask("b", (FloatArray out) -> nvidia("cufftInverseC2R", spectrum, out, 4, 2), again)
+                        .libraryTask("c", (FloatArray out) -> nvidia("cufftInverse2dC2C", signal, out, 2, 2), plane),
+                spectrum,
+                again,
+                plane);
+        assertArrayEquals(new float[] {10, 0, -2, 2, -2, 0, 1, 0, 0, -1, -1, 0}, spectrum.toHeapArray(), 1e-5f);
+        assertArrayEquals(new float[] {4, 8, 12, 16, 0, 4, 0, 0}, again.toHeapArray(), 1e-5f);
+        assertArrayEquals(new float[] {4, 7, -2, -1, 4, 5, -2, -3}, plane.toHeapArray(), 1e-5f);
+    }
+
+    @Test
+    void sparseRowsMultiplyVectorsAndMatrices() {
+        IntArray starts = IntArray.fromElements(0, 2, 2, 3);
+        IntArray columns = IntArray.fromElements(1, 0, 1);
+        FloatArray values = FloatArray.fromElements(2, 3, 5);
+        FloatArray x = FloatArray.fromElements(1, 10, 100, 1000);
+        FloatArray y = new FloatArray(3);
+        FloatArray c = new FloatArray(6);
+        TasksTest.run(
+                new TaskGraph("g")
+                        .libraryTask("v", (FloatArray out) -> nvidia("cusparseSpMV", 3, 2, 3, starts, columns, values, x, out), y)
+                        .libraryTask("m", (FloatArray out) -> nvidia("cusparseSpMM", 3, 2, 2, 3, starts, columns, values, x, out), c),
+                y,
+                c);
+        assertArrayEquals(new float[] {23, 0, 50}, y.toHeapArray());
+        assertArrayEquals(new float[] {203, 2030, 0, 0, 500, 5000}, c.toHeapArray());
     }
 
     @Test

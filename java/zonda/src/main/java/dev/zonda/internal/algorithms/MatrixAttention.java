@@ -2,7 +2,6 @@ package dev.zonda.internal.algorithms;
 
 import dev.zonda.Attention;
 import dev.zonda.Device;
-import dev.zonda.FloatMath;
 import dev.zonda.Grid;
 import dev.zonda.Tensor;
 import dev.zonda.WorkItem;
@@ -32,6 +31,7 @@ final class MatrixAttention extends AttentionKernel {
     private static final int PART = 32;
     private static final int PIECE = 8;
     private static final int MAX_SIZE = 128;
+    private static final float LOG2_E = 1.442695f;
     /** Fewer would leave most of the fragments empty. */
     private static final int LEAST_ROWS = 32;
 
@@ -109,6 +109,7 @@ final class MatrixAttention extends AttentionKernel {
 
     private void attend(WorkItem item) {
         Intrinsics.requireSubGroups(LANES);
+        Intrinsics.unrollLoops();
         int keys = keys();
         int own = item.localX();
         int plane = item.groupX() % planes;
@@ -306,12 +307,12 @@ final class MatrixAttention extends AttentionKernel {
                 peak = Math.max(peak, ofNeighbour(peak, 2));
                 // A row that has seen no key yet has an infinite peak, which must not make a NaN.
                 float base = peak == Float.NEGATIVE_INFINITY ? 0 : peak;
-                float fade = FloatMath.exp((peaks[row] - base) * scale);
+                float fade = Intrinsics.roughExp2((peaks[row] - base) * (scale * LOG2_E));
                 peaks[row] = peak;
                 totals[row] *= fade;
                 for (int i = 0; i < span / 4; i++) {
                     int at = place(row, i, span / 4);
-                    scores[at] = FloatMath.exp((scores[at] - base) * scale);
+                    scores[at] = Intrinsics.roughExp2((scores[at] - base) * (scale * LOG2_E));
                     totals[row] += scores[at];
                 }
                 for (int i = 0; i < parts() * PIECE; i++) {

@@ -3,8 +3,10 @@ package dev.zonda.internal.algorithms;
 import static dev.zonda.internal.tensor.Tensors.layout;
 
 import dev.zonda.ByteTensor;
+import dev.zonda.IntTensor;
 import dev.zonda.LongTensor;
 import dev.zonda.Tensor;
+import dev.zonda.TensorScope;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.tensor.Elements;
 import dev.zonda.internal.tensor.Expression;
@@ -16,9 +18,19 @@ import dev.zonda.internal.tensor.Term;
 /** What sorted elements make quick. As in NumPy, the two zeros are equal here, and so are all NaNs, which come last. */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Searching {
+    /** Fewer keys are sorted before their range could be found. */
+    private static final int LEAST_MARKED = 1 << 14;
+
     private Searching() {}
 
     public static Tensor unique(Tensor tensor) {
+        if (tensor instanceof IntTensor ints && ints.size() >= LEAST_MARKED) {
+            int least = ints.min();
+            long range = (long) ints.max() - least + 1;
+            if (range <= Math.min(ints.size(), Integer.MAX_VALUE)) {
+                return byMarking(ints, least, (int) range);
+            }
+        }
         long[] shape = {tensor.size()};
         SortKeys keys = new SortKeys(Tensors.type(tensor));
         try (Tensor packed = tensor.isContiguous() ? Tensors.view(tensor, layout(tensor)) : Fusion.copy(tensor);
@@ -29,6 +41,16 @@ public final class Searching {
             try (Tensor firsts = Fusion.generate(tensor.device(), ElementType.BYTE, shape, isNew)) {
                 return Indexing.filter(sorted, (ByteTensor) firsts);
             }
+        }
+    }
+
+    /** Keys that lie close together need no sorting. */
+    private static Tensor byMarking(IntTensor keys, int least, int range) {
+        try (TensorScope scope = TensorScope.open()) {
+            ByteTensor seen = ByteTensor.zeros(keys.device(), range);
+            Elements all = Elements.of(keys);
+            Term.forEach(keys.device(), keys.size(), index -> seen.set((int) all.get(index) - least, (byte) 1));
+            return scope.keep(IntTensor.arange(keys.device(), range).add(least).filter(seen));
         }
     }
 

@@ -72,6 +72,12 @@ public final class Intrinsics {
             Object sums,
             int first);
 
+    /** Has each later loop of a known length unrolled, however large its turns are, so that its counter is a constant. */
+    public static native void unrollLoops();
+
+    /** The hardware's approximation of a power of two. */
+    public static native float roughExp2(float exponent);
+
     /** The bits of the nearest half. */
     public static native int halfBits(float value);
 

@@ -55,8 +55,9 @@ final class Catalogue {
         addBoth("sparse_product", "sparse", "1000003x65536", "100003x16384", Irregular::sparseProduct);
         // Rows, their length, and how many are kept.
         add("top_k", "top_k", "4096x50257x50", "128x50257x50", EXACT, Calls::topK);
-        // Elements, and different keys.
+        // Elements, and the range of their keys.
         add("unique", "unique", "67108864x1048576", "2097152x65536", EXACT, Calls::unique);
+        add("unique_spread", "unique", "67108864x1073741824", "2097152x1073741824", EXACT, Calls::unique);
         add("scatter_add", "scatter_add", "67108864x1048576", "4194304x65536", ROUNDED, Calls::scatterAdd);
     }
 
