@@ -58,6 +58,10 @@ impl Generator {
         self != Generator::Cranelift
     }
 
+    pub(crate) fn converts_halves(self) -> bool {
+        self != Generator::Cranelift
+    }
+
     pub(crate) fn converts_long_vectors(self) -> bool {
         self == Generator::Avx512
     }
@@ -89,7 +93,7 @@ impl Generator {
             macro_rules! has {
                 ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
             }
-            let avx2 = has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
+            let avx2 = has!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt");
             available.extend((avx2 && has!("avx512f" "avx512dq" "avx512bw" "avx512vl")).then_some(Generator::Avx512));
             available.extend(avx2.then_some(Generator::Avx2));
         }

@@ -110,6 +110,7 @@ impl CudaDevice {
             fp16: true,
             fp64: true,
             int64_atomics: true,
+            software_subnormals: false,
             lacks_local_int64_atomics: false,
             float_atomic_add: true,
             memory_bytes: memory as u64,

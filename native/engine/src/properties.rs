@@ -42,6 +42,8 @@ pub struct Properties {
 
     pub fp16: bool,
     pub fp64: bool,
+    /// Whether a GPU keeps subnormal floats only by software, in kernels that allow no contraction.
+    pub software_subnormals: bool,
     pub int64_atomics: bool,
     /// Whether it has those only for global memory.
     pub lacks_local_int64_atomics: bool,

@@ -470,7 +470,7 @@ impl Op {
                 | Op::Atomic { .. }
                 | Op::CompareSwap { .. }
                 | Op::Fence(_)
-                | Op::Special(Special::CopyAhead | Special::AwaitCopies, _)
+                | Op::Special(Special::CopyAhead | Special::AwaitCopies | Special::PublishStores, _)
         ) || self.is_collective()
     }
 

@@ -14,8 +14,10 @@ pub enum Special {
     /// Starts to copy a piece of [`Special::PIECE`] aligned bytes to local memory, from global memory that nobody writes.
     CopyAhead,
     /// Ends a batch of this work-item's copies, and waits for all but the latest batch. After a barrier, products of
-    /// blocks then see what it has copied and stored.
+    /// blocks then see what it has copied.
     AwaitCopies,
+    /// Lets them see, after a barrier, what this work-item has stored. It may wait for all of its copies.
+    PublishStores,
     /// Starts to add a product to some sums. Its operands are the left block, the right one, and the sums.
     MultiplyBlocks(BlockProduct),
     /// Waits until only so many products, 0 or 1, are under way. Until one is done, its blocks must stay as they are,
@@ -82,7 +84,13 @@ impl Special {
                     BlockProduct::COLUMNS.map(|columns| BlockProduct { elements: it.elements, columns, across })
                 })
             });
-        let others = [Special::DotBytes, Special::DotBFloat16s, Special::CopyAhead, Special::AwaitCopies];
+        let others = [
+            Special::DotBytes,
+            Special::DotBFloat16s,
+            Special::CopyAhead,
+            Special::AwaitCopies,
+            Special::PublishStores,
+        ];
         others.into_iter().chain([0, 1].map(Special::AwaitProducts)).chain(products.map(Special::MultiplyBlocks))
     }
 
@@ -92,7 +100,7 @@ impl Special {
             Special::DotBytes | Special::DotBFloat16s => [Type::I32; 2],
             Special::CopyAhead => [local, Type::GLOBAL_PTR],
             Special::MultiplyBlocks(_) => [local; 2],
-            Special::AwaitCopies | Special::AwaitProducts(_) => return Vec::new(),
+            Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => return Vec::new(),
         };
         first.into_iter().chain(std::iter::repeat_n(ty, count as usize)).collect()
     }
@@ -103,7 +111,9 @@ impl Special {
             Special::DotBytes => (Type::I32, 1),
             Special::DotBFloat16s => (Type::F32, 1),
             Special::MultiplyBlocks(product) => (product.elements[0].sum(), product.sums()),
-            Special::CopyAhead | Special::AwaitCopies | Special::AwaitProducts(_) => (Type::Void, 0),
+            Special::CopyAhead | Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => {
+                (Type::Void, 0)
+            }
         }
     }
 }
@@ -115,6 +125,7 @@ impl fmt::Display for Special {
             Special::DotBFloat16s => write!(f, "dot_bfloat16s"),
             Special::CopyAhead => write!(f, "copy_ahead"),
             Special::AwaitCopies => write!(f, "await_copies"),
+            Special::PublishStores => write!(f, "publish_stores"),
             Special::AwaitProducts(left) => write!(f, "await_products_{left}"),
             Special::MultiplyBlocks(BlockProduct { elements, columns, across }) => {
                 let [left, right] = across.map(|across| if across { "across" } else { "along" });

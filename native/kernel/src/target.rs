@@ -8,6 +8,8 @@ pub struct Capabilities {
     /// A CPU vectorises along axis 0 of a group, and spreads groups over its threads.
     pub cpu: bool,
     pub fp64: bool,
+    /// Whether each operation on floats is long without fast math, since the hardware takes subnormal ones for zero.
+    pub software_subnormals: bool,
     /// Whether it has fast, approximate instructions for roots, division and the like.
     pub approximations: bool,
     pub int64_atomics: bool,

@@ -61,6 +61,7 @@ pub fn read(ask: Ask<'_>) -> Properties {
         max_argument_bytes: ask(CL_DEVICE_MAX_PARAMETER_SIZE).small(),
         fp16: has_extension(ask, "cl_khr_fp16"),
         fp64,
+        software_subnormals: false,
         lacks_local_int64_atomics: false,
         int64_atomics: ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]
             .iter()

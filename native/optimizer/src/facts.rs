@@ -8,6 +8,8 @@ use crate::{Bits, Shares};
 const LEAST_TUNED: u64 = 8192;
 /// But one with loops is tuned if it has this many instructions to run.
 const LEAST_TUNED_WORK: u64 = 1 << 22;
+/// Fewer iterations take a GPU just as long.
+const LEAST_AT_ONCE: u64 = 2048;
 /// How many work-items keep one compute unit busy.
 const ITEMS_PER_UNIT: u64 = 768;
 const LEAST_TILED_EXTENT: [u64; 2] = [64, 16];
@@ -78,7 +80,8 @@ impl Work {
     const MOST: Work = Work { iterations: 1 << 20, turns: 1 << 14 };
 
     fn of(target: &Target, eager: bool, total: u64, effort: Effort) -> Option<Work> {
-        let is_worth = effort.turns > 0 && (eager || total.saturating_mul(effort.instructions) >= LEAST_TUNED_WORK);
+        let paid_for = if target.capabilities.cpu { total } else { total.max(LEAST_AT_ONCE) };
+        let is_worth = effort.turns > 0 && (eager || paid_for.saturating_mul(effort.instructions) >= LEAST_TUNED_WORK);
         (is_worth && matches!(target.form, Form::ForEach(_))).then(|| match eager {
             true => Work { iterations: 1 << 12, turns: 1 << 8 },
             false => Work {

@@ -1,6 +1,6 @@
 //! From a parallel loop to SPIR-V, for one kind of launch.
 
-use zonda_ir::{ArgumentKind, Module, passes};
+use zonda_ir::{ArgumentKind, Kernel, Module, Op, Type, passes};
 use zonda_kernel::{Cause, CompileError, Compiled, Extent, Function, Inner, ParallelLoop, Parameter, Schedule, Target};
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
@@ -21,9 +21,13 @@ pub fn compile(program: &Program, launch: &Launch, forced: &str) -> Result<(Comp
     let ParallelLoop { body, mut combiner, .. } = specialize(program, launch)?;
     combiner.iter_mut().for_each(|combiner| _ = passes::expand_extremes(&mut combiner.kernel));
 
-    // Doubles in software are far larger than they look here, and most schedules would copy them.
-    let ways = Ways::new(body, launch, !program.software_doubles);
-    let schedule = schedule::force(schedule::choose(&ways, launch), forced, &ways, launch)?;
+    // Numbers in software are far larger than they look here, and most schedules would copy them.
+    let Target { capabilities, options, .. } = launch.target;
+    let has_long_floats = capabilities.software_subnormals && !options.fast_math && computes_floats(&body.kernel);
+    let ways = Ways::new(body, launch, !program.software_doubles && !has_long_floats);
+    let chosen = schedule::choose(&ways, launch);
+    let chosen = if has_long_floats { Schedule { unroll: 0, turns: 0, ..chosen } } else { chosen };
+    let schedule = schedule::force(chosen, forced, &ways, launch)?;
 
     let build = |schedule| finish(program, schedule, lower::entry_points(&ways, combiner.as_ref(), &schedule, launch));
     let plain = Schedule { tile: [1, 1], unroll: 0, inner: Inner::Alone, ..schedule };
@@ -33,6 +37,14 @@ pub fn compile(program: &Program, launch: &Launch, forced: &str) -> Result<(Comp
         Err(error) if error.cause == Cause::Limit && plain != schedule => Ok((build(plain)?, Vec::new())),
         built => Ok((built?, rivals)),
     }
+}
+
+fn computes_floats(kernel: &Kernel) -> bool {
+    let mut insts = kernel.blocks.iter().flat_map(|block| &block.insts);
+    insts.any(|&it| {
+        kernel.ty(it) == Type::F32
+            && matches!(kernel[it].op, Op::Binary(..) | Op::Fma(..) | Op::Math(..) | Op::Precise(..))
+    })
 }
 
 /// The loop, as it is for launches with these facts.

@@ -26,6 +26,7 @@ const GPU: Capabilities = Capabilities {
     compute_units: 4,
     simd_width: 32,
     intel_compiler: false,
+    software_subnormals: false,
     matrix_units: None,
     dot_products: zonda_kernel::DotProducts::NONE,
 };

@@ -131,6 +131,7 @@ impl Device {
         Capabilities {
             cpu: profile.is_cpu,
             fp64: profile.fp64,
+            software_subnormals: profile.software_subnormals,
             approximations: !profile.is_cpu,
             int64_atomics: profile.int64_atomics,
             local_int64_atomics: profile.local_int64_atomics,

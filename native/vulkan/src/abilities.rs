@@ -209,7 +209,7 @@ impl Offer {
             push_constant_bytes: self.general.limits.max_push_constants_size.min(MAX_PUSH_CONSTANT_BYTES) / 8 * 8,
             // A GPU's addresses have 48 bits, and some have their sign extended.
             address_bias: (ordinal as u64 + 1) << (HOST_ADDRESS_BITS + 1),
-            limits_loops: false,
+            old_software: false,
             software: self.general.device_type == vk::PhysicalDeviceType::CPU,
             fuses_products_with_zero: self.is_moltenvk() || poses_as("moltenvk"),
             needs_no_contraction: !self.is_moltenvk(),
@@ -259,6 +259,7 @@ impl Offer {
             fp16: true,
             fp64: target.doubles,
             int64_atomics: target.int64_atomics,
+            software_subnormals: !target.software && !target.hardware.single.keeps_subnormals,
             lacks_local_int64_atomics: !target.local_int64_atomics,
             float_atomic_add: true,
             memory_bytes,

@@ -137,7 +137,7 @@ pub fn find_target(gpu: &'static Gpu) -> Result<Target> {
         floats.fuses = is_right(&fusing);
         floats.keeps_subnormals |= subnormals.iter().all(is_right) && !poses_as("moltenvk");
     }
-    target.limits_loops = loops.is_some_and(|loops| !is_right(&loops));
+    target.old_software = loops.is_some_and(|loops| !is_right(&loops));
     tracing::debug!("{} has {target:?}", properties.name);
     Ok(target)
 }

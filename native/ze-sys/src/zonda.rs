@@ -13,6 +13,8 @@ pub const RESULT_CANCELLED: ze_result_t = 0x7fd0_0001;
 pub const DEVICE_FLAG_SOFTWARE: u32 = 1 << 31;
 /// Among those of its module properties: its atomics of 64 bits do not work in local memory.
 pub const MODULE_FLAG_NO_LOCAL_INT64_ATOMICS: u32 = 1 << 31;
+/// Among the same: it keeps subnormal floats by software, which makes each operation long.
+pub const MODULE_FLAG_SOFTWARE_SUBNORMALS: u32 = 1 << 30;
 
 /// An engine's own objects: `CUstream`, `CUcontext` and `CUdevice`; `cl_command_queue`, `cl_context` and
 /// `cl_device_id`; or nulls on the CPU. Those of the Vulkan engine are not for others to use.

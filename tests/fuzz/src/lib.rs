@@ -27,6 +27,7 @@ const GPU: Capabilities = Capabilities {
     compute_units: 4,
     simd_width: 32,
     intel_compiler: true,
+    software_subnormals: false,
     matrix_units: None,
     dot_products: zonda_kernel::DotProducts::NONE,
     registers: 255,

@@ -108,6 +108,7 @@ pub(crate) enum Op {
     Dot(Var, Var, Var),
     Compare(Predicate, Var, Var),
     Select(Var, Var, Var),
+    /// For `FResize`, an `I32` is a half in its low bits.
     Convert(Conversion, Var),
     /// Lanes of two vectors, by one of the function's patterns.
     Permute(Var, Var, u32),

@@ -37,7 +37,7 @@ impl Prepared {
             return Err(format!("it has more than {MAX_SIZE} operations, with a math function taken as {MATH_SIZE}"));
         }
         zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
-        narrow::widen(&mut kernel);
+        narrow::widen(&mut kernel, generator);
         passes::simplify(&mut kernel);
         relax_barriers(&mut kernel);
 
@@ -106,7 +106,7 @@ mod tests {
         check("ids", |kernel| {
             *kernel = Prepared::new(kernel.clone(), Generator::Cranelift).unwrap().specialize(false, 8)
         });
-        check("narrow", narrow::widen);
+        check("narrow", |kernel| narrow::widen(kernel, Generator::Cranelift));
         check("loops", |kernel| {
             loops::close(kernel);
             loops::hoist_loads(kernel);

@@ -4,11 +4,13 @@ use zonda_ir::BinaryOp::{self, *};
 use zonda_ir::passes::Replacements;
 use zonda_ir::{Builder, Conversion, Kernel, Op, Predicate, Type, UnaryOp, Value};
 
-pub(super) fn widen(kernel: &mut Kernel) {
+use crate::isa::Generator;
+
+pub(super) fn widen(kernel: &mut Kernel, generator: Generator) {
     let mut replacements = Replacements::default();
     for block in kernel.block_ids() {
         for value in std::mem::take(&mut kernel[block].insts) {
-            match rewrite(&mut Builder::new(kernel, block), value) {
+            match rewrite(&mut Builder::new(kernel, block), value, generator) {
                 Some(new) => replacements.add(value, new),
                 None => kernel[block].insts.push(value),
             }
@@ -21,7 +23,7 @@ fn is_narrow(ty: Type) -> bool {
     matches!(ty, Type::I8 | Type::I16)
 }
 
-fn rewrite(b: &mut Builder, value: Value) -> Option<Value> {
+fn rewrite(b: &mut Builder, value: Value, generator: Generator) -> Option<Value> {
     let ty = b.ty(value);
     let bits = i64::from(ty.bits());
     let wide = match b.kernel[value].op {
@@ -43,6 +45,7 @@ fn rewrite(b: &mut Builder, value: Value) -> Option<Value> {
             let [x, y] = [x, y].map(|operand| b.resize(operand, Type::I32, signed));
             return Some(b.compare(predicate, x, y));
         }
+        Op::Convert(Conversion::FResize, _) if generator.converts_halves() => return None,
         Op::Convert(Conversion::FResize, a) if ty == Type::F16 => return Some(float_to_half(b, a)),
         Op::Convert(Conversion::FResize, a) if b.ty(a) == Type::F16 => return Some(half_to_float(b, a)),
         Op::Binary(op, x, y) if ty == Type::I64 => return hidden_extension(b, op, x, y),

@@ -30,6 +30,14 @@ pub(super) const CLEAR: Pair = [VEX_Vpxor_xmm_xmm_xmmm128, EVEX_Vpxord_xmm_k1z_x
 pub(super) const EXTRACT_HALF: Pair = [VEX_Vextracti128_xmmm128_ymm_imm8, EVEX_Vextracti64x4_ymmm256_k1z_zmm_imm8];
 pub(super) const INSERT_HALF: Pair = [VEX_Vinserti128_ymm_ymm_xmmm128_imm8, EVEX_Vinserti64x4_zmm_k1z_zmm_ymmm256_imm8];
 
+// Halves.
+pub(super) const HALF_TO_FLOAT: Pair = [VEX_Vcvtph2ps_ymm_xmmm128, EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae];
+pub(super) const FLOAT_TO_HALF: Pair = [VEX_Vcvtps2ph_xmmm128_ymm_imm8, EVEX_Vcvtps2ph_ymmm256_k1z_zmm_imm8_sae];
+pub(super) const SCALAR_HALF_TO_FLOAT: Pair = [VEX_Vcvtph2ps_xmm_xmmm64, EVEX_Vcvtph2ps_xmm_k1z_xmmm64];
+pub(super) const SCALAR_FLOAT_TO_HALF: Pair = [VEX_Vcvtps2ph_xmmm64_xmm_imm8, EVEX_Vcvtps2ph_xmmm64_k1z_xmm_imm8];
+/// The operand of a conversion to halves that has it round to nearest.
+pub(super) const TO_NEAREST: i64 = 0;
+
 // Dot products.
 pub(super) const DOT_BYTES: Pair = [VEX_Vpdpbusd_ymm_ymm_ymmm256, EVEX_Vpdpbusd_zmm_k1z_zmm_zmmm512b32];
 pub(super) const DOT_BFLOAT16S: Pair = [INVALID, EVEX_Vdpbf16ps_zmm_k1z_zmm_zmmm512b32];

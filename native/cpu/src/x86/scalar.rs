@@ -215,6 +215,15 @@ impl Selector<'_> {
             Conversion::ZExt => self.define(Mov_r32_rm32, View::R32, &[Any(register, View::R32)]),
             Conversion::SExt => self.define(Movsxd_r64_rm32, view, &[Any(register, View::R32)]),
             Conversion::FToS => self.define(self.pick(codes::SCALAR_TO_INT[long_from][long_to]), view, &[input]),
+            Conversion::FResize if from == Type::I32 => {
+                let half = self.define(self.pick(codes::FROM_GENERAL[0]), view, &[input]);
+                self.define(self.pick(codes::SCALAR_HALF_TO_FLOAT), view, &[Use(half, view)])
+            }
+            Conversion::FResize if to == Type::I32 => {
+                let half =
+                    self.define(self.pick(codes::SCALAR_FLOAT_TO_HALF), View::Xmm, &[input, Imm(codes::TO_NEAREST)]);
+                self.define(self.pick(codes::TO_GENERAL[0]), view, &[Use(half, View::Xmm)])
+            }
             Conversion::FResize => self.define(self.pick(codes::SCALAR_RESIZE[long_from]), view, &[input; 2]),
             Conversion::SToF => {
                 // Clearing the register ends the wait for whatever last wrote it.

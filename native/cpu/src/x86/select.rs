@@ -12,7 +12,9 @@ use super::machine::{BlockData, End, GENERAL, Instruction, MASK, Machine, Slot, 
 use crate::lir::{Constant, Exit, Function, Op, Ty, Var};
 
 /// Keeps the number of virtual registers below regalloc2's limit.
-const MAX_PARTS: usize = 600_000;
+const MAX_PARTS: usize = 1_800_000;
+/// The most that an instruction makes for each part of an operand, on average.
+const TEMPORARIES: usize = 3;
 
 pub(super) type Parts = SmallVec<[VReg; 4]>;
 
@@ -107,8 +109,10 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
         let operands = data.insts.iter().flat_map(|inst| inst.op.operands());
         for var in operands.chain(data.exit.operands().iter().copied()) {
             selector.uses[var.index()] += 1;
-            parts += selector.part_count(function.ty(var));
         }
+        let size = |var: Var| selector.part_count(function.ty(var));
+        let used: usize = data.insts.iter().flat_map(|inst| inst.op.operands()).map(size).sum();
+        parts += TEMPORARIES * used + data.params.iter().copied().map(size).sum::<usize>();
     }
     if parts > MAX_PARTS {
         return Err("it is too large".to_owned());

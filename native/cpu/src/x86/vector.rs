@@ -261,10 +261,30 @@ impl Selector<'_> {
         self.define(VEX_Vpermq_ymm_ymmm256_imm8, Full, &[Any(mixed, Full), Imm(0xd8)])
     }
 
+    fn round_to_halves(&mut self, floats: VReg) -> VReg {
+        let halves = self.define(self.pick(codes::FLOAT_TO_HALF), Half, &[Use(floats, Full), Imm(codes::TO_NEAREST)]);
+        self.packed(codes::LOAD_SHORTS, &[Use(halves, Half)])
+    }
+
+    fn widen_halves(&mut self, lanes: VReg) -> VReg {
+        let halves = if self.evex {
+            self.define(EVEX_Vpmovdw_ymmm256_k1z_zmm, Half, &[Use(lanes, Full)])
+        } else {
+            let low_bytes = self.pool([0, 1, 4, 5, 8, 9, 12, 13].repeat(4), false);
+            let packed = self.define(VEX_Vpshufb_ymm_ymm_ymmm256, Full, &[Use(lanes, Full), low_bytes]);
+            self.define(VEX_Vpermq_ymm_ymmm256_imm8, Full, &[Use(packed, Full), Imm(0b1000)])
+        };
+        self.packed(codes::HALF_TO_FLOAT, &[Use(halves, Half)])
+    }
+
     fn vector_conversion(&mut self, conversion: Conversion, a: Var, to: Ty) -> Parts {
         use Conversion::*;
         let (from, parts) = (self.ty(a).lane, self.parts(a));
         let whole = |part: VReg| -> [Arg; 1] { [Any(part, Full)] };
+        if conversion == FResize && from.bits() == to.lane.bits() {
+            let convert = |part| if from.is_float() { self.round_to_halves(part) } else { self.widen_halves(part) };
+            return parts.into_iter().map(convert).collect();
+        }
         if from.bits() == to.lane.bits() {
             let sizes = if conversion == SToF { codes::INT_TO_FLOAT } else { codes::FLOAT_TO_INT };
             return parts.into_iter().map(|part| self.packed(sizes[is_long(from)], &whole(part))).collect();

@@ -92,8 +92,8 @@ impl Function<'_> {
             Special::AwaitCopies => {
                 self.line("cp.async.commit_group");
                 self.line("cp.async.wait_group 1");
-                self.line("fence.proxy.async.shared::cta");
             }
+            Special::PublishStores => self.line("fence.proxy.async.shared::cta"),
             Special::AwaitProducts(left) => emit!(self, "wgmma.wait_group.sync.aligned {left}"),
             Special::MultiplyBlocks(product) => self.multiply_blocks(inst, product, operands),
             Special::DotBytes | Special::DotBFloat16s => unreachable!("{special} has been expanded"),

@@ -15,7 +15,7 @@ pub fn expand_specials(kernel: &mut Kernel, is_kept: impl Fn(Special) -> bool) -
             Special::DotBFloat16s => dot(ir, [MatrixElement::Bf16; 2], &operands),
             Special::CopyAhead => copy(ir, operands[0], operands[1]),
             Special::MultiplyBlocks(product) => sums.entry(inst).or_insert(multiply(ir, product, &operands))[0],
-            Special::AwaitCopies | Special::AwaitProducts(_) => ir.bool(true),
+            Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => ir.bool(true),
         }),
         Op::MatrixSum(product, index) => Some(sums.get(&product)?[usize::from(index)]),
         _ => None,

@@ -38,9 +38,9 @@ pub struct Target {
     pub push_constant_bytes: u32,
     /// The host knows device memory by its address plus this, which keeps it apart from the host's own addresses.
     pub address_bias: u64,
-    /// Whether the driver ends loops early after some number of turns, as older versions of Mesa's software driver do.
-    /// Those have other faults too, which Zonda works round.
-    pub limits_loops: bool,
+    /// Whether it is an older version of Mesa's software driver, whose faults Zonda works round. It is known by ending
+    /// loops early, after some number of turns.
+    pub old_software: bool,
     /// Whether the driver runs shaders on the CPU, and so needs [guards](legalize::guard_software).
     pub software: bool,
     /// MoltenVK makes an operation that is marked `NoContraction` a slow call, and such a product loses the sign of zero.
@@ -116,7 +116,7 @@ impl Shader {
         }
         legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
-        if target.limits_loops {
+        if target.old_software {
             legalize::guard_old_software(&mut kernel, &mut supplied);
         }
         debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));

@@ -113,7 +113,7 @@ impl Writer<'_> {
         self.start(header);
         self.end(Spv::LoopMerge, vec![Operand::IdRef(exit), Operand::IdRef(again), LoopControl::NONE.into()]);
         self.end(Spv::Branch, ids(&[first]));
-        if self.target.limits_loops {
+        if self.target.old_software {
             // Such a driver also overwrites what a work-item loaded in its last turn while its neighbours go on. Only
             // what is carried from turn to turn is safe, so every break goes round and leaves at the top.
             let rest = self.out.id();

@@ -210,6 +210,7 @@ impl Group<'_> {
                         }
                     }
                 }
+                ir.special(Special::PublishStores, &[]);
             }
             ir.jump(join, &[]);
         }
