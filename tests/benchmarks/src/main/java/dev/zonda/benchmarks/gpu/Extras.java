@@ -66,7 +66,10 @@ final class Extras {
     private static Measurement operation(Supplier<FloatTensor> operation) {
         Runnable run = () -> {
             try (TensorScope scope = TensorScope.open()) {
-                scope.keep(operation.get()).close();
+                // Operations are queued until an element is read.
+                FloatTensor result = scope.keep(operation.get());
+                result.get(0);
+                result.close();
             }
         };
         return Measurement.of(run, () -> Measurement.samplesOf(operation.get()));
