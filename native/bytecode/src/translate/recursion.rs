@@ -149,7 +149,12 @@ impl Translator<'_, '_> {
         let memory = self.stack_memory.unwrap_or_else(|| stack::reserve(&mut self.function.kernel));
         self.stack_memory = Some(memory);
         let Some(recursion) = &self.recursion else { return invalid() };
-        stack::make_loop(&mut self.function.kernel, &recursion.code, (self.block, &first), memory)?;
+        let made = stack::make_loop(&mut self.function.kernel, &recursion.code, (self.block, &first), memory);
+        // The pointer of a row, or of one array among several, cannot go on the stack. Its home can.
+        if made.is_err() && !std::mem::replace(&mut self.session.fallbacks.placement.has_homes, true) {
+            return Err(Stop::Restart);
+        }
+        made?;
         self.block = first.back;
         Ok(())
     }

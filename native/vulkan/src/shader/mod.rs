@@ -114,7 +114,7 @@ impl Shader {
         if target.fuses_products_with_zero {
             legalize::fuse_products_with_zero(&mut kernel);
         }
-        legalize::hide_zeros_and_signs(&mut kernel);
+        legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.old_software {
             legalize::guard_old_software(&mut kernel, &mut supplied);

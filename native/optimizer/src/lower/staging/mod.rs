@@ -182,7 +182,7 @@ impl Staging {
     fn finish_all(&self, ir: &mut Builder, all: &[Vec<Value>], bounds: &[[Value; 2]], states: &[Value]) {
         // Where the whole tile is in the range, neighbours can be stored together.
         let is_whole = grid::is_inside(ir, &all[all.len() - 1], bounds);
-        let (whole, partial) = (ir.split(is_whole), ir.block);
+        let (whole, partial, join) = (ir.split(is_whole), ir.block, ir.kernel.add_block());
         for (block, tests) in [(whole, false), (partial, true)] {
             ir.block = block;
             for (place, indices) in all.iter().enumerate() {
@@ -195,7 +195,9 @@ impl Staging {
                 self.finish(ir, indices, &states[place * self.turn.carried.len()..], next);
                 ir.block = next;
             }
+            ir.jump(join, &[]);
         }
+        ir.block = join;
     }
 
     /// Runs an iteration as it was written, with its loop done, and goes on to `next`.

@@ -45,17 +45,13 @@ pub fn fuse_products_with_zero(kernel: &mut Kernel) {
 
 /// Mesa's compiler, which serves AMD's and Intel's GPUs too, may take the constant -0 for 0 when it matches a pattern such
 /// as `c ? 1f : 0f`. Its values have no types, so it does the same to an integer with those bits. The software
-/// driver also drops an addition of 0, which changes -0. NVIDIA's takes a mask that clears the sign for an absolute value,
-/// which leaves the sign of a NaN.
-pub fn hide_zeros_and_signs(kernel: &mut Kernel) {
+/// driver also drops an addition of 0, which changes -0.
+pub fn hide_zeros(kernel: &mut Kernel) {
     replace_leaves(kernel, |ir, leaf| {
         let ty = ir.ty(leaf);
         let word = Type::int_of_width(ty.bits()).filter(|word| word.bits() >= 16)?;
-        let sign = 1 << (ty.bits() - 1);
-        let known = ir.kernel.as_const(leaf)?;
-        if known != sign && known != if ty.is_float() { 0 } else { sign - 1 } {
-            return None;
-        }
+        let known =
+            ir.kernel.as_const(leaf).filter(|&bits| bits == 1 << (ty.bits() - 1) || bits == 0 && ty.is_float())?;
         let zero = hidden_zero(ir);
         let zero = ir.resize(zero, word, false);
         let bits = ir.binary_imm(BinaryOp::Or, zero, known as i64);

@@ -1,6 +1,6 @@
 //! The operations on integers that a shader has only for 32 bits, or only for numbers above zero.
 
-use zonda_ir::BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SMulHi, SRem, Shl, Sub, UMin, UMulHi};
+use zonda_ir::BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SMax, SMin, SMulHi, SRem, Shl, Sub, UMax, UMin, UMulHi};
 use zonda_ir::{Builder, Conversion, Kernel, Op, Predicate, Type, UnaryOp, Value, passes};
 
 pub fn integers(kernel: &mut Kernel) {
@@ -11,6 +11,11 @@ pub fn integers(kernel: &mut Kernel) {
                 let quotient = ir.binary(SDiv, a, b);
                 let whole = ir.binary(Mul, quotient, b);
                 ir.binary(Sub, a, whole)
+            }
+            // NVIDIA's driver miscompiles some comparisons with such a maximum.
+            Op::Binary(op @ (SMin | SMax | UMin | UMax), a, b) if ty == Type::I64 => {
+                let is_less = ir.compare(if matches!(op, SMin | SMax) { Predicate::SLt } else { Predicate::ULt }, a, b);
+                if matches!(op, SMin | UMin) { ir.select(is_less, a, b) } else { ir.select(is_less, b, a) }
             }
             Op::Binary(op @ (SMulHi | UMulHi), a, b) => high_product(ir, a, b, op == SMulHi),
             Op::Unary(op @ (UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz), a) if ty != Type::I32 => {

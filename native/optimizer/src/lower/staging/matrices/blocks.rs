@@ -16,6 +16,7 @@ use crate::lower::turn::repeat;
 const BUFFERS: u32 = 4;
 /// How many rounds before their product the factors are sent for.
 const AHEAD: i64 = 2;
+const FINISHED_AT_ONCE: u32 = 8;
 const ROWS: u32 = ITEMS / BlockProduct::ITEMS * BlockProduct::ROWS;
 const PIECES_IN_LINE: u32 = BlockProduct::LINE_BYTES / Special::PIECE;
 
@@ -140,7 +141,45 @@ impl Group<'_> {
             sums
         });
         ir.special(Special::AwaitProducts(0), &[]);
-        self.frame.finish(ir, &offsets, &sums);
+        self.finish(ir, &offsets, &sums);
+    }
+
+    /// A work-item's sums lie all over the block. They go through the right matrix's buffers, which are just large enough, so that
+    /// neighbours finish neighbouring iterations and store together.
+    fn finish(&self, ir: &mut Builder, offsets: &[[Value; 2]], sums: &[Value]) {
+        ir.push(Op::Barrier(Scope::Group), Type::Void);
+        for (&offset, &sum) in offsets.iter().zip(sums) {
+            let place = self.place_of_sum(ir, offset);
+            ir.store(place, sum);
+        }
+        ir.push(Op::Barrier(Scope::Group), Type::Void);
+        let (columns, ty) = (self.product.columns, ir.ty(sums[0]));
+        let (column, first) = (by_item(ir, |item| item % columns), by_item(ir, |item| item / columns));
+        let rows_apart = ITEMS / columns;
+        let turns = [0, ROWS / rows_apart / FINISHED_AT_ONCE].map(|number| ir.int(Type::I32, number.into()));
+        repeat(ir, turns, &[], |ir, turn, _| {
+            let done = ir.binary_imm(BinaryOp::Mul, turn, (FINISHED_AT_ONCE * rows_apart).into());
+            let row = ir.binary(BinaryOp::Add, done, first);
+            let offsets = Vec::from_iter(
+                (0..FINISHED_AT_ONCE)
+                    .map(|step| [column, ir.binary_imm(BinaryOp::Add, row, (step * rows_apart).into())]),
+            );
+            let sums = Vec::from_iter(offsets.iter().map(|&offset| {
+                let place = self.place_of_sum(ir, offset);
+                ir.load(ty, place)
+            }));
+            self.frame.finish(ir, &offsets, &sums);
+            Vec::new()
+        });
+    }
+
+    /// The rows that a sub-group holds are shuffled into different banks.
+    fn place_of_sum(&self, ir: &mut Builder, [column, row]: [Value; 2]) -> Value {
+        let low = ir.binary_imm(BinaryOp::And, row, 3);
+        let shift = ir.binary_imm(BinaryOp::Shl, low, 3);
+        let shuffled = ir.binary(BinaryOp::Xor, column, shift);
+        let start = ir.offset(self.panels[1].buffers, row, self.product.columns * 4);
+        ir.offset(start, shuffled, 4)
     }
 
     fn multiply(&self, ir: &mut Builder, round: Value, sums: &[Value]) -> Vec<Value> {

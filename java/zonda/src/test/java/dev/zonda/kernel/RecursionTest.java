@@ -115,6 +115,25 @@ class RecursionTest {
         });
     }
 
+    private record Tables(int[][] rows, int[] even, int[] odd) {
+        int row(int at, int depth) {
+            int[] row = rows[at % rows.length];
+            return depth == 0 ? 0 : row(at + 1, depth - 1) * 3 + row[depth % row.length];
+        }
+
+        int either(int at, int depth) {
+            int[] chosen = (at & 1) == 0 ? even : odd;
+            return depth == 0 ? 0 : either(at / 2, depth - 1) * 3 + chosen[depth % chosen.length];
+        }
+    }
+
+    @EachDevice
+    void anArrayThatIsChosenOutlastsACall(Device device) {
+        Tables tables = new Tables(new int[][] {{3, -1, 4}, {1, 5}, {9}}, new int[] {2, 7, 1}, new int[] {8, 2});
+        agrees(device, i -> tables.row(i, i % 7));
+        agrees(device, i -> tables.either(i, i % 7));
+    }
+
     private static void smear(int[] values, int at, int depth) {
         if (depth > 0) {
             smear(values, at, depth - 1);
