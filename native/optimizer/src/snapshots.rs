@@ -1,8 +1,10 @@
 //! Runs each pass on the function in `snapshots/` that has its name, and compares what comes out with the snapshot beside
 //! it. `INSTA_UPDATE=always` rewrites the snapshots.
 
-use zonda_ir::{Module, Type, passes};
-use zonda_kernel::{Capabilities, Compiled, Form, Function, Options, ParallelLoop, Parameter, Target};
+use zonda_ir::{MatrixUnit, Module, Type, passes};
+use zonda_kernel::{
+    Capabilities, Compiled, DotProducts, Form, Function, MatrixUnits, Options, ParallelLoop, Parameter, Target,
+};
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
 use crate::lower::tiles::predicates;
@@ -28,7 +30,7 @@ const GPU: Capabilities = Capabilities {
     intel_compiler: false,
     software_subnormals: false,
     matrix_units: None,
-    dot_products: zonda_kernel::DotProducts::NONE,
+    dot_products: DotProducts::NONE,
 };
 /// Of each count and each scalar.
 const SIZE: u64 = 4096;
@@ -138,6 +140,22 @@ fn schedules() {
 }
 
 #[test]
+fn products_of_bytes() {
+    let dot_products = DotProducts { bytes: true, bfloat16: false };
+    let cpu = Capabilities { cpu: true, private_memory_bytes: u32::MAX, dot_products, ..GPU };
+    compare("dots", compile("bytes", cpu, Form::ForEach(2), "pack=8 tile=1x1 wide=false").module.to_string());
+
+    // Even the smallest block is too long for a snapshot.
+    let units = MatrixUnits { unit: MatrixUnit::Nvidia, bfloat16: true, tf32: true, blocks: true };
+    let hopper = Capabilities { matrix_units: Some(units), ..GPU };
+    let text = compile("bytes", hopper, Form::ForEach(2), "matrix=blocks tile=8x8").module.to_string();
+    let parsed: Module = text.parse().unwrap();
+    parsed.kernels.iter().for_each(|kernel| zonda_ir::verify(kernel).unwrap());
+    let text = parsed.to_string();
+    assert!(["copy_ahead", "multiply_blocks", "await_products"].iter().all(|special| text.contains(special)));
+}
+
+#[test]
 fn plans() {
     let compiled = compile("plans", GPU, Form::ForEach(1), "tile=1x1");
     compare("plans", crate::for_plans(&compiled, 2, true).unwrap().module.to_string());
@@ -149,7 +167,7 @@ fn a_schedule_follows_the_device_and_takes_only_legal_words() {
     let cpu = Capabilities { cpu: true, aligned_buffers: false, simd_width: 8, private_memory_bytes: u32::MAX, ..few };
     let of = |name, device, form, forced| compile(name, device, form, forced).schedule.to_string();
     let product = |device| of("product", device, Form::ForEach(2), "");
-    assert_eq!(product(GPU), "tile=8x8 group=256 row=32 unroll=0 wide=true stage=8");
+    assert_eq!(product(GPU), "tile=16x8 group=256 row=32 unroll=0 wide=true stage=8");
     assert_eq!(product(few), "tile=4x4 group=256 row=32 unroll=0 wide=true stage=8");
     assert_eq!(product(cpu), "tile=1x4 group=64 row=1024 unroll=0 wide=true pack=128");
     assert_eq!(

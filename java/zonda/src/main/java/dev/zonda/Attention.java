@@ -97,7 +97,6 @@ public final class Attention extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(
-                device, device.provider(), this, script -> AttentionKernel.write(script, this));
+        return Providers.ofScript(device, device.provider(), this, script -> AttentionKernel.write(script, this));
     }
 }

@@ -76,7 +76,8 @@ public final class SparseMatrix implements AutoCloseable {
         TensorScope scope = TensorScope.open();
         try (scope) {
             MatrixMarket.write(
-                    new MatrixMarket.Entries(Compression.rowsOf(parts), columns, values, rowCount(), columnCount), file);
+                    new MatrixMarket.Entries(Compression.rowsOf(parts), columns, values, rowCount(), columnCount),
+                    file);
         }
     }
 

@@ -68,7 +68,8 @@ public final class SparseProduct extends OwnCall {
             if (output instanceof FloatTensor y) {
                 new FloatSparse(matrix.parts, alpha, beta).multiply(script, (FloatTensor) dense, y);
             } else {
-                new DoubleSparse(matrix.parts, alpha, beta).multiply(script, (DoubleTensor) dense, (DoubleTensor) output);
+                new DoubleSparse(matrix.parts, alpha, beta)
+                        .multiply(script, (DoubleTensor) dense, (DoubleTensor) output);
             }
         });
     }

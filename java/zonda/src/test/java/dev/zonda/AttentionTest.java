@@ -88,14 +88,16 @@ class AttentionTest {
                 int[] shape = shapes[i];
                 float[] numbers = new float[shape[0] * shape[1] * shape[2] * size];
                 IntStream.range(0, numbers.length).forEach(at -> numbers[at] = random.nextInt(-64, 65) / 32f);
-                models[i] = Model.of(shape, at -> numbers[((at[0] * shape[1] + at[1]) * shape[2] + at[2]) * size + at[3]]);
+                models[i] =
+                        Model.of(shape, at -> numbers[((at[0] * shape[1] + at[1]) * shape[2] + at[2]) * size + at[3]]);
                 FloatTensor floats = FloatTensor.of(device, numbers).reshape(shape);
                 tensors[i] = type == ElementType.HALF ? floats.toHalf() : floats.toBFloat16();
             }
             Attention all = Attention.of(tensors[0], tensors[1], tensors[2], tensors[3]);
             for (Attention call : List.of(all, all.causal())) {
                 device.call(call);
-                double[] expected = attention(models[0], models[1], models[2], call, keys).values();
+                double[] expected =
+                        attention(models[0], models[1], models[2], call, keys).values();
                 assertArrayEquals(expected, tensors[3].toDouble().toArray(), tolerance);
             }
         }

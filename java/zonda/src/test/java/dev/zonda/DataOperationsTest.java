@@ -37,7 +37,8 @@ class DataOperationsTest {
 
     @EachDevice
     void manyKeysAreMadeUniqueWhateverTheirRange(Device device) {
-        for (int[] range : new int[][] {{-9000, 9000}, {Integer.MAX_VALUE - 50, Integer.MAX_VALUE}, {Integer.MIN_VALUE, 9}}) {
+        for (int[] range :
+                new int[][] {{-9000, 9000}, {Integer.MAX_VALUE - 50, Integer.MAX_VALUE}, {Integer.MIN_VALUE, 9}}) {
             int[] keys = new Random(1).ints(20_000, range[0], range[1]).toArray();
             assertArrayEquals(
                     IntStream.of(keys).sorted().distinct().toArray(),

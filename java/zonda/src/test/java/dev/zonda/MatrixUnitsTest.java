@@ -224,7 +224,10 @@ class MatrixUnitsTest {
             builtIn.call(Gemm.of(a.transpose(), b, out).alpha(-2).beta(1).allowTf32());
             assertArrayEquals(expected, out.toArray(), 0);
 
-            builtIn.call(Gemm.of(a.transpose().copy().toBFloat16(), b.transpose().copy().toBFloat16().transpose(), out));
+            builtIn.call(Gemm.of(
+                    a.transpose().copy().toBFloat16(),
+                    b.transpose().copy().toBFloat16().transpose(),
+                    out));
             assertArrayEquals(expected, out.toArray(), 0);
 
             // Without leave to use TF32, each bit of a float counts.

@@ -53,7 +53,11 @@ class SparseMatrixTest {
         double[] values = random.ints(columns.length, -9, 10).asDoubleStream().toArray();
         double[] x = random.ints(50, -9, 10).asDoubleStream().toArray();
         double[] expected = IntStream.range(0, 4000)
-                .mapToDouble(row -> 3 + 2 * IntStream.range(starts[row], starts[row + 1]).mapToDouble(k -> values[k] * x[columns[k]]).sum())
+                .mapToDouble(row -> 3
+                        + 2
+                                * IntStream.range(starts[row], starts[row + 1])
+                                        .mapToDouble(k -> values[k] * x[columns[k]])
+                                        .sum())
                 .toArray();
         SparseMatrix m = SparseMatrix.csr(
                 IntTensor.of(device, starts), IntTensor.of(device, columns), DoubleTensor.of(device, values), 50);

@@ -11,8 +11,14 @@ import java.util.Set;
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 final class FftTasks {
     static final Set<String> FUNCTIONS = Set.of(
-            "cufftForwardC2C", "cufftInverseC2C", "cufftForwardZ2Z", "cufftInverseZ2Z",
-            "cufftForwardR2C", "cufftInverseC2R", "cufftForward2dC2C", "cufftInverse2dC2C");
+            "cufftForwardC2C",
+            "cufftInverseC2C",
+            "cufftForwardZ2Z",
+            "cufftInverseZ2Z",
+            "cufftForwardR2C",
+            "cufftInverseC2R",
+            "cufftForward2dC2C",
+            "cufftInverse2dC2C");
 
     private FftTasks() {}
 
@@ -21,13 +27,16 @@ final class FftTasks {
         long rows = given.number(planar ? 2 : 3);
         long n = given.number(planar ? 3 : 2);
         Fft call = switch (function) {
-            case "cufftForwardR2C" -> Fft.of(Fft.Kind.FORWARD_REAL, given.packed(0, rows, n), given.packed(1, rows, n / 2 + 1, 2));
-            case "cufftInverseC2R" -> Fft.of(Fft.Kind.INVERSE_REAL, given.packed(0, rows, n / 2 + 1, 2), given.packed(1, rows, n));
-            default -> Fft.of(
-                    function.contains("Forward") ? Fft.Kind.FORWARD : Fft.Kind.INVERSE,
-                    given.packed(0, rows, n, 2),
-                    given.packed(1, rows, n, 2),
-                    planar ? new int[] {0, 1} : new int[] {1});
+            case "cufftForwardR2C" ->
+                Fft.of(Fft.Kind.FORWARD_REAL, given.packed(0, rows, n), given.packed(1, rows, n / 2 + 1, 2));
+            case "cufftInverseC2R" ->
+                Fft.of(Fft.Kind.INVERSE_REAL, given.packed(0, rows, n / 2 + 1, 2), given.packed(1, rows, n));
+            default ->
+                Fft.of(
+                        function.contains("Forward") ? Fft.Kind.FORWARD : Fft.Kind.INVERSE,
+                        given.packed(0, rows, n, 2),
+                        given.packed(1, rows, n, 2),
+                        planar ? new int[] {0, 1} : new int[] {1});
         };
         graph.call(name, call);
         if (function.contains("Inverse")) {

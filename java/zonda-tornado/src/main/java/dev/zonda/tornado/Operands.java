@@ -23,7 +23,8 @@ record Operands(List<Object> values) {
 
     Tensor view(int at, long start, long[] shape, long[] strides) {
         Tensor whole = (Tensor) values.get(at);
-        long header = TornadoNativeArray.ARRAY_HEADER / Mirror.storageOf(whole).type().bytes();
+        long header =
+                TornadoNativeArray.ARRAY_HEADER / Mirror.storageOf(whole).type().bytes();
         return Tensors.view(whole, header + start, shape, strides);
     }
 }

@@ -204,8 +204,14 @@ class PlansTest {
         FloatArray c = new FloatArray(6);
         TasksTest.run(
                 new TaskGraph("g")
-                        .libraryTask("v", (FloatArray out) -> nvidia("cusparseSpMV", 3, 2, 3, starts, columns, values, x, out), y)
-                        .libraryTask("m", (FloatArray out) -> nvidia("cusparseSpMM", 3, 2, 2, 3, starts, columns, values, x, out), c),
+                        .libraryTask(
+                                "v",
+                                (FloatArray out) -> nvidia("cusparseSpMV", 3, 2, 3, starts, columns, values, x, out),
+                                y)
+                        .libraryTask(
+                                "m",
+                                (FloatArray out) -> nvidia("cusparseSpMM", 3, 2, 2, 3, starts, columns, values, x, out),
+                                c),
                 y,
                 c);
         assertArrayEquals(new float[] {23, 0, 50}, y.toHeapArray());

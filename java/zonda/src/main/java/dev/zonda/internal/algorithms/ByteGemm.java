@@ -21,7 +21,10 @@ final class ByteGemm {
                         * b.storage().getByte(b.positionInLoop(matrix, k, column));
             }
             long position = c.positionInLoop(matrix, row, column);
-            c.storage().setInt(position, alpha * sum + (beta == 0 ? 0 : beta * c.storage().getInt(position)));
+            c.storage()
+                    .setInt(
+                            position,
+                            alpha * sum + (beta == 0 ? 0 : beta * c.storage().getInt(position)));
         });
     }
 }

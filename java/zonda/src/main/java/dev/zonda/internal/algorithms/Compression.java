@@ -57,14 +57,16 @@ public final class Compression {
         Device device = rowStarts.device();
         long rows = rowStarts.size() - 1;
         LongTensor ends = rowStarts.slice(0, 1, rows + 1).toLong().add(LongTensor.arange(device, rows));
-        return ends.searchSorted(LongTensor.arange(device, (rows + entries + TILE - 1) / TILE + 1).mul(TILE))
+        return ends.searchSorted(LongTensor.arange(device, (rows + entries + TILE - 1) / TILE + 1)
+                        .mul(TILE))
                 .toInt()
                 .copy();
     }
 
     /** The row of each entry. */
     public static IntTensor rowsOf(Parts matrix) {
-        IntTensor entries = IntTensor.arange(matrix.values().device(), matrix.values().size());
+        IntTensor entries =
+                IntTensor.arange(matrix.values().device(), matrix.values().size());
         return matrix.rowStarts().searchSortedRight(entries).sub(1).toInt();
     }
 

@@ -57,8 +57,7 @@ final class FusedAttention extends AttentionKernel {
         shares = Math.max(1, Math.min(wanted, keyRoom / (4 * TILE)));
         partials = shares == 1
                 ? null
-                : (FloatTensor) script.scratch(
-                        ElementType.FLOAT, planes, queries * sharing, shares, valueSize + 2);
+                : (FloatTensor) script.scratch(ElementType.FLOAT, planes, queries * sharing, shares, valueSize + 2);
     }
 
     void write(Script script) {
@@ -184,9 +183,10 @@ final class FusedAttention extends AttentionKernel {
 
     private void finish(int plane, int row, int element, float sum, float total) {
         float mean = total == 0 ? 0 : sum / total;
-        output.elements().store(
-                output.layout().locate(plane / keyHeads, headOf(plane, row), row / sharing, element),
-                Float.floatToRawIntBits(toBFloat16 ? Storage.roundToBFloat16(mean) : mean));
+        output.elements()
+                .store(
+                        output.layout().locate(plane / keyHeads, headOf(plane, row), row / sharing, element),
+                        Float.floatToRawIntBits(toBFloat16 ? Storage.roundToBFloat16(mean) : mean));
     }
 
     /** A row that has seen no key yet has an infinite peak, which must not make a NaN. */

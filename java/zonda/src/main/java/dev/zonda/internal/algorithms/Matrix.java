@@ -55,7 +55,8 @@ public final class Matrix {
         byRows = rows == 1 || columns > 1 && Math.abs(columnStride) <= Math.abs(rowStride);
         inMemory = byRows
                 ? new Layout(shape, new long[] {batchStride, rowStride, columnStride}, offset)
-                : new Layout(new long[] {batch, columns, rows}, new long[] {batchStride, columnStride, rowStride}, offset);
+                : new Layout(
+                        new long[] {batch, columns, rows}, new long[] {batchStride, columnStride, rowStride}, offset);
     }
 
     /** A tensor with two axes or more. Of the axes before the last two, only the last counts. */

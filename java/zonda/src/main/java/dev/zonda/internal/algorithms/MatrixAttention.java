@@ -279,7 +279,14 @@ final class MatrixAttention extends AttentionKernel {
                         int band = turn % bands;
                         int word = turn / bands * 2;
                         int first = band * span / 2 + 4 * fragment;
-                        multiply(upper, lower, 4 * (band * parts() + part) + word, key[word], key[word + 1], scores, first);
+                        multiply(
+                                upper,
+                                lower,
+                                4 * (band * parts() + part) + word,
+                                key[word],
+                                key[word + 1],
+                                scores,
+                                first);
                     }
                 }
             }
@@ -368,7 +375,9 @@ final class MatrixAttention extends AttentionKernel {
         }
 
         private int bitsOf(float mean) {
-            return toBFloat16 ? Float.floatToRawIntBits(Storage.roundToBFloat16(mean)) >>> 16 : Intrinsics.halfBits(mean);
+            return toBFloat16
+                    ? Float.floatToRawIntBits(Storage.roundToBFloat16(mean)) >>> 16
+                    : Intrinsics.halfBits(mean);
         }
     }
 }

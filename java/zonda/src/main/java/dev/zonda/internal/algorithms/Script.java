@@ -152,7 +152,8 @@ public final class Script implements AutoCloseable {
     boolean offer(Routine routine, Tensor statuses, Tensor... operands) {
         Tensor[] all = Arrays.copyOf(operands, operands.length + 1);
         all[operands.length] = statuses;
-        return Arrays.stream(all).allMatch(it -> it.size() > 0) && offer(List.of(VendorCall.of(routine, List.of(), 0, all)));
+        return Arrays.stream(all).allMatch(it -> it.size() > 0)
+                && offer(List.of(VendorCall.of(routine, List.of(), 0, all)));
     }
 
     /** Ints that are 0 at each run. */

@@ -17,7 +17,8 @@ public interface VendorCall {
     Schema.Call call();
 
     /** A routine that may write its operands from the one at {@code firstWritten} on. */
-    static VendorCall of(Schema.Routine routine, List<Schema.Attribute> attributes, int firstWritten, Tensor... operands) {
+    static VendorCall of(
+            Schema.Routine routine, List<Schema.Attribute> attributes, int firstWritten, Tensor... operands) {
         return () -> new Schema.Call(
                 routine,
                 IntStream.range(0, operands.length)

@@ -75,7 +75,8 @@ public final class Providers {
     public static Task ofScript(Device device, String forced, LibraryCall call, Consumer<Script> routine) {
         return task(device, forced, call, () -> {
             List<String> problems = new ArrayList<>();
-            Script script = new Script(device, among(device, forced, problems), unlessBuiltIn(device, forced)).write(routine);
+            Script script =
+                    new Script(device, among(device, forced, problems), unlessBuiltIn(device, forced)).write(routine);
             String provider = script.provider().orElse(BUILT_IN);
             if (forced != null && !forced.equals(provider)) {
                 script.close();
@@ -100,7 +101,9 @@ public final class Providers {
                 chooseAdded(device, forced, call, inputs, outputs, tensors).orElseGet(own);
         return new Task(
                 chosen.provider(),
-                chosen.steps().stream().<Step>map(step -> new WhileOpen(tensors, step)).toList(),
+                chosen.steps().stream()
+                        .<Step>map(step -> new WhileOpen(tensors, step))
+                        .toList(),
                 chosen.afterRun(),
                 chosen.release());
     }
@@ -133,12 +136,16 @@ public final class Providers {
         List<String> problems = new ArrayList<>();
         Choice vendor = among(device, forced, problems).choose(products).orElse(null);
         if (vendor != null) {
-            return new Task(vendor.name(), products.stream().map(it -> it.byVendor(vendor.number())).toList());
+            return new Task(
+                    vendor.name(),
+                    products.stream().map(it -> it.byVendor(vendor.number())).toList());
         }
         if (forced != null && !forced.equals(BUILT_IN)) {
             throw refusal(device, forced, call, problems);
         }
-        return new Task(BUILT_IN, products.stream().flatMap(it -> it.builtIn(device).stream()).toList());
+        return new Task(
+                BUILT_IN,
+                products.stream().flatMap(it -> it.builtIn(device).stream()).toList());
     }
 
     private static Vendors unlessBuiltIn(Device device, String forced) {
@@ -172,8 +179,12 @@ public final class Providers {
         return Support.read(new Wire(Native.providerSupports(Access.get().handle(device), provider, call)));
     }
 
-    private static IllegalArgumentException refusal(Device device, String forced, LibraryCall call, List<String> problems) {
-        Vendor vendor = vendors(device).stream().filter(it -> it.name().equals(forced)).findAny().orElse(null);
+    private static IllegalArgumentException refusal(
+            Device device, String forced, LibraryCall call, List<String> problems) {
+        Vendor vendor = vendors(device).stream()
+                .filter(it -> it.name().equals(forced))
+                .findAny()
+                .orElse(null);
         if (vendor == null) {
             return new IllegalArgumentException(
                     device.id() + " has no provider \"" + forced + "\" for " + call + ". It has: " + names(device));
@@ -182,7 +193,9 @@ public final class Providers {
             return new IllegalArgumentException(forced + " cannot be used on " + device.id() + ": " + vendor.problem());
         }
         return new IllegalArgumentException(forced + " does not support " + call + ": "
-                + (problems.isEmpty() ? "it has no such routine for these operands" : problems.get(problems.size() - 1)));
+                + (problems.isEmpty()
+                        ? "it has no such routine for these operands"
+                        : problems.get(problems.size() - 1)));
     }
 
     /** A step holds storage, and so would not notice a view that has been closed. */

@@ -25,7 +25,9 @@ final class Calls {
         int[] shape = Arrays.copyOf(sizes, sizes.length + 1);
         shape[sizes.length] = 2;
         int[] axes = IntStream.range(1, sizes.length).toArray();
-        return Job.call(device, Fft.of(Fft.Kind.FORWARD, Data.signed(device, 1, shape), FloatTensor.zeros(device, shape), axes));
+        return Job.call(
+                device,
+                Fft.of(Fft.Kind.FORWARD, Data.signed(device, 1, shape), FloatTensor.zeros(device, shape), axes));
     }
 
     /** In floats, two solutions with a random matrix would differ too much to be compared. */

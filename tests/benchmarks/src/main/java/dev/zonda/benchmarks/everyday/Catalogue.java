@@ -31,11 +31,19 @@ final class Catalogue {
     }
 
     private void addNarrow() {
-        for (String[] sizes : new String[][] {{"", "4096x4096x4096", "768x768x768"}, {"_large", "8192x8192x8192", "1536x1536x1536"}}) {
+        for (String[] sizes :
+                new String[][] {{"", "4096x4096x4096", "768x768x768"}, {"_large", "8192x8192x8192", "1536x1536x1536"}
+                }) {
             add("half_loop" + sizes[0], "half_product", sizes[1], sizes[2], HALF, Narrow::halfLoop);
             add("half_built_in" + sizes[0], "half_product", sizes[1], sizes[2], HALF, builtIn(Narrow::halfGemm));
             add("half_gemm" + sizes[0], "half_product", sizes[1], sizes[2], HALF, Narrow::halfGemm);
-            add("bfloat16_built_in" + sizes[0], "bfloat16_product", sizes[1], sizes[2], BFLOAT16, builtIn(Narrow::bfloat16Gemm));
+            add(
+                    "bfloat16_built_in" + sizes[0],
+                    "bfloat16_product",
+                    sizes[1],
+                    sizes[2],
+                    BFLOAT16,
+                    builtIn(Narrow::bfloat16Gemm));
             add("bytes_nn_loop" + sizes[0], "bytes_nn", sizes[1], sizes[2], ROUNDED, Narrow::bytesNn);
             add("bytes_nt_loop" + sizes[0], "bytes_nt", sizes[1], sizes[2], ROUNDED, Narrow::bytesNt);
         }

@@ -65,7 +65,8 @@ final class Irregular {
         int n = sizes[0];
         IntTensor starts = IntTensor.of(device, rowStarts(n, sizes[1]));
         int entries = starts.get(n);
-        SparseMatrix matrix = SparseMatrix.csr(starts, risingColumns(device, starts, entries), Data.signed(device, 1, entries), n);
+        SparseMatrix matrix =
+                SparseMatrix.csr(starts, risingColumns(device, starts, entries), Data.signed(device, 1, entries), n);
         return Job.call(device, SparseProduct.of(matrix, Data.signed(device, 2, n), FloatTensor.zeros(device, n)));
     }
 

@@ -20,13 +20,16 @@ final class Narrow {
         HalfTensor a = Data.signed(device, 1, sizes[0], depth).toHalf();
         HalfTensor b = Data.signed(device, 2, depth, sizes[1]).toHalf();
         HalfTensor out = HalfTensor.zeros(device, sizes[0], sizes[1]);
-        return Job.loop(out, 0, () -> device.forEach(sizes[0], sizes[1], (r, c) -> {
-            float sum = 0;
-            for (int k = 0; k < depth; k++) {
-                sum += a.get(r, k) * b.get(k, c);
-            }
-            out.set(r, c, sum);
-        }));
+        return Job.loop(
+                out,
+                0,
+                () -> device.forEach(sizes[0], sizes[1], (r, c) -> {
+                    float sum = 0;
+                    for (int k = 0; k < depth; k++) {
+                        sum += a.get(r, k) * b.get(k, c);
+                    }
+                    out.set(r, c, sum);
+                }));
     }
 
     static Job halfGemm(Device device, int[] sizes) {
@@ -46,13 +49,16 @@ final class Narrow {
         ByteTensor a = bytes(Data.signed(device, 1, sizes[0], depth));
         ByteTensor b = bytes(Data.signed(device, 2, depth, sizes[1]));
         IntTensor out = IntTensor.zeros(device, sizes[0], sizes[1]);
-        return Job.loop(out, 0, () -> device.forEach(sizes[0], sizes[1], (r, c) -> {
-            int sum = 0;
-            for (int k = 0; k < depth; k++) {
-                sum += a.get(r, k) * b.get(k, c);
-            }
-            out.set(r, c, sum);
-        }));
+        return Job.loop(
+                out,
+                0,
+                () -> device.forEach(sizes[0], sizes[1], (r, c) -> {
+                    int sum = 0;
+                    for (int k = 0; k < depth; k++) {
+                        sum += a.get(r, k) * b.get(k, c);
+                    }
+                    out.set(r, c, sum);
+                }));
     }
 
     static Job bytesNt(Device device, int[] sizes) {
@@ -60,13 +66,16 @@ final class Narrow {
         ByteTensor a = bytes(Data.signed(device, 1, sizes[0], depth));
         ByteTensor b = bytes(Data.signed(device, 2, sizes[1], depth));
         IntTensor out = IntTensor.zeros(device, sizes[0], sizes[1]);
-        return Job.loop(out, 0, () -> device.forEach(sizes[0], sizes[1], (r, c) -> {
-            int sum = 0;
-            for (int k = 0; k < depth; k++) {
-                sum += a.get(r, k) * b.get(c, k);
-            }
-            out.set(r, c, sum);
-        }));
+        return Job.loop(
+                out,
+                0,
+                () -> device.forEach(sizes[0], sizes[1], (r, c) -> {
+                    int sum = 0;
+                    for (int k = 0; k < depth; k++) {
+                        sum += a.get(r, k) * b.get(c, k);
+                    }
+                    out.set(r, c, sum);
+                }));
     }
 
     static Job attention(Device device, int[] sizes) {

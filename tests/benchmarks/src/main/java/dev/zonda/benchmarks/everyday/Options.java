@@ -19,7 +19,8 @@ record Options(String device, Pattern only, boolean peer, boolean libraries) {
             } else if (argument.equals("--libraries")) {
                 libraries = true;
             } else {
-                throw new IllegalArgumentException(argument + " is not --device=ID, --only=REGEX, --libraries or --no-peer");
+                throw new IllegalArgumentException(
+                        argument + " is not --device=ID, --only=REGEX, --libraries or --no-peer");
             }
         }
         return new Options(device, Pattern.compile(only), peer, libraries);

@@ -20,7 +20,8 @@ record PyTorch(List<Form> forms, List<String> notes) {
         List<String> command = new ArrayList<>(List.of("python3", "everyday.py", nameOf(device), threads()));
         workloads.stream().map(Workload::problem).distinct().forEach(command::add);
         PyTorch measured = new PyTorch(new ArrayList<>(), new ArrayList<>());
-        try (Scratch folder = new Scratch("everyday/everyday.py", "everyday/problems.py", "everyday/libraries.py", "measuring.py")) {
+        try (Scratch folder =
+                new Scratch("everyday/everyday.py", "everyday/problems.py", "everyday/libraries.py", "measuring.py")) {
             Scratch.outputOf(folder.start(command), "python3").lines().forEach(measured::read);
         }
         return measured;

@@ -74,12 +74,14 @@ record Fragment(int[] words) implements ArrayStandIn {
     static Fragment rowsOf(HalfFloatArray matrix, int start, int stride) {
         return rows((row, word) -> {
             int at = start + row * stride + 2 * word;
-            return matrix.get(at).getHalfFloatValue() & 0xffff | matrix.get(at + 1).getHalfFloatValue() << 16;
+            return matrix.get(at).getHalfFloatValue() & 0xffff
+                    | matrix.get(at + 1).getHalfFloatValue() << 16;
         });
     }
 
     static Fragment columnsOf(HalfFloatArray matrix, int start, int stride) {
-        return columns((column, slot) -> matrix.get(start + slot * stride + column).getHalfFloatValue());
+        return columns(
+                (column, slot) -> matrix.get(start + slot * stride + column).getHalfFloatValue());
     }
 
     /** Where the API keeps a half: runs of 8 are exchanged within each 64, by the number of that 64. */
