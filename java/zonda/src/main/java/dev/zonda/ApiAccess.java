@@ -46,8 +46,8 @@ final class ApiAccess extends Access {
     }
 
     @Override
-    public void run(Device device, Launch launch) {
-        device.run(launch);
+    public void run(Device device, Schema.Loop range, Object kernel) {
+        device.run(new Launch(range, kernel, null));
     }
 
     @Override

@@ -3,7 +3,6 @@ package dev.zonda.internal;
 import dev.zonda.Device;
 import dev.zonda.NativeQueue;
 import dev.zonda.Tensor;
-import dev.zonda.internal.bridge.Launch;
 import dev.zonda.internal.tensor.Layout;
 import java.util.List;
 
@@ -32,7 +31,7 @@ public abstract class Access {
 
     public abstract Device queueing(Device device);
 
-    public abstract void run(Device device, Launch launch);
+    public abstract void run(Device device, Schema.Loop range, Object kernel);
 
     public abstract Device withOptions(Device device, Schema.Options options);
 

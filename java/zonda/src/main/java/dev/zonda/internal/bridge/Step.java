@@ -28,12 +28,12 @@ public interface Step {
 
         @Override
         public void run(Device on) {
-            Access.get().run(device, launch);
+            Access.get().run(device, launch.range(), launch.kernel());
         }
 
         @Override
         public void start(Device on) {
-            Access.get().run(Access.get().queueing(device), launch);
+            Access.get().run(Access.get().queueing(device), launch.range(), launch.kernel());
         }
     }
 
