@@ -28,6 +28,8 @@ macro_rules! passes {
 
 passes!(
     expand_extremes,
+    expand_matrix_products(|_| false),
+    expand_specials(|_| false),
     expand_sub_group_reductions,
     hoist_invariants,
     number_values,
@@ -37,7 +39,8 @@ passes!(
     renumber_local_ids([4, 2, 1], [0, 1, 2], |_, [flat, ..]| flat),
     resolve_generic_pointers,
     retype(Type::F64, Type::I64),
-    simplify_branches
+    simplify_branches,
+    split_misaligned
 );
 
 #[test]

@@ -11,10 +11,8 @@ use super::codes::{self, Pair};
 use super::machine::{BlockData, End, GENERAL, Instruction, MASK, Machine, Slot, Step, VECTOR, View};
 use crate::lir::{Constant, Exit, Function, Op, Ty, Var};
 
-/// Keeps the number of virtual registers below regalloc2's limit.
-const MAX_PARTS: usize = 1_800_000;
-/// The most that an instruction makes for each part of an operand, on average.
-const TEMPORARIES: usize = 3;
+/// Allocating more virtual registers would take too long.
+const MAX_REGISTERS: usize = 2_000_000;
 
 pub(super) type Parts = SmallVec<[VReg; 4]>;
 
@@ -102,7 +100,6 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
     };
     selector.machine.evex = evex;
     let mut numbers = vec![regalloc2::Block::invalid(); function.blocks.len()];
-    let mut parts = 0;
     for (number, &block) in order.iter().enumerate() {
         numbers[block.index()] = regalloc2::Block::new(number);
         let data = &function[block];
@@ -110,17 +107,14 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
         for var in operands.chain(data.exit.operands().iter().copied()) {
             selector.uses[var.index()] += 1;
         }
-        let size = |var: Var| selector.part_count(function.ty(var));
-        let used: usize = data.insts.iter().flat_map(|inst| inst.op.operands()).map(size).sum();
-        parts += TEMPORARIES * used + data.params.iter().copied().map(size).sum::<usize>();
-    }
-    if parts > MAX_PARTS {
-        return Err("it is too large".to_owned());
     }
     let numbered = |blocks: &[Block]| blocks.iter().map(|block| numbers[block.index()]).collect();
     for block in order {
         let start = selector.machine.insts.len();
         let (params, end, args) = selector.select_block(block);
+        if selector.machine.register_count > MAX_REGISTERS {
+            return Err("it is too large".to_owned());
+        }
         let (successors, predecessors) = (numbered(cfg.successors(block)), numbered(cfg.predecessors(block)));
         let (insts, cold) = (start..selector.machine.insts.len(), function[block].cold);
         selector.machine.blocks.push(BlockData { insts, end, params, args, successors, predecessors, cold });

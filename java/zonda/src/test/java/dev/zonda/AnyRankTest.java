@@ -59,6 +59,12 @@ class AnyRankTest {
         check(device, ElementType.BFLOAT16, ElementType.FLOAT, new int[] {67, 131}, new int[] {131, 35}, 67, 35);
         check(device, ElementType.BFLOAT16, ElementType.BFLOAT16, new int[] {1, 300}, new int[] {300, 9}, 1, 9);
 
+        // This is the form that cuBLAS takes.
+        ByteTensor rows = IntTensor.arange(device, 32 * 48).toByte().reshape(32, 48);
+        IntTensor best = IntTensor.zeros(device, 32, 32);
+        device.call(Gemm.of(rows, rows.transpose(), best));
+        assertArrayEquals(rows.toInt().matmul(rows.toInt().transpose()).toArray(), best.toArray());
+
         ByteTensor least = ByteTensor.full(device, -128, 1, (1 << 17) + 1);
         IntTensor sum = IntTensor.zeros(device, 1, 1);
         device.call(Gemm.of(least, least.transpose(), sum));

@@ -20,10 +20,13 @@ import dev.zonda.TaskGraph;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /** Captured objects that are linked, or that a kernel changes. */
@@ -240,6 +243,20 @@ class ObjectGraphsTest {
             }
             return sum;
         });
+    }
+
+    @EachDevice
+    void setsAreSearchedAndWalked(Device device) {
+        List<Integer> members = IntStream.range(0, 40).mapToObj(j -> j * j).toList();
+        for (Set<Integer> set : List.of(new HashSet<>(members), new TreeSet<>(members), Set.copyOf(members))) {
+            agrees(device, 50, i -> {
+                long sum = set.contains(i) ? 1 : 0;
+                for (int member : set) {
+                    sum = sum * 3 + member;
+                }
+                return sum;
+            });
+        }
     }
 
     @EachDevice

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Tag;
 
 /**
  * Libraries that were not written for kernels run unchanged, and give the JVM's bits. The functions of commons-math
- * are heavy where doubles are computed in software, and {@code Gamma.gamma} is then too large for the posed GPU.
+ * are heavy where doubles are computed in software.
  */
 class OtherLibrariesTest {
     private static final int COUNT = 100;
