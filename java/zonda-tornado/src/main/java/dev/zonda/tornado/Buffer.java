@@ -58,6 +58,7 @@ record Buffer(Object host, long bytes, ElementType type) {
             ElementType type = switch (array.getClass().getSimpleName()) {
                 case "FloatArray" -> ElementType.FLOAT;
                 case "DoubleArray" -> ElementType.DOUBLE;
+                case "IntArray" -> ElementType.INT;
                 case "HalfFloatArray" -> ElementType.HALF;
                 default -> ElementType.BYTE;
             };

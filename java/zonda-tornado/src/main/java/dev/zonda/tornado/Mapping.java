@@ -4,6 +4,7 @@ import dev.zonda.ByteTensor;
 import dev.zonda.DoubleTensor;
 import dev.zonda.FloatTensor;
 import dev.zonda.HalfTensor;
+import dev.zonda.IntTensor;
 import dev.zonda.Tensor;
 import dev.zonda.internal.Mirror;
 import dev.zonda.internal.tensor.Tensors;
@@ -57,6 +58,7 @@ record Mapping(Buffer part, Buffer whole, long start) {
                 case HALF -> ((HalfTensor) to).copyFrom((HalfTensor) from);
                 case FLOAT -> ((FloatTensor) to).copyFrom((FloatTensor) from);
                 case DOUBLE -> ((DoubleTensor) to).copyFrom((DoubleTensor) from);
+                case INT -> ((IntTensor) to).copyFrom((IntTensor) from);
                 default -> ((ByteTensor) to).copyFrom((ByteTensor) from);
             }
         }
