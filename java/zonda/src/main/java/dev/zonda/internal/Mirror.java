@@ -5,6 +5,7 @@ import dev.zonda.Device;
 import dev.zonda.DoubleTensor;
 import dev.zonda.FloatTensor;
 import dev.zonda.HalfTensor;
+import dev.zonda.IntTensor;
 import dev.zonda.Tensor;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
@@ -15,7 +16,7 @@ public final class Mirror implements AutoCloseable {
     private final long bytes;
     private final Tensor tensor;
 
-    /** The copy is a tensor of this type, if that is one of floats, and else of bytes. It starts as zeros. */
+    /** The copy is a tensor of this type, if that is int or one of floats, and else of bytes. It starts as zeros. */
     public Mirror(Device device, Object host, long bytes, ElementType type) {
         this.host = host;
         this.bytes = bytes;
@@ -23,6 +24,7 @@ public final class Mirror implements AutoCloseable {
         tensor = switch (type) {
             case HALF -> HalfTensor.zeros(device, count);
             case FLOAT -> FloatTensor.zeros(device, count);
+            case INT -> IntTensor.zeros(device, count);
             case DOUBLE -> DoubleTensor.zeros(device, count);
             default -> ByteTensor.zeros(device, bytes);
         };
