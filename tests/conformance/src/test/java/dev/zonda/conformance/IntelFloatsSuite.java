@@ -98,7 +98,7 @@ class IntelFloatsSuite {
         List<Path> modules = new ArrayList<>();
         for (Path module : Places.files(folder.resolve(source), ".spv")) {
             String text = text(module);
-            if (text.contains("OpTypeFloat") && (compiler.hasDoubles() || !text.contains("OpTypeFloat 64"))) {
+            if (text.contains("OpTypeFloat") && compiler.runs(text)) {
                 modules.add(module);
             }
         }

@@ -34,6 +34,11 @@ enum Ocloc {
         return !List.of("tgllp", "dg2").contains(gpu());
     }
 
+    /** Whether the GPU has what a module, given as text, needs. Those with doubles have no sub-groups of 8. */
+    boolean runs(String spirv) {
+        return !spirv.contains(hasDoubles() ? "SubgroupSize 8" : "OpTypeFloat 64");
+    }
+
     private Command command() {
         if (name().startsWith("OLD")) {
             return Command.of("ocloc");
