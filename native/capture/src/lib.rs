@@ -11,6 +11,7 @@ mod gather;
 mod graph;
 mod handles;
 mod heap;
+mod history;
 mod host;
 mod identity;
 mod jvm;

@@ -13,7 +13,7 @@ use crate::jvm::{self, Jvm, Ref};
 use crate::prepared::Prepared;
 use crate::variants::{self, Variant};
 use crate::walk::Walk;
-use crate::{Error, Marks, Result, freeze, gather};
+use crate::{Error, Marks, Result, freeze, gather, history};
 
 /// How often a kernel is translated for objects that another thread keeps changing.
 const MAX_ATTEMPTS: usize = 8;
@@ -61,10 +61,16 @@ pub fn freeze<'local>(env: &mut Env<'local>, target: &Target, kernel: &JObject<'
 /// One that the roots fit, and that `walk` has followed.
 fn find_variant(class: &Known, target: &Target, policy: Policy, walk: &mut Walk) -> jvm::Result<Arc<Variant>> {
     let variants = class.variants.snapshot();
-    for (missed, variant) in variants.iter().filter(|it| it.target == *target && it.policy == policy).enumerate() {
+    let has_many = variants.len() > MAX_MISSES;
+    let guess = has_many.then(|| history::guess(class.id)).flatten();
+    let candidates = guess.iter().chain(variants.iter());
+    for (missed, variant) in candidates.filter(|it| it.target == *target && it.policy == policy).enumerate() {
         if variant.fits(walk)? {
             if missed > MAX_MISSES {
                 class.variants.favour(variant);
+            }
+            if has_many {
+                history::record(class.id, variant);
             }
             return Ok(variant.clone());
         }

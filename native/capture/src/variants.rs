@@ -219,6 +219,7 @@ impl Variant {
 
     fn matches(&self, walk: &mut Walk) -> Result<bool> {
         let jvm = walk.jvm;
+        walk.rows.reserve(self.steps.len());
         for (step, &followed) in self.steps.iter().zip(&self.followed) {
             if !followed || step.primitive.is_some() {
                 walk.rows.push(Default::default());

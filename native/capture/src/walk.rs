@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use zonda_bytecode::{Aspect, Datum, MANY_ROWS, Name, NodeId, Primitive, SHORT_ROW};
 
 use crate::classes::Known;
@@ -12,6 +12,9 @@ use crate::host::Host;
 use crate::identity::Identities;
 use crate::jvm::{Field, Jvm, Ref, Result};
 use crate::marks::Marks;
+
+/// Of the 16 local references that a native call may make without asking.
+const FREE_LOCALS: usize = 8;
 
 /// A `Path`, resolved.
 #[derive(Clone)]
@@ -65,29 +68,38 @@ pub struct Walk<'a, 'local> {
     /// What the nodes lead to, if the kernel has a pool.
     pub graph: Option<Graph>,
     identities: Option<Identities>,
+    /// How many local references it has made, and how many of those the JVM has been told to expect.
+    made: usize,
+    expected: usize,
 }
 
 impl<'a, 'local> Walk<'a, 'local> {
     pub fn new(jvm: Jvm<'local>, roots: &'a [Ref], marks: Marks) -> Self {
-        Walk { jvm, roots, marks, rows: SmallVec::new(), graph: None, identities: None }
+        Walk { jvm, roots, marks, rows: SmallVec::new(), graph: None, identities: None, made: 0, expected: FREE_LOCALS }
     }
 
     /// Gets the objects of the next node. Those that are not null have the tag 0, until they are classified.
     pub fn follow(&mut self, steps: &[Step], step: &Step) {
         let jvm = self.jvm;
         let row = |object: Ref| Row { object, tag: if object.is_null() { Row::NULL } else { 0 }, taken: false };
+        let only = |row: Row| SmallVec::from_buf([row]);
+        self.make_room(1);
         let rows = match step.route {
             _ if step.primitive.is_some() => SmallVec::new(),
-            Route::Root(index) => smallvec![row(self.roots[index])],
-            Route::Text(ref text) => smallvec![row(jvm.optional(interned(jvm, text)).unwrap_or(Ref::NULL))],
-            Route::Static(ref class, field) => smallvec![row(jvm.get_static_object(class.weak, field))],
+            Route::Root(index) => only(row(self.roots[index])),
+            Route::Text(ref text) => only(row(jvm.optional(interned(jvm, text)).unwrap_or(Ref::NULL))),
+            Route::Static(ref class, field) => only(row(jvm.get_static_object(class.weak, field))),
             Route::Field(parent, field, ref has) => {
                 let read = |owner: &Row| match owner.class() {
                     Some(class) if has[class] => row(jvm.get_object(owner.object, field)),
                     _ => Row { object: Ref::NULL, tag: Row::ABSENT, taken: false },
                 };
-                self.make_room(self.rows[parent].len());
-                self.rows[parent].iter().map(read).collect()
+                if let [owner] = &self.rows[parent][..] {
+                    only(read(owner))
+                } else {
+                    self.make_room(self.rows[parent].len());
+                    self.rows[parent].iter().map(read).collect()
+                }
             }
             Route::Elements(parent) => {
                 let lengths: Vec<_> = self.element_counts(steps, parent).collect();
@@ -108,13 +120,14 @@ impl<'a, 'local> Walk<'a, 'local> {
         }
         self.rows.clear();
         self.graph.take().into_iter().for_each(|graph| graph.release(self.jvm));
-        self.identities = None;
+        (self.identities, self.made, self.expected) = (None, 0, FREE_LOCALS);
     }
 
-    fn make_room(&self, more: usize) {
-        // A native call has room for 16 without asking.
-        if more > 1 || self.rows.len() % 8 == 7 {
-            self.jvm.expect_locals(self.rows.iter().map(|rows| rows.len()).sum::<usize>() + more + 32);
+    fn make_room(&mut self, more: usize) {
+        self.made += more;
+        if self.made > self.expected {
+            self.expected = self.made + 64;
+            self.jvm.expect_locals(self.expected + 32);
         }
     }
 

@@ -6,7 +6,6 @@ import dev.zonda.internal.tensor.Layout;
 import dev.zonda.internal.tensor.Term;
 import dev.zonda.internal.tensor.Views;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 
 /**
  * A shape's flat indices, as lines along some of its axes.
@@ -18,15 +17,20 @@ import java.util.stream.IntStream;
 public record Lines(long[] remainingShape, Layout across, Layout along) {
     public static Lines of(long[] shape, int... axes) {
         Layout flat = Layout.rowMajor(shape);
-        int[] taken =
-                Arrays.stream(axes).map(axis -> Views.axis(flat, axis)).sorted().toArray();
-        if (Arrays.stream(taken).distinct().count() != taken.length) {
+        int[] taken = new int[axes.length];
+        Arrays.setAll(taken, place -> Views.axis(flat, axes[place]));
+        Arrays.sort(taken);
+        int[] others = new int[shape.length];
+        int count = 0;
+        for (int axis = 0; axis < shape.length; axis++) {
+            if (Arrays.binarySearch(taken, axis) < 0) {
+                others[count++] = axis;
+            }
+        }
+        if (count + taken.length != shape.length) {
             throw new IllegalArgumentException("An axis is named twice among " + Arrays.toString(taken));
         }
-        int[] others = IntStream.range(0, shape.length)
-                .filter(axis -> Arrays.binarySearch(taken, axis) < 0)
-                .toArray();
-        Layout across = Views.keep(flat, others, 0);
+        Layout across = Views.keep(flat, Arrays.copyOf(others, count), 0);
         return new Lines(across.shape, Views.merged(across), Views.merged(Views.keep(flat, taken, 0)));
     }
 

@@ -96,9 +96,12 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
     }
 
     private RowValues firstWaiting() {
-        return awaited.isEmpty()
-                ? null
-                : awaited.stream().filter(RowValues::isWaiting).findFirst().orElse(null);
+        for (RowValues values : awaited) {
+            if (values.isWaiting()) {
+                return values;
+            }
+        }
+        return null;
     }
 
     /** The elements by their flat index alone. */

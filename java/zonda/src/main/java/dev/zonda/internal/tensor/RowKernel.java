@@ -20,14 +20,16 @@ public interface RowKernel extends Serializable {
         // A CPU runs a group's rows pass by pass, and would leave its memory idle during the later ones.
         boolean isSingle = device.isCpu() && (rows < Access.get().lanes(device) || kernels.size() > 1);
         int each = isSingle ? 1 : Math.max(1, 128 / lanes);
-        GroupKernel all = kernels.stream()
-                .map(kernel -> kernel.within(rows))
-                .reduce((first, second) -> item -> {
-                    first.run(item);
-                    item.barrier();
-                    second.run(item);
-                })
-                .orElseThrow();
+        GroupKernel all = kernels.get(0).within(rows);
+        for (RowKernel kernel : kernels.subList(1, kernels.size())) {
+            GroupKernel first = all;
+            GroupKernel second = kernel.within(rows);
+            all = item -> {
+                first.run(item);
+                item.barrier();
+                second.run(item);
+            };
+        }
         Access.get()
                 .queueing(device)
                 .launch(Grid.groups((rows - 1) / each + 1, 1).ofSize(lanes, each), all);

@@ -1,7 +1,7 @@
 package dev.zonda.internal.tensor;
 
 import dev.zonda.internal.Specialized;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 
 /** Finds a layout's elements by their row and their column, where a row is the last axis. */
 final class Rows {
@@ -13,8 +13,9 @@ final class Rows {
     private final int knownStep;
 
     Rows(Layout layout) {
+        int outer = layout.rank - 1;
         starts = Views.merged(
-                Views.keep(layout, IntStream.range(0, layout.rank - 1).toArray(), layout.offset));
+                new Layout(Arrays.copyOf(layout.shape, outer), Arrays.copyOf(layout.strides, outer), layout.offset));
         step = layout.shape[layout.rank - 1] == 1 ? 0 : (int) layout.strides[layout.rank - 1];
         knownStep = step == 0 || step == 1 ? step : -1;
     }

@@ -170,9 +170,12 @@ public final class Views {
     }
 
     public static Layout keep(Layout layout, int[] axes, long offset) {
-        return new Layout(
-                Arrays.stream(axes).mapToLong(axis -> layout.shape[axis]).toArray(),
-                Arrays.stream(axes).mapToLong(axis -> layout.strides[axis]).toArray(),
-                offset);
+        long[] shape = new long[axes.length];
+        long[] strides = new long[axes.length];
+        for (int place = 0; place < axes.length; place++) {
+            shape[place] = layout.shape[axes[place]];
+            strides[place] = layout.strides[axes[place]];
+        }
+        return new Layout(shape, strides, offset);
     }
 }
