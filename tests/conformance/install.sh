@@ -58,18 +58,23 @@ musl_jre() {
     musl-gcc -shared -o "$into/lib/libz.so.1" -Wl,-Bsymbolic,-u,inflate,-u,deflate /usr/lib/x86_64-linux-gnu/libz.a
 }
 
-# from_debian RELEASE ARCHITECTURE PACKAGE...: unpacks packages without installing them. Apt's state is kept apart.
+# from_debian RELEASE ARCHITECTURE [--with-dependencies] PACKAGE...: unpacks packages without installing them. Apt's state
+# is kept apart.
 from_debian() {
-    local release=$1 architecture=$2
+    local release=$1 architecture=$2 fetch=(download)
     shift 2
-    mkdir -p "$into/apt/lists/partial"
+    if [ "$1" = --with-dependencies ]; then
+        fetch=(install --download-only --no-install-recommends -o Dir::Cache::archives="$into/apt")
+        shift
+    fi
+    mkdir -p "$into/apt/lists/partial" "$into/apt/partial"
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $release main" \
         > "$into/apt/sources.list"
     local apt=(apt-get -qq -o Dir::Etc::sourcelist="$into/apt/sources.list" -o Dir::Etc::sourceparts=/dev/null
         -o Dir::State::lists="$into/apt/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$into/apt"
         -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" -o APT::Sandbox::User="$(id -un)"
         -o Acquire::Languages=none -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false)
-    (cd "$into/apt" && "${apt[@]}" update && "${apt[@]}" download "$@")
+    (cd "$into/apt" && "${apt[@]}" update && "${apt[@]}" "${fetch[@]}" "$@")
     for package in "$into"/apt/*.deb; do dpkg --extract "$package" "$into"; done
     rm -r "$into/apt"
     # Absolute links would lead out of the folder.
@@ -97,6 +102,7 @@ once actionlint from_conda actionlint
 once level-zero-1.29 from_conda level-zero=1.29
 once level-zero-1.33 from_conda level-zero=1.33.1
 once mesa-22 debian_mesa
+once mesa-current from_debian sid amd64 --with-dependencies mesa-vulkan-drivers mesa-drm-shim
 once lavapipe-26 from_conda mesa-lavapipe=26 libvulkan-loader vulkan-validation-layers
 once windows-jdk-21 windows_jdk
 once pocl-7.1 from_conda pocl-cpu=7.1

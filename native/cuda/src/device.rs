@@ -111,6 +111,7 @@ impl CudaDevice {
             fp64: true,
             int64_atomics: true,
             software_subnormals: false,
+            matrix_unit: 0,
             lacks_local_int64_atomics: false,
             float_atomic_add: true,
             memory_bytes: memory as u64,

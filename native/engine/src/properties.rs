@@ -44,6 +44,8 @@ pub struct Properties {
     pub fp64: bool,
     /// Whether a GPU keeps subnormal floats only by software, in kernels that allow no contraction.
     pub software_subnormals: bool,
+    /// The IR's number for the unit behind its cooperative matrices, or 0.
+    pub matrix_unit: u8,
     pub int64_atomics: bool,
     /// Whether it has those only for global memory.
     pub lacks_local_int64_atomics: bool,

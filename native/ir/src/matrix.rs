@@ -3,20 +3,27 @@
 //! Each lane holds a *fragment* of each matrix in a few registers. A row of the left matrix and a column of the right one
 //! are *lines* of 32 bytes, whatever their elements are. The instruction adds the products of all pairs of lines to the sums.
 
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter, EnumString, FromRepr};
 
 use crate::{BinaryOp, Builder, Op, Type, Value};
 
 /// Whose instruction it is, and so where its fragments lie.
-#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, Hash, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, Eq, FromRepr, Hash, PartialEq)]
+#[repr(u8)]
 #[strum(serialize_all = "lowercase")]
 pub enum MatrixUnit {
     /// `mma`: 32 lanes, for 16 rows and 8 columns.
-    Nvidia,
+    Nvidia = 1,
     /// `dpas` on the Arc A-series: 8 lanes, for 8 rows and 8 columns.
     Intel8,
     /// `dpas` on Intel's later GPUs: 16 lanes, for 8 rows and 16 columns.
     Intel16,
+    /// `wmma` on AMD's RDNA 3: 32 lanes, for 16 rows and 16 columns. Two lanes hold the whole of each line.
+    Rdna3,
+    /// The same on RDNA 4, where those two hold a half each.
+    Rdna4,
+    /// The cooperative matrices of Mesa's software driver: 8 lanes, for 8 rows and 8 columns.
+    Lavapipe,
 }
 
 /// What the lines hold. Bytes are summed in ints, exactly, and the rest in floats, in any order and with any rounding.
@@ -59,14 +66,18 @@ impl MatrixUnit {
 
     pub fn lanes(self) -> u32 {
         match self {
-            MatrixUnit::Nvidia => 32,
-            MatrixUnit::Intel8 => 8,
+            MatrixUnit::Nvidia | MatrixUnit::Rdna3 | MatrixUnit::Rdna4 => 32,
+            MatrixUnit::Intel8 | MatrixUnit::Lavapipe => 8,
             MatrixUnit::Intel16 => 16,
         }
     }
 
     pub fn lines(self, side: usize) -> u32 {
-        if self == MatrixUnit::Nvidia { [16, 8][side] } else { [8, self.lanes()][side] }
+        match self {
+            MatrixUnit::Nvidia => [16, 8][side],
+            MatrixUnit::Rdna3 | MatrixUnit::Rdna4 => 16,
+            MatrixUnit::Intel8 | MatrixUnit::Intel16 | MatrixUnit::Lavapipe => [8, self.lanes()][side],
+        }
     }
 
     pub fn register(self, side: usize) -> Type {
@@ -74,7 +85,8 @@ impl MatrixUnit {
     }
 
     pub fn registers(self, side: usize) -> u32 {
-        self.lines(side) * MatrixUnit::LINE_BYTES / self.register(side).bytes() / self.lanes()
+        let copies = if self == MatrixUnit::Rdna3 { 2 } else { 1 };
+        copies * self.lines(side) * MatrixUnit::LINE_BYTES / self.register(side).bytes() / self.lanes()
     }
 
     /// How many each lane has.
@@ -87,14 +99,21 @@ impl MatrixUnit {
         match (self, side) {
             (MatrixUnit::Nvidia, 0) => [lane / 4 + register % 2 * 8, lane % 4 * 4 + register / 2 * 16],
             (MatrixUnit::Nvidia, _) => [lane / 4, lane % 4 * 4 + register * 16],
-            (_, 0) => [register, lane * self.register(0).bytes()],
+            (MatrixUnit::Rdna3, _) => [lane % 16, register * 4],
+            (MatrixUnit::Rdna4, _) => [lane % 16, lane / 16 * 16 + register * 4],
+            (MatrixUnit::Lavapipe, _) | (_, 0) => [register, lane * self.register(0).bytes()],
             _ => [lane, register * 4],
         }
     }
 
     /// The row and the column of one of a lane's sums.
     pub fn place_of_sum(self, lane: u32, sum: u32) -> [u32; 2] {
-        if self == MatrixUnit::Nvidia { [lane / 4 + sum / 2 * 8, lane % 4 * 2 + sum % 2] } else { [sum, lane] }
+        match self {
+            MatrixUnit::Nvidia => [lane / 4 + sum / 2 * 8, lane % 4 * 2 + sum % 2],
+            MatrixUnit::Rdna3 => [sum * 2 + lane / 16, lane % 16],
+            MatrixUnit::Rdna4 => [lane / 16 * 8 + sum, lane % 16],
+            MatrixUnit::Intel8 | MatrixUnit::Intel16 | MatrixUnit::Lavapipe => [sum, lane],
+        }
     }
 }
 

@@ -56,6 +56,8 @@ pub struct MatrixUnits {
     pub unit: MatrixUnit,
     pub bfloat16: bool,
     pub tf32: bool,
+    /// Whether they multiply signed bytes by unsigned ones.
+    pub mixed_bytes: bool,
     /// Whether they also multiply whole blocks in local memory. A kernel then has as much of that as its blocks need.
     pub blocks: bool,
 }

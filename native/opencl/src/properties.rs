@@ -62,6 +62,7 @@ pub fn read(ask: Ask<'_>) -> Properties {
         fp16: has_extension(ask, "cl_khr_fp16"),
         fp64,
         software_subnormals: false,
+        matrix_unit: 0,
         lacks_local_int64_atomics: false,
         int64_atomics: ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]
             .iter()

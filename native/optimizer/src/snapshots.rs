@@ -146,7 +146,7 @@ fn products_of_bytes() {
     compare("dots", compile("bytes", cpu, Form::ForEach(2), "pack=8 tile=1x1 wide=false").module.to_string());
 
     // Even the smallest block is too long for a snapshot.
-    let units = MatrixUnits { unit: MatrixUnit::Nvidia, bfloat16: true, tf32: true, blocks: true };
+    let units = MatrixUnits { unit: MatrixUnit::Nvidia, bfloat16: true, tf32: true, mixed_bytes: true, blocks: true };
     let hopper = Capabilities { matrix_units: Some(units), ..GPU };
     let text = compile("bytes", hopper, Form::ForEach(2), "matrix=blocks tile=8x8").module.to_string();
     let parsed: Module = text.parse().unwrap();

@@ -14,6 +14,9 @@ pub(crate) fn units_of(device: &ze::Device, profile: &ze::Profile) -> Option<Mat
     if settings::is(SETTING, "none") {
         return None;
     }
+    if let Some(unit) = MatrixUnit::from_repr(profile.matrix_unit) {
+        return Some(MatrixUnits { unit, bfloat16: false, tf32: false, mixed_bytes: false, blocks: false });
+    }
     let intels = if profile.sub_group_sizes.contains(&8) { MatrixUnit::Intel8 } else { MatrixUnit::Intel16 };
     // The CUDA engine gives a GPU's compute capability as its id. The GTX 16 series only emulates the instruction.
     let (unit, ampere, blocks) = match (device.driver().engine(), profile.vendor_id) {
@@ -30,7 +33,7 @@ pub(crate) fn units_of(device: &ze::Device, profile: &ze::Profile) -> Option<Mat
         _ => return None,
     };
     let is_nvidia = unit == MatrixUnit::Nvidia;
-    Some(MatrixUnits { unit, bfloat16: ampere || !is_nvidia, tf32: ampere && is_nvidia, blocks })
+    Some(MatrixUnits { unit, bfloat16: ampere || !is_nvidia, tf32: ampere && is_nvidia, mixed_bytes: true, blocks })
 }
 
 pub(crate) fn dot_products_of(device: &ze::Device, profile: &ze::Profile) -> DotProducts {

@@ -1,7 +1,7 @@
 //! A matrix unit's instruction crosses SPIR-V as a call of an imported function, which takes each fragment as a vector.
 //!
 //! For Intel's units that is the function of `cl_intel_subgroup_matrix_multiply_accumulate`, which its compilers of 2022
-//! and of today both know. The names for NVIDIA's are Zonda's own.
+//! and of today both know. The names for the others are Zonda's own.
 
 use zonda_ir::{MatrixElement, MatrixProduct, MatrixUnit};
 
@@ -11,8 +11,10 @@ pub(crate) const SPECIAL_PREFIX: &str = "zonda_";
 pub(crate) fn symbol(product: MatrixProduct) -> String {
     let [left, right] = product.elements;
     let depth = MatrixUnit::LINE_BYTES / left.bytes();
-    if product.unit == MatrixUnit::Nvidia {
-        return format!("zonda_mma_m16n8k{depth}_{left}_{right}");
+    match product.unit {
+        MatrixUnit::Intel8 | MatrixUnit::Intel16 => {}
+        MatrixUnit::Nvidia => return format!("zonda_mma_m16n8k{depth}_{left}_{right}"),
+        unit => return format!("zonda_{unit}_k{depth}_{left}_{right}"),
     }
     let name = format!("intel_sub_group_{left}_{right}_matrix_mad_k{depth}");
     // The types of its parameters, as C++ mangles them. One that has come before is named by its place.

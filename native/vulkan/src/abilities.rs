@@ -2,16 +2,19 @@
 
 use std::ffi::{CStr, FromBytesUntilNulError};
 
-use ash::{Instance, amd, ext, khr, nv, vk};
+use ash::{Entry, Instance, amd, ext, khr, nv, vk};
 use zonda_engine::{DeviceKind, Properties};
+use zonda_ir::MatrixUnit;
 use zonda_math::{Floats, Hardware};
 use zonda_vendor::settings;
 
+use crate::matrices;
 use crate::memory::{HOST_ADDRESS_BITS, memory_type};
 use crate::shader::Target;
 
 /// For tests: `moltenvk` and `integrated` withhold what Apple's GPUs and Intel's integrated ones lack, and `inexact` spoils
 /// quotients and roots. `idle` is for a driver that runs nothing: there is no probe, and each kernel gets a pipeline at once.
+/// `matrices` uses the software driver's cooperative matrices, and `misplaced` takes them for another unit's.
 const POSE_SETTING: &str = "zonda.vulkan.pose";
 const APPLE: u32 = 0x106b;
 const MAX_ARGUMENT_BYTES: u32 = 4096;
@@ -25,6 +28,7 @@ pub struct Abilities {
     pub properties: Properties,
     /// What the driver promises. The [probe](crate::probe) may find more.
     pub target: Target,
+    pub matrix_unit: Option<MatrixUnit>,
     pub driver: String,
     /// Changes whenever what the driver has compiled is no longer good.
     pub cache_key: [u8; 16],
@@ -49,6 +53,7 @@ struct Offer {
     nvidia: vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'static>,
     features: Features,
     extensions: Vec<vk::ExtensionProperties>,
+    matrices: Vec<vk::CooperativeMatrixPropertiesKHR<'static>>,
 }
 
 #[derive(Default)]
@@ -59,6 +64,7 @@ pub struct Features {
     sizes: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+    matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
 }
 
 impl Features {
@@ -75,6 +81,9 @@ impl Features {
         if has(khr::shader_maximal_reconvergence::NAME) {
             all = all.push_next(&mut self.reconvergence);
         }
+        if has(khr::cooperative_matrix::NAME) {
+            all = all.push_next(&mut self.matrices);
+        }
         all
     }
 }
@@ -88,7 +97,7 @@ pub fn poses_as(word: &str) -> bool {
 }
 
 impl Offer {
-    fn of(instance: &Instance, physical: vk::PhysicalDevice) -> Result<Offer, String> {
+    fn of(entry: &Entry, instance: &Instance, physical: vk::PhysicalDevice) -> Result<Offer, String> {
         let mut offer = Offer::default();
         // SAFETY: the GPU is this instance's, and it is asked only about versions and extensions that it has.
         unsafe {
@@ -113,6 +122,10 @@ impl Offer {
             let mut features = offer.features.chain(has);
             instance.get_physical_device_features2(physical, &mut features);
             offer.features.core = features.features;
+            if offer.features.matrices.cooperative_matrix == vk::TRUE {
+                let offers = Box::leak(Box::new(khr::cooperative_matrix::Instance::new(entry, instance)));
+                offer.matrices = offers.get_physical_device_cooperative_matrix_properties(physical).unwrap_or_default();
+            }
         }
         if poses_as("moltenvk") {
             offer.withhold_what_moltenvk_lacks();
@@ -176,6 +189,17 @@ impl Offer {
         (0..8).map(|power| 1 << power).filter(|size| is_usable && (least.min(most)..=most).contains(size)).collect()
     }
 
+    fn matrix_unit(&self) -> Option<MatrixUnit> {
+        let has_float8 = self.extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(c"VK_EXT_shader_float8"));
+        let v12 = &self.features.v12;
+        let has_the_rest = v12.shader_float16 & v12.vulkan_memory_model & v12.vulkan_memory_model_device_scope;
+        matrices::usual_unit(&self.general, has_float8).filter(|&unit| {
+            has_the_rest == vk::TRUE
+                && self.sub_group_sizes().contains(&unit.lanes())
+                && matrices::is_offered(unit, &self.matrices)
+        })
+    }
+
     fn target(&self, ordinal: usize) -> Target {
         let (Features { core, v12: features, atomics, reconvergence, .. }, it) = (&self.features, &self.v12);
         let int64_atomics = features.shader_buffer_int64_atomics;
@@ -209,6 +233,7 @@ impl Offer {
             push_constant_bytes: self.general.limits.max_push_constants_size.min(MAX_PUSH_CONSTANT_BYTES) / 8 * 8,
             // A GPU's addresses have 48 bits, and some have their sign extended.
             address_bias: (ordinal as u64 + 1) << (HOST_ADDRESS_BITS + 1),
+            matrix_unit: None,
             old_software: false,
             software: self.general.device_type == vk::PhysicalDeviceType::CPU,
             fuses_products_with_zero: self.is_moltenvk() || poses_as("moltenvk"),
@@ -260,6 +285,7 @@ impl Offer {
             fp64: target.doubles,
             int64_atomics: target.int64_atomics,
             software_subnormals: !target.software && !target.hardware.single.keeps_subnormals,
+            matrix_unit: self.matrix_unit().map_or(0, |unit| unit as u8),
             lacks_local_int64_atomics: !target.local_int64_atomics,
             float_atomic_add: true,
             memory_bytes,
@@ -273,7 +299,12 @@ impl Offer {
 
 impl Abilities {
     /// The error names the GPU, and says why it is left out.
-    pub fn of(instance: &'static Instance, physical: vk::PhysicalDevice, ordinal: usize) -> Result<Abilities, String> {
+    pub fn of(
+        entry: &Entry,
+        instance: &'static Instance,
+        physical: vk::PhysicalDevice,
+        ordinal: usize,
+    ) -> Result<Abilities, String> {
         // SAFETY: the GPU is this instance's.
         let (general, memory, families) = unsafe {
             (
@@ -283,7 +314,7 @@ impl Abilities {
             )
         };
         let left_out = |why| format!("{} is left out: {why}", text(general.device_name_as_c_str()));
-        let offer = Offer::of(instance, physical).map_err(left_out)?;
+        let offer = Offer::of(entry, instance, physical).map_err(left_out)?;
         // A queue that draws nothing leaves the desktop its own.
         let (queue_family, family) = (0..)
             .zip(families)
@@ -302,6 +333,7 @@ impl Abilities {
             physical,
             properties: offer.properties(&target, memory_bytes),
             target,
+            matrix_unit: offer.matrix_unit(),
             driver: format!("{} {}", text(offer.v12.driver_name_as_c_str()), text(offer.v12.driver_info_as_c_str())),
             cache_key: general.pipeline_cache_uuid,
             queue_family,
@@ -315,7 +347,7 @@ impl Abilities {
 
     /// The features and extensions to open the GPU with.
     pub fn wanted(&self) -> (Features, Vec<&'static CStr>) {
-        let target = &self.target;
+        let (target, has_matrices) = (&self.target, self.matrix_unit.is_some());
         let core = vk::PhysicalDeviceFeatures::default().shader_int16(true).shader_int64(true);
         let features = Features {
             core: core.shader_float64(self.properties.fp64),
@@ -325,7 +357,9 @@ impl Abilities {
                 .timeline_semaphore(true)
                 .shader_int8(true)
                 .storage_buffer8_bit_access(true)
-                .shader_float16(target.hardware.converts_halves)
+                .shader_float16(target.hardware.converts_halves || has_matrices)
+                .vulkan_memory_model(has_matrices)
+                .vulkan_memory_model_device_scope(has_matrices)
                 .shader_buffer_int64_atomics(target.int64_atomics)
                 .shader_shared_int64_atomics(target.local_int64_atomics),
             sizes: vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
@@ -334,11 +368,13 @@ impl Abilities {
             atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default().shader_buffer_float32_atomic_add(true),
             reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()
                 .shader_maximal_reconvergence(true),
+            matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true),
         };
         let extensions = [
             (ext::subgroup_size_control::NAME, !target.sub_group_sizes.is_empty()),
             (ext::shader_atomic_float::NAME, target.float_atomic_add),
             (khr::shader_maximal_reconvergence::NAME, target.reconverges),
+            (khr::cooperative_matrix::NAME, has_matrices),
             (khr::portability_subset::NAME, self.is_portability_subset),
         ];
         (features, extensions.into_iter().filter(|it| it.1).map(|it| it.0).collect())

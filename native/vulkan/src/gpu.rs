@@ -22,6 +22,8 @@ pub struct Gpu {
     pub memory: Memory,
     /// What the probe has found.
     pub target: OnceCell<Target>,
+    /// The same, for kernels that multiply matrices.
+    pub matrix_target: OnceCell<Target>,
     /// The latest time that was read from its clock, in ticks.
     pub ticks: Mutex<Option<u64>>,
     /// With the number of the latest submission.
@@ -75,6 +77,7 @@ impl Gpu {
                 layout: device.create_pipeline_layout(&layout, None)?,
                 memory: Memory::default(),
                 target: OnceCell::new(),
+                matrix_target: OnceCell::new(),
                 ticks: Mutex::new(None),
                 queue: Mutex::new((device.get_device_queue(abilities.queue_family, 0), 0)),
                 timeline: device

@@ -64,11 +64,12 @@ fn list(found: &mut Discovery) -> Result<(), String> {
         vk::Result::ERROR_INCOMPATIBLE_DRIVER => "Vulkan's loader found no driver".to_owned(),
         _ => format!("Vulkan's drivers did not start: {status:?}"),
     };
-    let instance: &'static Instance = Box::leak(Box::new(create(&load()?).map_err(describe)?));
+    let entry = load()?;
+    let instance: &'static Instance = Box::leak(Box::new(create(&entry).map_err(describe)?));
     let mut versions = Vec::new();
     // SAFETY: the instance is never destroyed.
     for physical in unsafe { instance.enumerate_physical_devices() }.map_err(describe)? {
-        match Abilities::of(instance, physical, found.devices.len()) {
+        match Abilities::of(&entry, instance, physical, found.devices.len()) {
             Ok(abilities) => {
                 versions.push(abilities.driver.clone());
                 found.devices.push(Arc::new(VulkanDevice::new(abilities)));

@@ -5,6 +5,7 @@ mod device;
 mod gpu;
 mod instance;
 mod marker;
+mod matrices;
 mod memory;
 mod pipeline;
 mod probe;

@@ -15,7 +15,7 @@ use crate::gpu::Gpu;
 use crate::memory::Block;
 use crate::pipeline::Pipeline;
 use crate::probe;
-use crate::shader::{Arguments, Shader, Shape, Supplied, Target};
+use crate::shader::{Arguments, Shader, Shape, Supplied, Target, multiplies_matrices};
 use crate::stream::VulkanStream;
 
 /// What [`Program::text`] shows a kernel for, if it takes any size.
@@ -38,7 +38,10 @@ pub struct VulkanKernel {
 pub fn build(gpu: &'static Gpu, spirv: &[u8], constants: &[Specialization]) -> Result<Arc<dyn Program>> {
     let constants: Vec<_> = constants.iter().map(|constant| (constant.id, constant.bits)).collect();
     let source = zonda_spirv::read(spirv, &constants).map_err(|error| Error::Build(error.to_string()))?;
-    let target = gpu.target.get_or_try_init(|| probe::find_target(gpu))?;
+    let mut target = gpu.target.get_or_try_init(|| probe::find_target(gpu))?;
+    if source.kernels.iter().any(multiplies_matrices) {
+        target = gpu.matrix_target.get_or_try_init(|| probe::with_matrices(gpu, target))?;
+    }
     let own = source.kernels.into_iter().map(|kernel| VulkanKernel::new(gpu, target, kernel).map(Arc::new));
     let own = own.collect::<Result<Vec<_>>>()?;
     Ok(Arc::new(VulkanProgram { kernels: own.iter().map(|kernel| kernel.clone() as _).collect(), own }))

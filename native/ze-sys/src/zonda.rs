@@ -15,6 +15,8 @@ pub const DEVICE_FLAG_SOFTWARE: u32 = 1 << 31;
 pub const MODULE_FLAG_NO_LOCAL_INT64_ATOMICS: u32 = 1 << 31;
 /// Among the same: it keeps subnormal floats by software, which makes each operation long.
 pub const MODULE_FLAG_SOFTWARE_SUBNORMALS: u32 = 1 << 30;
+/// The four bits of those from this one on number the unit behind a Vulkan device's cooperative matrices, or are 0.
+pub const MODULE_FLAGS_MATRIX_UNIT: u32 = 26;
 
 /// An engine's own objects: `CUstream`, `CUcontext` and `CUdevice`; `cl_command_queue`, `cl_context` and
 /// `cl_device_id`; or nulls on the CPU. Those of the Vulkan engine are not for others to use.

@@ -30,6 +30,8 @@ pub struct Profile {
     pub int64_atomics: bool,
     pub local_int64_atomics: bool,
     pub software_subnormals: bool,
+    /// As [`zonda::MODULE_FLAGS_MATRIX_UNIT`] has it.
+    pub matrix_unit: u8,
     /// In both global and local memory.
     pub float_atomic_add: bool,
     pub double_atomic_add: bool,
@@ -79,6 +81,7 @@ impl Device {
             local_int64_atomics: int64_atomics
                 && !(is_ours && module.flags & zonda::MODULE_FLAG_NO_LOCAL_INT64_ATOMICS != 0),
             software_subnormals: is_ours && module.flags & zonda::MODULE_FLAG_SOFTWARE_SUBNORMALS != 0,
+            matrix_unit: if is_ours { (module.flags >> zonda::MODULE_FLAGS_MATRIX_UNIT & 15) as u8 } else { 0 },
             float_atomic_add: atomics.fp32Flags & add == add,
             double_atomic_add: fp64 && atomics.fp64Flags & add == add,
             memory_bytes: self.memory_properties()?.iter().map(|memory| memory.totalSize).sum(),

@@ -92,6 +92,7 @@ pub fn zeDeviceGetModuleProperties(device: Ref<Device>, out: Out<ze_device_modul
         flags: flag(of.fp16, ZE_DEVICE_MODULE_FLAG_FP16)
             | flag(of.fp64, ZE_DEVICE_MODULE_FLAG_FP64)
             | flag(of.int64_atomics, ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS)
+            | u32::from(of.matrix_unit) << zonda::MODULE_FLAGS_MATRIX_UNIT
             | flag(of.software_subnormals, zonda::MODULE_FLAG_SOFTWARE_SUBNORMALS)
             | flag(of.lacks_local_int64_atomics, zonda::MODULE_FLAG_NO_LOCAL_INT64_ATOMICS),
         fp16flags: flag(of.fp16, ieee),

@@ -1,10 +1,13 @@
 //! The portable form of [`Op::MatrixMultiply`], for an engine that lacks its unit: shuffles and plain arithmetic.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::rewrite;
 use crate::{
-    BinaryOp, Builder, Builtin, Conversion, Kernel, MatrixElement, MatrixProduct, MatrixUnit, Op, Type, Value,
+    BinaryOp, Builder, Builtin, Conversion, Kernel, MatrixElement, MatrixProduct, MatrixUnit, Op, Predicate, Type,
+    Value,
 };
 
 /// `is_kept` says which of them the engine has.
@@ -32,7 +35,7 @@ fn multiply(ir: &mut Builder, product: MatrixProduct, operands: &[Value], fetche
                 let holders =
                     (0..unit.lanes()).map(|lane| holder(unit, side, [unit.place_of_sum(lane, sum)[side], start]));
                 let (lanes, registers): (Vec<_>, Vec<_>) = holders.unzip();
-                let word = fetch(ir, fragment[registers[0] as usize], lanes, fetched);
+                let word = choose(ir, &registers, |ir, register| fetch(ir, fragment[register], lanes.clone(), fetched));
                 let lowered = ir.binary_imm(BinaryOp::LShr, word, (8 * (byte - start)).into());
                 widen(ir, product.elements[side], lowered)
             });
@@ -53,6 +56,18 @@ pub(super) fn add_product(ir: &mut Builder, total: Value, [a, b]: [Value; 2]) ->
 fn holder(unit: MatrixUnit, side: usize, place: [u32; 2]) -> (u32, u32) {
     let mut all = (0..unit.lanes()).flat_map(|lane| (0..unit.registers(side)).map(move |register| (lane, register)));
     all.find(|&(lane, register)| unit.place(side, lane, register) == place).expect("each part has a register")
+}
+
+/// Gives each lane the word of the register at its place in `registers`.
+fn choose(ir: &mut Builder, registers: &[u32], mut word: impl FnMut(&mut Builder, usize) -> Value) -> Value {
+    let first = word(ir, registers[0] as usize);
+    let others = BTreeSet::from_iter(registers.iter().copied().filter(|&register| register != registers[0]));
+    others.into_iter().fold(first, |chosen, register| {
+        let lane = ir.builtin(Builtin::SubGroupLane, 0, Type::I32);
+        let own = ir.by_bits(lane, registers.len() as u32, |lane| registers[lane as usize]);
+        let (is_own, other) = (ir.compare_imm(Predicate::Eq, own, register.into()), word(ir, register as usize));
+        ir.select(is_own, other, chosen)
+    })
 }
 
 /// As an `I32`. Each lane takes it from the one at its place in `lanes`.

@@ -12,11 +12,12 @@ mod structure;
 mod write;
 
 use zonda_ir::analysis::Cfg;
-use zonda_ir::{Builtin, Kernel, MathFunction, Op, Scope, Space, Type, Variable, passes};
+use zonda_ir::{Builtin, Kernel, MathFunction, MatrixUnit, Op, Scope, Space, Type, Variable, passes};
 use zonda_math::Hardware;
 
 pub use self::arguments::{Arguments, Supplied};
 use self::arrays::Arrays;
+use crate::matrices;
 
 /// What a shader is written for.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +36,8 @@ pub struct Target {
     pub sub_group_sizes: Vec<u32>,
     /// Whether a shader may ask that work-items which have parted join again as early as they can.
     pub reconverges: bool,
+    /// The one whose instruction may be written with cooperative matrices.
+    pub matrix_unit: Option<MatrixUnit>,
     pub push_constant_bytes: u32,
     /// The host knows device memory by its address plus this, which keeps it apart from the host's own addresses.
     pub address_bias: u64,
@@ -82,7 +85,9 @@ impl Shader {
     pub fn new(mut kernel: Kernel, target: &Target) -> Result<Shader, String> {
         use MathFunction::*;
         let kept = &[NativeCos, NativeDivide, NativeExp2, NativeLog2, NativeRsqrt, NativeSin, NativeSqrt];
-        passes::expand_matrix_products(&mut kernel, |_| false);
+        passes::expand_matrix_products(&mut kernel, |it| {
+            target.matrix_unit.is_some_and(|unit| matrices::products(unit).contains(&it))
+        });
         passes::expand_specials(&mut kernel, |_| false);
         passes::optimize(&mut kernel);
         legalize::tag_generic_pointers(&mut kernel);
@@ -140,11 +145,16 @@ impl Shader {
     }
 }
 
+pub(crate) fn multiplies_matrices(kernel: &Kernel) -> bool {
+    kernel.block_ids().flat_map(|block| &kernel[block].insts).any(|&it| matches!(kernel[it].op, Op::MatrixMultiply(..)))
+}
+
 fn sub_group_size(kernel: &Kernel, target: &Target) -> Result<Option<u32>, String> {
     let cfg = Cfg::new(kernel);
     let insts = cfg.order().iter().flat_map(|&block| kernel[block].insts.iter().copied());
     let can_tell = insts.chain(kernel.used_leaves(&cfg)).any(|value| {
         matches!(kernel[value].op, Op::Shuffle { .. } | Op::Barrier(Scope::SubGroup) | Op::Fence(Scope::SubGroup))
+            || matches!(kernel[value].op, Op::MatrixMultiply(..))
             || matches!(kernel[value].op, Op::Builtin(Builtin::SubGroupLane | Builtin::SubGroupSize, _))
     });
     let sizes = &target.sub_group_sizes;

@@ -1,7 +1,7 @@
 //! The instructions that only compute.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv, Word};
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv, Word};
 use zonda_ir::{BinaryOp, Conversion, MathFunction, Op, Predicate, Type, UnaryOp, Value};
 use zonda_spirv::sections::ids;
 
@@ -165,8 +165,7 @@ impl Writer<'_> {
     }
 
     fn convert_half(&mut self, to: Type, value: Word) -> Word {
-        self.out.require(Capability::Float16);
-        let half = self.out.intern(Spv::TypeFloat, None, vec![16u32.into()]);
+        let half = self.half_type();
         let [first, second] =
             if to == Type::F16 { [Spv::FConvert, Spv::Bitcast] } else { [Spv::Bitcast, Spv::FConvert] };
         let between = self.emit_typed(first, half, ids(&[value]));

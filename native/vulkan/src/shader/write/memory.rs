@@ -1,7 +1,9 @@
 //! The instructions that touch memory, or other work-items.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{self, Capability, Decoration, MemoryAccess, MemorySemantics, Op as Spv, StorageClass, Word};
+use rspirv::spirv::{
+    self, Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics, Op as Spv, StorageClass, Word,
+};
 use zonda_ir::{AtomicOp, Op, Scope, Space, Type, Value};
 use zonda_spirv::sections::ids;
 
@@ -19,11 +21,6 @@ pub(super) enum Sharing {
     Volatile,
 }
 
-fn memory_access(align: u32, sharing: Sharing) -> Vec<Operand> {
-    let volatile = if sharing == Sharing::Volatile { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
-    vec![(MemoryAccess::ALIGNED | volatile).into(), align.into()]
-}
-
 impl Writer<'_> {
     pub(super) fn effect(&mut self, inst: Value) {
         let (op, ty) = (&self.kernel[inst].op, self.kernel.ty(inst));
@@ -37,6 +34,8 @@ impl Writer<'_> {
                 let id = self.emit(Spv::GroupNonUniformShuffle, ty, &operands);
                 self.define(inst, id);
             }
+            Op::MatrixMultiply(product, ref operands) => self.multiply_matrices(inst, product, operands),
+            Op::MatrixSum(product, index) => self.matrix_sum(inst, product, index),
             Op::Atomic { op, value, .. } => self.atomic(inst, atomic_opcode(op), &[value]),
             Op::CompareSwap { expected, new, .. } => self.atomic(inst, Spv::AtomicCompareExchange, &[new, expected]),
             _ if self.arrays.reached.contains_key(&inst) => self.access_array(inst),
@@ -58,9 +57,25 @@ impl Writer<'_> {
 
     fn synchronize(&mut self, op: Spv, scopes: &[Scope]) {
         let mut operands = Vec::from_iter(scopes.iter().map(|&scope| self.scope_id(scope)));
-        let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
+        let mut memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
+        memory.set(MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE, self.model == MemoryModel::Vulkan);
         operands.push(self.word((memory | MemorySemantics::ACQUIRE_RELEASE).bits()));
         self.perform(op, ids(&operands));
+    }
+
+    /// The last operands of a load or a store. Only global memory has an alignment.
+    fn memory_access(&mut self, op: Spv, sharing: Sharing, align: Option<u32>) -> Vec<Operand> {
+        let (mut access, mut rest) = (MemoryAccess::NONE, Vec::from_iter(align.map(Operand::from)));
+        access.set(MemoryAccess::ALIGNED, align.is_some());
+        access.set(MemoryAccess::VOLATILE, sharing == Sharing::Volatile);
+        if self.model == MemoryModel::Vulkan && matches!(sharing, Sharing::Coherent | Sharing::Volatile) {
+            let scope = self.scope_id(if align.is_some() { Scope::Device } else { Scope::Group });
+            let way =
+                if op == Spv::Load { MemoryAccess::MAKE_POINTER_VISIBLE } else { MemoryAccess::MAKE_POINTER_AVAILABLE };
+            access |= MemoryAccess::NON_PRIVATE_POINTER | way;
+            rest.push(Operand::IdScope(scope));
+        }
+        (!access.is_empty()).then_some(access.into()).into_iter().chain(rest).collect()
     }
 
     fn atomic(&mut self, inst: Value, op: Spv, values: &[Value]) {
@@ -99,15 +114,20 @@ impl Writer<'_> {
 
     fn access_array(&mut self, access: Value) {
         let (pointer, ty) = (self.element(access), moved(self.kernel, access));
-        let (element, op) = (self.arrays.all[self.arrays.reached[&access]].element, &self.kernel[access].op);
-        let is_volatile = matches!(op, Op::Load { volatile: true, .. } | Op::Store { volatile: true, .. });
-        let flags = Vec::from_iter(is_volatile.then_some(MemoryAccess::VOLATILE.into()));
+        let (array, op) = (&self.arrays.all[self.arrays.reached[&access]], &self.kernel[access].op);
+        let element = array.element;
+        let sharing = match op {
+            _ if array.space != Space::Local && self.model == MemoryModel::Vulkan => Sharing::Plain,
+            Op::Load { volatile: true, .. } | Op::Store { volatile: true, .. } => Sharing::Volatile,
+            _ => Sharing::Coherent,
+        };
         if let Op::Store { value, .. } = *op {
             let value = self.get(value);
             let bits = self.reinterpret(value, ty, element);
+            let flags = self.memory_access(Spv::Store, sharing, None);
             return self.perform(Spv::Store, [ids(&[pointer, bits]), flags].concat());
         }
-        let word = self.ty(element);
+        let (word, flags) = (self.ty(element), self.memory_access(Spv::Load, sharing, None));
         let bits = self.emit_typed(Spv::Load, word, [ids(&[pointer]), flags].concat());
         let id = self.reinterpret(bits, element, ty);
         self.define(access, id);
@@ -157,12 +177,14 @@ impl Writer<'_> {
         let value =
             if whole == scalar { parts[0] } else { self.emit_typed(Spv::CompositeConstruct, whole, ids(&parts)) };
         let pointer = self.global_pointer(address, whole, sharing);
-        self.perform(Spv::Store, [ids(&[pointer, value]), memory_access(bytes, sharing)].concat());
+        let flags = self.memory_access(Spv::Store, sharing, Some(bytes));
+        self.perform(Spv::Store, [ids(&[pointer, value]), flags].concat());
     }
 
     pub(super) fn load_global(&mut self, address: Word, ty: Word, sharing: Sharing, align: u32) -> Word {
         let pointer = self.global_pointer(address, ty, sharing);
-        self.emit_typed(Spv::Load, ty, [ids(&[pointer]), memory_access(align, sharing)].concat())
+        let flags = self.memory_access(Spv::Load, sharing, Some(align));
+        self.emit_typed(Spv::Load, ty, [ids(&[pointer]), flags].concat())
     }
 
     /// Only the member of a block can say how it is shared, so the pointer leads through one.
@@ -170,6 +192,7 @@ impl Writer<'_> {
         let decorations: &[_] = match sharing {
             Sharing::ReadOnly => &[Decoration::NonWritable],
             Sharing::Plain => &[],
+            _ if self.model == MemoryModel::Vulkan => &[],
             Sharing::Coherent => &[Decoration::Coherent],
             Sharing::Volatile => &[Decoration::Coherent, Decoration::Volatile],
         };

@@ -7,6 +7,7 @@
 mod flow;
 mod inst;
 mod leaves;
+mod matrices;
 mod memory;
 
 use rspirv::dr::{self, Instruction, Operand};
@@ -21,7 +22,7 @@ use zonda_spirv::sections::{Sections, ids, literal};
 
 use super::arrays::Arrays;
 use super::structure::structure;
-use super::{Shader, Shape, Target};
+use super::{Shader, Shape, Target, multiplies_matrices};
 
 /// The block that comes before the kernel's own. Leaves are computed there.
 const PROLOGUE: usize = 0;
@@ -37,6 +38,8 @@ struct Writer<'a> {
     vectors: Vectors,
     /// Whether work-items may wait for each other's writes to global memory.
     synchronizes: bool,
+    /// Cooperative matrices need Vulkan's own memory model, where each access says how it is shared.
+    model: MemoryModel,
     glsl: Word,
 
     blocks: Vec<Block>,
@@ -46,6 +49,8 @@ struct Writer<'a> {
     scope: usize,
     definitions: FxHashMap<Value, Definition>,
     parameters: FxHashMap<Value, Word>,
+    /// The matrix that each product has given.
+    products: FxHashMap<Value, Word>,
     /// The variable that says which of the kernel's blocks is next.
     next: Word,
 
@@ -74,12 +79,19 @@ pub(super) fn write(shader: &Shader, target: &Target, shape: Shape) -> Vec<u32> 
     let kernel = &shader.kernel;
     let cfg = Cfg::new(kernel);
     let aliases = Aliases::new(kernel, &cfg);
-    let mut out = Sections::new(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
+    let model = if multiplies_matrices(kernel) { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
+    let mut out = Sections::new(AddressingModel::PhysicalStorageBuffer64, model);
+    if model == MemoryModel::Vulkan {
+        [Capability::VulkanMemoryModel, Capability::VulkanMemoryModelDeviceScope]
+            .into_iter()
+            .for_each(|it| out.require(it));
+    }
     [Capability::Shader, Capability::PhysicalStorageBufferAddresses].into_iter().for_each(|it| out.require(it));
     let mut insts = cfg.order().iter().flat_map(|&block| &kernel[block].insts);
     let mut writer = Writer {
         glsl: out.import("GLSL.std.450"),
         out,
+        model,
         shader,
         target,
         kernel,
@@ -94,6 +106,7 @@ pub(super) fn write(shader: &Shader, target: &Target, shape: Shape) -> Vec<u32> 
         scope: 0,
         definitions: FxHashMap::default(),
         parameters: FxHashMap::default(),
+        products: FxHashMap::default(),
         next: 0,
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
@@ -136,6 +149,11 @@ impl Writer<'_> {
         };
         self.types.insert(ty, id);
         id
+    }
+
+    fn half_type(&mut self) -> Word {
+        self.out.require(Capability::Float16);
+        self.out.intern(Spv::TypeFloat, None, vec![16u32.into()])
     }
 
     fn vector_of(&mut self, ty: Type, count: usize) -> Word {

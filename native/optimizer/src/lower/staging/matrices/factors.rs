@@ -84,7 +84,7 @@ impl Factors {
         target.capabilities.matrix_units.filter(|units| match self.elements[0] {
             MatrixElement::Bf16 => units.bfloat16,
             MatrixElement::Tf32 => units.tf32,
-            _ => true,
+            left => left == self.elements[1] || units.mixed_bytes,
         })
     }
 

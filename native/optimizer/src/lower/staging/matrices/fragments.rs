@@ -182,8 +182,8 @@ impl Group<'_> {
     fn multiply(&self, ir: &mut Builder, round: Value, sums: &[Value]) -> Vec<Value> {
         let (product, mut sums) = (self.product, sums.to_vec());
         let unit = product.unit;
-        // NVIDIA's lanes read both steps with one load. Intel's would not have the registers.
-        let at_once = if unit.lanes() == 32 { STEPS } else { 1 };
+        // NVIDIA's lanes read both steps with one load. Others would not have the registers.
+        let at_once = if unit == MatrixUnit::Nvidia { STEPS } else { 1 };
         for first in (0..STEPS).step_by(at_once as usize) {
             let read = |step| self.sides.map(|side| self.read(ir, side, round, step));
             for [left, right] in Vec::from_iter((first..first + at_once).map(read)) {

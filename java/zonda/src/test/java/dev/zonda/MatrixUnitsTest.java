@@ -33,7 +33,15 @@ class MatrixUnitsTest {
 
     /** The first word is what the CPU poses with. Its engine then runs each instruction in its portable form. */
     @ParameterizedTest
-    @CsvSource({"nvidia, 8x8", "hopper, 16x8", "intel8, 4x2", "intel16, 8x2"})
+    @CsvSource({
+        "nvidia, 8x8",
+        "hopper, 16x8",
+        "intel8, 4x2",
+        "intel16, 8x2",
+        "rdna3, 4x4",
+        "rdna4, 2x8",
+        "lavapipe, 4x2"
+    })
     void withTheFragmentsOf(String unit, String tile) throws Exception {
         ChildJvm.run(
                 List.of(),
@@ -44,6 +52,19 @@ class MatrixUnitsTest {
                 Products.class.getName());
     }
 
+    /** The kinds that cooperative matrices take. It says whether the last kernel had those. */
+    static final class OnVulkan {
+        private OnVulkan() {}
+
+        public static void main(String[] arguments) {
+            Products products = new Products(Device.byId("vulkan"), 70, 41, 171, true);
+            products.bytes();
+            products.unsignedBytes();
+            products.halvesWithABiasAndAnActivation();
+            System.out.println("cooperative: " + products.latest.deviceCode().contains("CooperativeMatrixMulAdd"));
+        }
+    }
+
     static final class Products {
         private final Device device;
         private final int rows;
@@ -51,6 +72,7 @@ class MatrixUnitsTest {
         private final int depth;
         private final boolean hasUnits;
         private final Random random = new Random(1);
+        private Inspection latest;
 
         private interface Term {
             float at(int row, int column, int k);
@@ -77,6 +99,7 @@ class MatrixUnitsTest {
 
         void checkAll() {
             bytes();
+            unsignedBytes();
             unsignedBytesAndNibbles();
             signedTimesUnsignedBytes();
             halvesWithABiasAndAnActivation();
@@ -101,7 +124,8 @@ class MatrixUnitsTest {
         }
 
         private void launch(Device on, Kernel2D kernel) {
-            String schedule = on.inspect(rows, columns, kernel).schedule();
+            latest = on.inspect(rows, columns, kernel);
+            String schedule = latest.schedule();
             assertTrue(!hasUnits || schedule.contains("matrix="), schedule);
             on.forEach(rows, columns, kernel);
         }
@@ -135,6 +159,21 @@ class MatrixUnitsTest {
                 int sum = Integer.MAX_VALUE - i;
                 for (int k = 0; k < length; k++) {
                     sum += a[i * length + k] * b[k * n + j];
+                }
+                out[i * n + j] = sum;
+            });
+        }
+
+        private void unsignedBytes() {
+            int n = columns;
+            int length = depth;
+            byte[] a = randomBytes(rows * depth);
+            byte[] b = randomBytes(n * depth);
+            int[] out = new int[rows * n];
+            equalsTheJvm(out, (i, j) -> {
+                int sum = 0;
+                for (int k = 0; k < length; k++) {
+                    sum += (a[i * length + k] & 0xff) * (b[j * length + k] & 0xff);
                 }
                 out[i * n + j] = sum;
             });

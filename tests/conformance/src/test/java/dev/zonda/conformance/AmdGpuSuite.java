@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,23 +21,20 @@ class AmdGpuSuite {
     private static final int STEP = Boolean.getBoolean("zonda.stress.long") ? 1 : 12;
     private static final int SUB_GROUP_SIZE_MODE = 35;
     private static final int EXECUTION_MODE = 16;
+    private static final String SPILLS = "^Spilled VGPRs: [1-9]";
 
-    @TempDir
-    static Path folder;
-
-    @BeforeAll
-    static void buildTheStandIn() {
-        Command.of("cc", "-Wall", "-Werror", "-shared", "-fPIC", Places.PROJECT.resolve("idle_vulkan.c"))
-                .add("-DLOADER=\"" + Mesa.AMD.loader() + "\"", "-o", folder.resolve("idle.so"), "-ldl")
-                .run();
-    }
-
-    private static Command on(String family, Command java) {
-        return Mesa.AMD
-                .under(java)
-                .env("RADV_FORCE_FAMILY", family)
-                .property("zonda.vulkan.loader", folder.resolve("idle.so"))
-                .property("zonda.vulkan.pose", "idle");
+    /** The driver needs a newer C library than Debian 12's, so the JVM starts with that one. */
+    private static Command on(String gpu, String program, Object argument, String... settings) {
+        Path libraries = Places.tool("mesa-current/usr/lib/x86_64-linux-gnu");
+        Path jdk = Places.JAVA.getParent().resolveSibling("lib");
+        return Command.of(libraries.resolve("ld-linux-x86-64.so.2"), "--library-path", jdk + ":" + libraries)
+                .add("--preload", libraries.resolve("libamdgpu_noop_drm_shim.so"), Places.JAVA, List.of(settings))
+                .add("-Dzonda.vulkan.loader=" + libraries.resolve("libvulkan.so.1"), "-Dzonda.vulkan.pose=idle")
+                .add("-cp", Places.classPath(Places.API, Places.NATIVES, Places.PROGRAMS))
+                .add(Command.program(program), argument)
+                .env("VK_DRIVER_FILES", Places.tool("mesa-current/usr/share/vulkan/icd.d/radeon_icd.json"))
+                .env("AMDGPU_GPU_ID", gpu)
+                .env("ZONDA_CACHE=off MESA_SHADER_CACHE_DISABLE=true");
     }
 
     /** The modules were made for Intel's sub-groups, and are only compiled here. */
@@ -54,37 +50,44 @@ class AmdGpuSuite {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"navi21", "gfx1100"})
-    void itTakesTheKernelsOfTheSuite(String family, @TempDir Path copies) throws IOException {
+    @ValueSource(strings = {"navi21", "navi31"})
+    void itTakesTheKernelsOfTheSuite(String gpu, @TempDir Path copies) throws IOException {
         List<Path> modules = Places.gpuModules(true);
         List<String> chosen = new ArrayList<>();
         for (int index = 0; index < modules.size(); index += STEP) {
             chosen.add(withSubGroupsOf32(modules.get(index), copies).toString());
         }
-        on(family, Command.java(Command.program("CompileModules"), Files.write(copies.resolve("list"), chosen)))
+        on(gpu, "CompileModules", Files.write(copies.resolve("list"), chosen))
                 .run()
                 .has("tried " + chosen.size())
                 .lacks("refused ");
-        System.out.println(family + " takes " + chosen.size() + " modules");
+        System.out.println(gpu + " takes " + chosen.size() + " modules");
     }
 
     /** The device is not named, since a GPU that only Vulkan reaches is the default. */
-    private static List<String> spills(String family, Path modules) {
-        return on(family, Command.java(Command.program("ScheduledLoops"), modules))
-                .env("RADV_DEBUG=shaderstats")
+    @ParameterizedTest
+    @ValueSource(strings = {"navi21", "navi31"})
+    void noScheduleSpills(String gpu, @TempDir Path modules) {
+        Command.Output output =
+                on(gpu, "ScheduledLoops", modules).env("RADV_DEBUG=shaderstats").run();
+        assertEquals(
+                List.of(), output.has(" team=", " stage=", "Spilled VGPRs: 0").lines(SPILLS));
+    }
+
+    @Test
+    void theSpillsOfAHugeTileAreSeen(@TempDir Path modules) {
+        Command products = on("navi21", "NarrowProducts", modules, "-Dzonda.schedule=tile=16x8");
+        assertNotEquals(List.of(), products.env("RADV_DEBUG=shaderstats").run().lines(SPILLS));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"navi31", "gfx1201"})
+    void narrowProductsUseTheMatrixUnits(String gpu, @TempDir Path modules) {
+        Command.Output output = on(gpu, "NarrowProducts", modules)
+                .env("RADV_DEBUG=shaders,shaderstats")
                 .run()
-                .has(" team=", " stage=", "Spilled VGPRs: 0")
-                .lines("^Spilled VGPRs: [1-9]");
-    }
-
-    @Test
-    void noScheduleSpillsOnRdna2(@TempDir Path modules) {
-        assertEquals(List.of(), spills("navi21", modules));
-    }
-
-    /** This version of the compiler uses only half of that GPU's registers. */
-    @Test
-    void spillsAreSeenOnRdna3(@TempDir Path modules) {
-        assertNotEquals(List.of(), spills("gfx1100", modules));
+                .has("v_wmma_f32_16x16x16_f16", "v_wmma_i32_16x16x16_iu8");
+        assertEquals(2, output.lines("^(halves|bytes): .* matrix=").size());
+        assertEquals(List.of(), output.lines(SPILLS));
     }
 }

@@ -2,30 +2,27 @@ package dev.zonda.conformance;
 
 import java.nio.file.Path;
 
-/** Mesa's Vulkan drivers, which no other process sees. Lavapipe is the one that runs on the CPU. */
+/** Lavapipe, Mesa's Vulkan driver that runs on the CPU. No other process sees it. */
 enum Mesa {
     /** It keeps subnormal numbers, does not fuse multiply-adds, and cuts long loops short. */
-    LAVAPIPE_22("mesa-22/usr", "lib/x86_64-linux-gnu", "lvp"),
+    LAVAPIPE_22("mesa-22/usr", "lib/x86_64-linux-gnu"),
     /** It flushes subnormal numbers. */
-    LAVAPIPE_26("lavapipe-26", "lib", "lvp"),
-    AMD("mesa-22/usr", "lib/x86_64-linux-gnu", "radeon");
+    LAVAPIPE_26("lavapipe-26", "lib");
 
     private final String root;
     private final String libraries;
-    private final String driver;
 
-    Mesa(String root, String libraries, String driver) {
+    Mesa(String root, String libraries) {
         this.root = root;
         this.libraries = libraries;
-        this.driver = driver;
     }
 
-    Path loader() {
+    private Path loader() {
         return Places.tool(root + "/" + libraries + "/libvulkan.so.1");
     }
 
     Command under(Command java) {
-        Path description = Places.tool(root + "/share/vulkan/icd.d/" + driver + "_icd.x86_64.json");
+        Path description = Places.tool(root + "/share/vulkan/icd.d/lvp_icd.x86_64.json");
         // The driver's libraries are beside its loader, and may need a newer libstdc++ than the system's.
         return java.env("VK_DRIVER_FILES", description)
                 .env("LD_LIBRARY_PATH", loader().getParent())

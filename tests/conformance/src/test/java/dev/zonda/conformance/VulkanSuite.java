@@ -50,6 +50,23 @@ class VulkanSuite {
                 .counted("As an integrated GPU");
     }
 
+    private static Command.Output multiply(String pose) {
+        Command products = Command.of(Places.JAVA, "-XX:TieredStopAtLevel=1", "-cp", Places.BUNDLE + "/*")
+                .add("-Dzonda.vulkan.pose=" + pose, "-Dzonda.schedule=tile=4x2", "-Dzonda.tune.eagerly=true")
+                .add("dev.zonda.MatrixUnitsTest$OnVulkan");
+        return silent(Mesa.LAVAPIPE_26, products);
+    }
+
+    @Test
+    void narrowProductsUseCooperativeMatrices() {
+        multiply("matrices").has("cooperative: true").lacks("are not as Zonda expects");
+    }
+
+    @Test
+    void cooperativeMatricesInOtherPlacesAreLeftUnused() {
+        multiply("misplaced").has("cooperative: false", "are not as Zonda expects");
+    }
+
     @Test
     void aSoftwareDeviceIsListedButNeverChosen() {
         Mesa.LAVAPIPE_26

@@ -2,13 +2,16 @@
 //!
 //! Most drivers fuse multiply-adds, and many keep subnormal numbers. Making up for either in software is slow.
 
+mod products;
+
 use std::sync::atomic::AtomicBool;
 
 use zonda_engine::{Kernel as _, Launch, Result, Stream};
 use zonda_ir::eval::float_bits;
-use zonda_ir::{BinaryOp, Builder, Conversion, Kernel, Op, Predicate, Type, UnaryOp, Value};
+use zonda_ir::{BinaryOp, Builder, Conversion, Kernel, MatrixUnit, Op, Predicate, Type, UnaryOp, Value};
 use zonda_math::{Floats, Hardware};
 
+pub use self::products::with_matrices;
 use crate::abilities::poses_as;
 use crate::gpu::Gpu;
 use crate::memory::Block;
@@ -29,6 +32,12 @@ struct Probe {
 type Answer = (usize, u64);
 
 impl Probe {
+    fn new() -> Probe {
+        let mut kernel = Kernel::new("probe");
+        kernel.add_argument("table", Type::GLOBAL_PTR);
+        Probe { kernel, table: Vec::new() }
+    }
+
     fn cell(&mut self, bits: u64) -> Value {
         let table = self.kernel.leaf(Op::Argument { index: 0, offset: 0 }, Type::GLOBAL_PTR);
         self.table.push(bits);
@@ -99,15 +108,16 @@ impl Probe {
     }
 
     /// Gives the table afterwards.
-    fn run(self, gpu: &'static Gpu) -> Result<Vec<u64>> {
+    fn run(self, gpu: &'static Gpu, matrix_unit: Option<MatrixUnit>) -> Result<Vec<u64>> {
         // Each operation is written as it is.
         let trusted = Floats { keeps_subnormals: true, fuses: true };
         let hardware = Hardware { single: trusted, double: trusted, converts_halves: false };
-        let target = Box::leak(Box::new(Target { hardware, ..gpu.abilities.target.clone() }));
+        let target = Box::leak(Box::new(Target { hardware, matrix_unit, ..gpu.abilities.target.clone() }));
         let (kernel, table) =
             (VulkanKernel::new(gpu, target, self.kernel)?, Block::holding(gpu, bytemuck::cast_slice(&self.table))?);
         let (arguments, cancel) = (&(table.pointer() as u64).to_le_bytes(), &AtomicBool::new(false));
-        let launch = Launch { group_size: [1; 3], group_count: [1; 3], arguments, local_bytes: 0, cancel };
+        let group_size = [matrix_unit.map_or(1, MatrixUnit::lanes), 1, 1];
+        let launch = Launch { group_size, group_count: [1; 3], arguments, local_bytes: 0, cancel };
         let mut stream = VulkanStream::new(gpu)?;
         // SAFETY: the kernel stays within the table, which is host memory and outlives the stream.
         unsafe {
@@ -123,14 +133,13 @@ pub fn find_target(gpu: &'static Gpu) -> Result<Target> {
         (target.hardware.single.fuses, target.hardware.double.fuses) = (true, true);
         return Ok(target);
     }
-    let mut probe = Probe { kernel: Kernel::new("probe"), table: Vec::new() };
-    probe.kernel.add_argument("table", Type::GLOBAL_PTR);
+    let mut probe = Probe::new();
     let types = [Type::F32, Type::F64].into_iter().filter(|&ty| ty == Type::F32 || properties.fp64);
     let questions =
         Vec::from_iter(types.map(|ty| (probe.ask_about_fusing(ty), probe.ask_about_subnormals(ty, properties.fp64))));
     let loops = properties.software.then(|| probe.ask_about_loops());
 
-    let table = probe.run(gpu)?;
+    let table = probe.run(gpu, None)?;
     let is_right = |&(place, bits): &Answer| table[place] == bits;
     let Hardware { single, double, .. } = &mut target.hardware;
     for (floats, (fusing, subnormals)) in [single, double].into_iter().zip(questions) {
