@@ -44,7 +44,7 @@ from_pip() {
     python3 -m pip install --quiet --disable-pip-version-check --no-warn-script-location --no-cache-dir \
         --ignore-installed --root "$into/root" --prefix / "$@"
     # Debian's pip adds "local" to the prefix.
-    mv "$(dirname "$(find "$into/root" -maxdepth 2 -name include)")"/* "$into"
+    mv "$(dirname "$(find "$into/root" -maxdepth 2 -name lib)")"/* "$into"
     rm -r "$into/root"
 }
 
@@ -88,6 +88,14 @@ debian_mesa() {
     sed -i "s|\"/usr/lib|\"$into/usr/lib|" "$into"/usr/share/vulkan/icd.d/*.json
 }
 
+# oneMKL's domains must lie in one folder. Hard links make that, and leave the first to test a oneMKL with only BLAS.
+all_of_onemkl() {
+    local blas=$cache/oneapi-2026 update
+    update=$(awk '/define __INTEL_MKL_UPDATE__/ { print $3 }' "$blas/include/mkl_version.h")
+    from_pip --no-deps onemkl-sycl-{dft,lapack,sparse}"==2026.$update.*"
+    cp --archive --link "$blas"/{include,lib} "$into"
+}
+
 # Debian 12's headers are older than our bindings.
 once level-zero-headers from_debian trixie amd64 libze-dev
 once aarch64-jre-17 from_debian bookworm arm64 openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g
@@ -108,4 +116,5 @@ once windows-jdk-21 windows_jdk
 once pocl-7.1 from_conda pocl-cpu=7.1
 once oneapi-2026 from_pip 'intel-opencl-rt==2026.*' 'intel-sycl-rt==2026.*' \
     'onemkl-sycl-blas==2026.*' 'onemkl-sycl-include==2026.*' 'mkl-include==2026.*'
+once onemkl-2026 all_of_onemkl
 [ "${1:-}" != platforms ] || once musl-jre-17 musl_jre

@@ -19,13 +19,15 @@ pub fn device(handle: jint) -> Result<&'static Device> {
 exports! {
     "dev.zonda.internal.NativeLibrary";
 
-    fn start<'local>(env, onemkl_shim: JByteArray<'local>) -> () {
+    fn start_runtime<'local>(env) -> () {
         // The `jni` crate looks for this class when an allocation first fails. That allocates, so it would never end.
         JOutOfMemoryError::lookup_class(env, &LoaderContext::None)?;
         zonda_capture::start()?;
-        if !onemkl_shim.is_null() {
-            zonda_libraries::provide_onemkl_shim(env.convert_byte_array(&onemkl_shim)?);
-        }
+        Ok(())
+    }
+
+    fn provide_shim<'local>(env, domain: JString<'local>, file: JByteArray<'local>) -> () {
+        zonda_libraries::provide_onemkl_shim(domain.try_to_string(env)?, env.convert_byte_array(&file)?);
         Ok(())
     }
 

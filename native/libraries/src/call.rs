@@ -147,6 +147,7 @@ pub struct Fft {
 }
 
 /// LAPACK's routines, which work in place on `a`. Each is followed by its other operands. A vector is a column.
+#[repr(i32)]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Factoring {
     /// `getrf`: the pivots, as `I64`s from 1.

@@ -66,12 +66,22 @@ public final class NativeLibrary {
 
     /** Comes after the settings have been passed on. */
     static void start() {
-        start(find(version() + "/" + System.mapLibraryName("zonda_onemkl"))
-                .map(NativeLibrary::read)
-                .orElse(null));
+        startRuntime();
+        if (offerShim("blas")) {
+            List.of("dft", "lapack", "sparse").forEach(NativeLibrary::offerShim);
+        }
     }
 
-    private static native void start(byte[] oneMklShim);
+    /** Says whether the class path has the shim for this domain of oneMKL. */
+    private static boolean offerShim(String domain) {
+        Optional<URL> shim = find(version() + "/" + System.mapLibraryName("zonda_onemkl_" + domain));
+        shim.ifPresent(file -> provideShim(domain, read(file)));
+        return shim.isPresent();
+    }
+
+    private static native void startRuntime();
+
+    private static native void provideShim(String domain, byte[] file);
 
     /** Gives the rows of {@link Facts}. */
     static native long[] facts();

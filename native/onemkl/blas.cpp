@@ -1,13 +1,10 @@
-// oneMKL's BLAS behind a C interface, on a queue that Zonda owns. No exception gets past it.
-
-#include <cstdint>
-#include <exception>
-#include <string>
+// oneMKL's BLAS, and SYCL's view of the contexts and queues that all the shims use.
 
 #include <oneapi/mkl/blas.hpp>
 #include <sycl/backend/opencl.hpp>
 #include <sycl/ext/oneapi/backend/level_zero.hpp>
-#include <sycl/sycl.hpp>
+
+#include "shim.hpp"
 
 namespace {
 
@@ -15,18 +12,8 @@ namespace blas = oneapi::mkl::blas::column_major;
 using oneapi::mkl::transpose;
 using oneapi::mkl::blas::compute_mode;
 
-// These four repeat native/libraries/src/column_major.rs and call.rs.
+// These two repeat native/libraries/src/column_major.rs.
 enum class Routine : std::int32_t { gemm, gemv, axpy, dot, nrm2 };
-enum class Element : std::int32_t { f16, f32, f64, bf16 };
-
-struct Operand {
-  void* address;
-  std::int64_t batch_stride;
-  std::int32_t leading;
-  bool transposed;
-
-  transpose way() const { return transposed ? transpose::trans : transpose::nontrans; }
-};
 
 struct Call {
   Routine routine;
@@ -38,6 +25,8 @@ struct Call {
 };
 static_assert(sizeof(Call) == 120);
 
+transpose way(const Operand& it) { return it.transposed ? transpose::trans : transpose::nontrans; }
+
 template <typename In, typename Out, typename Scalar>
 void gemm(sycl::queue& queue, const Call& call) {
   auto a = static_cast<const In*>(call.a.address), b = static_cast<const In*>(call.b.address);
@@ -45,10 +34,10 @@ void gemm(sycl::queue& queue, const Call& call) {
   auto alpha = static_cast<Scalar>(call.alpha), beta = static_cast<Scalar>(call.beta);
   auto mode = call.tf32 ? compute_mode::float_to_tf32 | compute_mode::standard : compute_mode::standard;
   if (call.batch == 1) {
-    blas::gemm(queue, call.a.way(), call.b.way(), call.m, call.n, call.k, alpha, a, call.a.leading, b, call.b.leading,
+    blas::gemm(queue, way(call.a), way(call.b), call.m, call.n, call.k, alpha, a, call.a.leading, b, call.b.leading,
                beta, c, call.c.leading, mode);
   } else {
-    blas::gemm_batch(queue, call.a.way(), call.b.way(), call.m, call.n, call.k, alpha, a, call.a.leading,
+    blas::gemm_batch(queue, way(call.a), way(call.b), call.m, call.n, call.k, alpha, a, call.a.leading,
                      call.a.batch_stride, b, call.b.leading, call.b.batch_stride, beta, c, call.c.leading,
                      call.c.batch_stride, call.batch, mode);
   }
@@ -64,7 +53,7 @@ void run(sycl::queue& queue, const Call& call) {
       gemm<T, T, T>(queue, call);
       break;
     case Routine::gemv:
-      blas::gemv(queue, call.a.way(), call.m, call.n, alpha, a, call.a.leading, b, call.b.leading, beta, c,
+      blas::gemv(queue, way(call.a), call.m, call.n, alpha, a, call.a.leading, b, call.b.leading, beta, c,
                  call.c.leading);
       break;
     case Routine::axpy:
@@ -79,21 +68,6 @@ void run(sycl::queue& queue, const Call& call) {
   }
 }
 
-// Gives null, or a message that lasts until this thread's next failure.
-template <typename Body>
-const char* contained(Body body) noexcept {
-  static thread_local std::string message;
-  try {
-    body();
-    return nullptr;
-  } catch (const std::exception& error) {
-    message = error.what();
-  } catch (...) {
-    message = "an unknown exception";
-  }
-  return message.c_str();
-}
-
 // SYCL's own handler for the failures of finished work ends the process.
 void rethrow(sycl::exception_list errors) {
   for (const auto& error : errors) {
@@ -106,8 +80,6 @@ constexpr auto level_zero = sycl::backend::ext_oneapi_level_zero;
 constexpr auto keep = sycl::ext::oneapi::level_zero::ownership::keep;
 
 }  // namespace
-
-#define EXPORT extern "C" __attribute__((visibility("default")))
 
 // `context` and `device` are OpenCL's or Level Zero's. The result lasts as long as the process.
 EXPORT const char* zonda_onemkl_context(bool is_opencl, void* context, void* device, sycl::context** made) {
@@ -142,7 +114,7 @@ EXPORT const char* zonda_onemkl_release(sycl::queue* queue) {
   return contained([&] { delete queue; });
 }
 
-// Halves and bfloat16s are multiplied into floats.
+// Halves and bfloat16s are multiplied into floats, and bytes into ints.
 EXPORT const char* zonda_onemkl_call(sycl::queue* queue, const Call* call, bool wait) {
   return contained([&] {
     switch (call->input) {
@@ -151,6 +123,9 @@ EXPORT const char* zonda_onemkl_call(sycl::queue* queue, const Call* call, bool 
         break;
       case Element::bf16:
         gemm<oneapi::mkl::bfloat16, float, float>(*queue, *call);
+        break;
+      case Element::i8:
+        gemm<std::int8_t, std::int32_t, float>(*queue, *call);
         break;
       case Element::f32:
         run<float>(*queue, *call);
