@@ -54,7 +54,7 @@ val suites = listOf(
     suite("amdGpu", "Gives modules to AMD's Vulkan compiler, without hardware.", "loader"),
     suite("foreignSpirv", "Runs OpenCL C, compiled by clang, on every device."),
     suite("foreignSpirvMesa22", "Runs the same on the older of Mesa's software drivers."),
-    suite("scipy", "Compares transforms, algebra and files with NumPy, SciPy and the safetensors package."),
+    suite("scipy", "Compares transforms, algebra and files with NumPy, SciPy and the safetensors package.", shim),
     suite("doctor", "Shows the doctor broken installations."),
     suite("wine", "Runs the suite on a Windows JDK under Wine.", bundle, "$trial-windows-x86_64"),
     suite("linux", "Runs the aarch64 jar under QEMU, and the loader on awkward mounts.", "$trial-linux-aarch64", "$trial-linux-x86_64"),

@@ -46,7 +46,8 @@ def transforms(real: type[Any]) -> Cases:
         x = normal(*shape) + 1j * normal(*shape)
         yield "fft", {"x": x.astype(np.result_type(real, np.complex64)), "axes": np.array(axes)}
         yield "rfft", {"x": x.real.astype(real), "axes": np.array(axes)}
-    yield "rfft", {"x": with_nan(normal(3, 15)).astype(real), "axes": np.array([1])}
+    # Twice, since ScipyCases makes a view of one case in five, and no library takes that.
+    yield from 2 * [("rfft", {"x": with_nan(normal(3, 15)).astype(real), "axes": np.array([1])})]
 
 
 def dense(real: type[Any]) -> Cases:
@@ -118,11 +119,11 @@ def near(actual: Array, expected: Array, roundings: float, scale: float | None =
     np.testing.assert_allclose(actual, expected, rtol=0, atol=roundings * float(np.finfo(actual.dtype).eps) * size)
 
 
-def gives(a: Array, *factors: Array) -> None:
+def gives(a: Array, *factors: Array, scale: float | None = None) -> None:
     product = factors[0].astype(np.float64)
     for factor in factors[1:]:
         product = product @ factor
-    near(product.astype(a.dtype), a, 8 * np.sqrt(sum(a.shape[-2:])))
+    near(product.astype(a.dtype), a, 8 * np.sqrt(sum(a.shape[-2:])), scale)
 
 
 def orthonormal(q: Array) -> None:
@@ -192,7 +193,10 @@ def check_svd(given: Arrays, got: Arrays) -> None:
 def check_eigh(given: Arrays, got: Arrays) -> None:
     a, vectors = given["a"], got["vectors"]
     near(got["values"], np.linalg.eigvalsh(a.astype(np.float64)), 16 + 4 * np.sqrt(a.shape[-1]))
-    gives(np.tril(a) + np.tril(a, -1).swapaxes(-1, -2), vectors, diagonal(got["values"]), vectors.swapaxes(-1, -2))
+    whole = np.tril(a) + np.tril(a, -1).swapaxes(-1, -2)
+    # LAPACK's error grows with the norm, which in a matrix of low rank is far above any element.
+    scale = max(np.abs(whole).max(initial=0), np.abs(got["values"]).max(initial=0) / 16)
+    gives(whole, vectors, diagonal(got["values"]), vectors.swapaxes(-1, -2), scale=float(scale))
     orthonormal(vectors)
 
 

@@ -16,8 +16,10 @@ import dev.zonda.internal.tensor.Views;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -45,11 +47,21 @@ public final class ScipyCases {
                 if (number % 5 == 0) {
                     given.replaceAll((name, tensor) -> strided(tensor));
                 }
+                System.out.println("case " + operation + " " + describe(given));
                 TensorFile.save(result, run(operation, given));
             } catch (RuntimeException failure) {
                 throw new IllegalStateException(file.toString(), failure);
             }
         }
+    }
+
+    /** What decides whether a library takes a case: the shapes of its inputs, and which are views. */
+    private static String describe(Map<String, Tensor> given) {
+        return Stream.of("a", "b", "values", "x")
+                .filter(given::containsKey)
+                .map(given::get)
+                .map(it -> Arrays.toString(it.shape()) + (it.isContiguous() ? "" : " strided"))
+                .collect(Collectors.joining(" "));
     }
 
     /** The same elements, with the axes the other way round in memory. */
@@ -70,8 +82,10 @@ public final class ScipyCases {
             case "rfft" -> {
                 Tensor spectrum = Fft.forwardReal(x, axes);
                 Tensor turned = Tensors.view(spectrum, Views.slice(Tensors.layout(spectrum), -1, 1, -1, -1));
+                // No library takes a view.
+                Tensor packed = x.isContiguous() ? Fusion.copy(turned) : turned;
                 yield Map.of(
-                        "forward", spectrum, "inverse", Fft.inverseReal(turned, x.size(axes[axes.length - 1]), axes));
+                        "forward", spectrum, "inverse", Fft.inverseReal(packed, x.size(axes[axes.length - 1]), axes));
             }
             case "solve" -> Map.of("x", Linalg.solve(a, b));
             case "inverse" -> Map.of("x", Linalg.inverse(a));

@@ -39,6 +39,13 @@ final class Command {
                 .add(words);
     }
 
+    /** The same with oneMKL, in all its domains. */
+    static Command javaWithOneMkl(Object... words) {
+        return of(Places.JAVA, "-cp", Places.classPath(Places.API, Places.NATIVES, Places.PROGRAMS, Places.SHIM))
+                .add(words)
+                .env("MKLROOT", Places.tool("onemkl-2026"));
+    }
+
     /** The JUnit suite's classes that match, on one device, with more jars. */
     static Command suite(String classes, String device, Path... jars) {
         String bundle = Places.classPath(jars) + File.pathSeparator + Places.PROGRAMS + File.pathSeparator

@@ -141,16 +141,34 @@ class IntelGpuSuite {
     @ParameterizedTest
     @EnumSource(names = {"TGLLP", "DG2"})
     void oneMklRunsWithoutError(Gpu gpu) {
-        on(
-                        gpu,
-                        Command.of(
-                                Places.JAVA,
-                                "-cp",
-                                Places.classPath(Places.API, Places.NATIVES, Places.PROGRAMS, Places.SHIM),
-                                Command.program("Tour")))
+        on(gpu, Command.javaWithOneMkl(Command.program("Tour")))
                 .property("zonda.levelzero.loader", Places.tool("level-zero-1.29/lib"))
-                .env("MKLROOT", Places.tool("oneapi-2026"))
                 .run()
                 .has("Gemm by onemkl");
+    }
+
+    @Test
+    void thisLevelZeroIsTooOldForMoreOfOneMklThanBlas() {
+        Command.Output calls = on(Gpu.DG2, Command.javaWithOneMkl(Command.program("LibraryCalls"), "fft|lu|bytes"))
+                .property("zonda.levelzero.loader", Places.tool("level-zero-1.29/lib"))
+                .run()
+                .has("fft by built-in", "lu by built-in", "bytes by built-in", "a wrong result in a trial");
+        assertEquals(2, calls.lines("needs a driver with Level Zero 1.6").size(), calls::toString);
+    }
+
+    /** The driver accepts the trials and computes nothing. */
+    @Test
+    void oneMklIsPassedOverWhereItsResultsAreWrong() throws IOException {
+        Files.copy(Path.of("/etc/OpenCL/vendors/intel.icd"), folder.resolve("intel.icd"));
+        Command.Output calls = Command.javaWithOneMkl(Command.program("LibraryCalls"), "fft|lu|bytes")
+                .env(Gpu.DG2.variables)
+                .in(folder)
+                .env("OCL_ICD_VENDORS", folder)
+                // SYCL starts Level Zero too, and can crash in Debian's old loader.
+                .env("LD_PRELOAD", Places.tool("level-zero-1.29/lib/libze_loader.so.1"))
+                .property("zonda.device", "opencl:0")
+                .run()
+                .has("fft by built-in", "lu by built-in", "bytes by built-in");
+        assertEquals(3, calls.lines("a wrong result in a trial").size(), calls::toString);
     }
 }
