@@ -8,6 +8,7 @@ use rustfft::{FftDirection, FftNum, FftPlanner};
 use zonda_ze::{CommandList, Order};
 
 use super::Number;
+use super::real_fourier::RealPlans;
 use crate::provider::Library;
 use crate::recent::Recent;
 use crate::{Call, Element, Fft, Signal};
@@ -15,7 +16,7 @@ use crate::{Call, Element, Fft, Signal};
 /// The crate does each transform on one thread. Beyond this, the built-in kernels are faster, since they use them all.
 const LONGEST: usize = 1 << 18;
 /// About how many numbers a thread takes at a time.
-const PIECE: usize = 1 << 13;
+pub(super) const PIECE: usize = 1 << 13;
 /// So many columns are gathered together, so that whole cache lines are used.
 const COLUMNS: usize = 8;
 
@@ -26,17 +27,24 @@ type Plans<T> = Recent<(usize, FftDirection), Arc<dyn rustfft::Fft<T>>>;
 pub struct RustFft {
     floats: Plans<f32>,
     doubles: Plans<f64>,
+    real_floats: RealPlans<f32>,
+    real_doubles: RealPlans<f64>,
 }
 
 impl Library for RustFft {
     fn supports(&self, call: &Call) -> bool {
-        matches!(call, Call::Fft(Fft { real: false, signal: Signal { rank: 1, sizes: [1..=LONGEST, ..], .. }, .. }))
+        let Call::Fft(Fft { real, signal: Signal { rank: 1, sizes: [1..=LONGEST, ..], inner, .. }, .. }) = *call else {
+            return false;
+        };
+        !real || inner == 1
     }
 
     unsafe fn append(self: Arc<Self>, list: &mut CommandList, &call: &Call, order: Order<'_>) -> zonda_ze::Result<()> {
         // SAFETY: the caller vouches for the operands, which on this engine are host memory.
         unsafe {
             list.append_callback(false, order, move |_| match call {
+                Call::Fft(fft) if fft.real && fft.element == Element::F32 => self.real_floats.transform(&fft),
+                Call::Fft(fft) if fft.real => self.real_doubles.transform(&fft),
                 Call::Fft(fft) if fft.element == Element::F32 => transform(&self.floats, &fft),
                 Call::Fft(fft) => transform(&self.doubles, &fft),
                 _ => Err(format!("rustfft cannot do {call:?}")),

@@ -2,6 +2,7 @@
 
 mod fourier;
 mod product;
+mod real_fourier;
 mod spectral;
 mod vectors;
 

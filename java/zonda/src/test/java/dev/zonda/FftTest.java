@@ -129,6 +129,9 @@ class FftTest {
         Device device = Device.byId("cpu");
         FloatTensor x = FloatTensor.zeros(device, 4, 2);
         assertEquals("rustfft", device.providerOf(Fft.of(Fft.Kind.FORWARD, x, x.copy())));
+        FloatTensor reals = FloatTensor.zeros(device, 6);
+        assertEquals("rustfft", device.providerOf(Fft.of(Fft.Kind.FORWARD_REAL, reals, x)));
+        assertEquals("rustfft", device.providerOf(Fft.of(Fft.Kind.INVERSE_REAL, x, reals)));
         Expect.refusal("forwardReal", () -> Fft.forward(x.reshape(8)));
         Expect.refusal("no axis 1", () -> Fft.forward(x, 1));
         Expect.refusal("twice", () -> Fft.forward(x, 0, -1));

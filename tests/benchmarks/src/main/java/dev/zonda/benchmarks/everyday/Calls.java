@@ -30,6 +30,11 @@ final class Calls {
                 Fft.of(Fft.Kind.FORWARD, Data.signed(device, 1, shape), FloatTensor.zeros(device, shape), axes));
     }
 
+    static Job realFft(Device device, int[] sizes) {
+        FloatTensor spectrum = FloatTensor.zeros(device, sizes[0], sizes[1] / 2 + 1, 2);
+        return Job.call(device, Fft.of(Fft.Kind.FORWARD_REAL, Data.signed(device, 1, sizes), spectrum, 1));
+    }
+
     /** In floats, two solutions with a random matrix would differ too much to be compared. */
     static Job solve(Device device, int[] sizes) {
         int n = sizes[0];

@@ -59,6 +59,7 @@ final class Catalogue {
         addBoth("fft_long", "fft", "4x16777216", "1x4194304", Calls::fft);
         addBoth("fft_awkward", "fft", "100000x1000", "4000x1000", Calls::fft);
         addBoth("fft_2d", "fft", "4x4096x4096", "1x2048x2048", Calls::fft);
+        addBoth("fft_real", "real_fft", "65536x4096", "2048x4096", Calls::realFft);
         addBoth("solve", "solve", "4096", "2048", Calls::solve);
         addBoth("sparse_product", "sparse", "1000003x65536", "100003x16384", Irregular::sparseProduct);
         // Rows, their length, and how many are kept.

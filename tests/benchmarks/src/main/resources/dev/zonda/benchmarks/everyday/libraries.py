@@ -48,6 +48,15 @@ class AllProblems(Problems):
         transform = partial(scipy.fft.fftn, axes=axes, workers=torch.get_num_threads())
         return only("SciPy", lambda x: torch.view_as_real(torch.from_numpy(transform(x.numpy()))), x)
 
+    def real_fft(self, rows: int, columns: int) -> Problem:
+        x = self.signed(1, rows, columns)
+        if self.device == "cuda":
+            return only("cuFFT", lambda x: torch.view_as_real(torch.fft.rfft(x)), x)
+        import scipy.fft
+
+        transform = partial(scipy.fft.rfft, workers=torch.get_num_threads())
+        return only("SciPy", lambda x: torch.view_as_real(torch.from_numpy(transform(x.numpy()))), x)
+
     def solve(self, n: int) -> Problem:
         inputs = self.signed(1, n, n).double(), self.signed(2, n).double()
         if self.device == "cuda":
