@@ -57,6 +57,8 @@ pub fn open(device: &Device) -> Opened {
     if profile.vendor_id != INTEL {
         return Err("oneMKL runs only on Intel's drivers".to_owned());
     }
+    // SYCL starts Level Zero even for OpenCL's devices, and crashes in the loader 1.8 if it is the first to do so.
+    ze::loader::get();
     let shim = BLAS.as_ref()?;
     let driver = if device.driver().engine().is_none() {
         Driver::LevelZero(Contexts::default())

@@ -134,9 +134,12 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
         x * y * staging.registers() <= device.registers / 3 && (x * y) as usize * size <= MAX_STAGED && x * y <= busy
     };
     let tile = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].into_iter().find(fits)?;
-    // One group then has all of a unit's registers, and loads a quarter less from local memory.
-    let is_simple =
-        staging.registers() == 1 && staging.consuming.len() <= 2 && 128 * staging.size_outside() <= MAX_STAGED;
+    // One group then has all of a unit's registers, and loads a quarter less from local memory. AMD's compiler regroups
+    // sums of ints, and has no registers left for that.
+    let is_simple = staging.registers() == 1
+        && staging.carries_floats()
+        && staging.consuming.len() <= 2
+        && 128 * staging.size_outside() <= MAX_STAGED;
     if tile == [8, 8]
         && is_simple
         && scale.fills_wide_blocks

@@ -139,6 +139,10 @@ impl Staging {
         self.turn.carried.iter().map(|pair| self.body.kernel.ty(pair[0]).bytes().div_ceil(4)).sum()
     }
 
+    pub fn carries_floats(&self) -> bool {
+        self.turn.carried.iter().all(|pair| self.body.kernel.ty(pair[0]).is_float())
+    }
+
     /// Of the code that is written once for each iteration of a tile, outside the loop.
     pub fn size_outside(&self) -> usize {
         self.before.steps.len() + self.after.iter().map(|&block| self.body.kernel[block].insts.len()).sum::<usize>()

@@ -20,7 +20,7 @@ public final class NarrowProducts {
 
     public static void main(String[] arguments) throws IOException {
         Device device = Device.current().with(KernelOption.FAST_MATH);
-        int side = 1024;
+        int side = Integer.getInteger("side", 1024);
         FloatTensor floats = FloatTensor.zeros(device, side, side);
         IntTensor ints = IntTensor.zeros(device, side, side);
         HalfTensor halves = floats.toHalf();

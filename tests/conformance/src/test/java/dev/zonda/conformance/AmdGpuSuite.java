@@ -74,10 +74,15 @@ class AmdGpuSuite {
                 List.of(), output.has(" team=", " stage=", "Spilled VGPRs: 0").lines(SPILLS));
     }
 
+    private static List<String> spillsOfProducts(Path modules, String setting) {
+        Command products = on("navi21", "NarrowProducts", modules, setting);
+        return products.env("RADV_DEBUG=shaderstats").run().has(" stage=").lines(SPILLS);
+    }
+
     @Test
-    void theSpillsOfAHugeTileAreSeen(@TempDir Path modules) {
-        Command products = on("navi21", "NarrowProducts", modules, "-Dzonda.schedule=tile=16x8");
-        assertNotEquals(List.of(), products.env("RADV_DEBUG=shaderstats").run().lines(SPILLS));
+    void largeProductsSpillOnlyInATileThatIsForced(@TempDir Path modules) {
+        assertEquals(List.of(), spillsOfProducts(modules, "-Dside=4096"));
+        assertNotEquals(List.of(), spillsOfProducts(modules, "-Dzonda.schedule=tile=16x8"));
     }
 
     @ParameterizedTest

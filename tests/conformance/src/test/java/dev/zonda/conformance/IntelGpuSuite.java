@@ -156,7 +156,7 @@ class IntelGpuSuite {
         assertEquals(2, calls.lines("needs a driver with Level Zero 1.6").size(), calls::toString);
     }
 
-    /** The driver accepts the trials and computes nothing. */
+    /** The driver accepts the trials and computes nothing. SYCL also meets Debian's old loader of Level Zero here. */
     @Test
     void oneMklIsPassedOverWhereItsResultsAreWrong() throws IOException {
         Files.copy(Path.of("/etc/OpenCL/vendors/intel.icd"), folder.resolve("intel.icd"));
@@ -164,8 +164,6 @@ class IntelGpuSuite {
                 .env(Gpu.DG2.variables)
                 .in(folder)
                 .env("OCL_ICD_VENDORS", folder)
-                // SYCL starts Level Zero too, and can crash in Debian's old loader.
-                .env("LD_PRELOAD", Places.tool("level-zero-1.29/lib/libze_loader.so.1"))
                 .property("zonda.device", "opencl:0")
                 .run()
                 .has("fft by built-in", "lu by built-in", "bytes by built-in");
