@@ -3,7 +3,8 @@
 //! Generated code runs the work-items of one box: a group, or any part of the range where groups make no difference.
 //! It takes one pointer, to its thread's scratch memory, which holds in turn: a [`Context`], room for single lanes to
 //! be worked on, the arguments, the kernel's local memory, a frame for each vector of work-items that is under way,
-//! and the local memory of the arguments. Registers may be spilled to the memory just below it.
+//! the local memory of the arguments, and room for a vector to overrun that. Registers may be spilled to the memory
+//! just below it.
 
 /// On Windows too, x86-64 code follows the System V convention, and Rust saves what Windows asks for around the call.
 #[cfg(target_arch = "x86_64")]

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use zonda_engine::{Error, Kernel, KernelInfo, Launch, NativeStream, Result};
 
-use crate::abi::{ARGUMENTS_OFFSET, Context, MAX_WIDTH, status};
+use crate::abi::{ARGUMENTS_OFFSET, Context, MAX_WIDTH, SLOT_BYTES, status};
 use crate::code::Code;
 use crate::isa::Generator;
 use crate::pool::{self, Pace, Share};
@@ -193,7 +193,7 @@ impl CpuKernel {
         };
         let frames_end = self.layout.frames_offset as usize + frames as usize * compiled.frame_bytes as usize;
         let spill_bytes = compiled.code.spill_bytes as usize;
-        let bytes = spill_bytes + frames_end + launch.local_bytes as usize;
+        let bytes = spill_bytes + frames_end + launch.local_bytes as usize + SLOT_BYTES as usize;
         SCRATCH.with_borrow_mut(|kept| {
             let mut large = Memory::default();
             let scratch = if bytes > KEPT_SCRATCH_BYTES { &mut large } else { kept }.reserve(bytes);

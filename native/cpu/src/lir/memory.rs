@@ -100,8 +100,13 @@ impl Builder {
                 whole(builder, one, Ty::scalar(ty.lane), stored.map(|_| value))
             })
         };
-        if access.volatile || (lane_index.is_some() && !self.generator.scatters(access.bytes, stored.is_some())) {
+        if access.volatile {
             return by_lane(self);
+        }
+        if let Some(index) = lane_index.filter(|_| !self.generator.scatters(access.bytes, stored.is_some())) {
+            let Some(mask) = access.mask.filter(|_| stored.is_none() && !self.is_cold()) else { return by_lane(self) };
+            let all = self.all(mask);
+            return self.usually(&[all], |builder| builder.load_every_lane(access, index, ty), by_lane);
         }
         let index = match lane_index {
             Some(index) if access.bytes == 8 && self.generator != Generator::Cranelift => {
@@ -122,6 +127,21 @@ impl Builder {
             |builder| whole(builder, Access { mask: None, ..access }, ty, stored),
             |builder| if masks { whole(builder, access, ty, stored) } else { by_lane(builder) },
         )
+    }
+
+    /// A gather of all lanes, with no loop.
+    fn load_every_lane(&mut self, access: Access, index: Var, ty: Ty) -> Var {
+        let index_lane = self.ty(index).lane;
+        let (results, indices) = (self.slot(0, ty.lane), self.slot(1, index_lane));
+        self.effect(Op::Store(indices, index));
+        for lane in 0..self.width() as i32 {
+            let within = |slot: Access| Access { offset: slot.offset + lane * i32::from(slot.bytes), ..slot };
+            let index = self.load(within(indices), Ty::scalar(index_lane));
+            let index = Some(self.convert(Conversion::SExt, index, Type::I64));
+            let value = self.load(Access { index, ..access }, Ty::scalar(ty.lane));
+            self.store(within(results), value);
+        }
+        self.emit(Op::Load(results), ty)
     }
 
     /// The address of an access: a vector where its index is one.

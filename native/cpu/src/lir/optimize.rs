@@ -110,6 +110,10 @@ fn fold(function: &mut Function, op: &mut Op, ty: Ty, definitions: &[Option<Op>]
             match definition(a)? {
                 Op::Unary(UnaryOp::Not, original) => return Some(original),
                 Op::Compare(predicate, a, b) if !function.ty(a).vector => *op = opposite(predicate, a, b)?,
+                // AVX2 makes these by negating their opposites.
+                Op::Compare(predicate @ (Predicate::Ne | Predicate::SLe | Predicate::ULe), a, b) => {
+                    *op = opposite(predicate, a, b)?
+                }
                 _ => {}
             }
             None

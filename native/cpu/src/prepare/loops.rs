@@ -7,7 +7,7 @@ use zonda_ir::{Block, Builder, Kernel, Op, Space, Terminator, Type, Value};
 /// Afterwards each loop has one block that jumps in and one that jumps back, and a value leaves its loop only as the
 /// argument of an edge: lanes leave at different times, and each takes its own value along. The two edges of a branch
 /// lead to different blocks.
-pub(super) fn close(kernel: &mut Kernel) {
+pub(crate) fn close(kernel: &mut Kernel) {
     let cfg = Cfg::new(kernel);
     for cycle in Loops::new(&cfg, &Dominators::new(&cfg)).all {
         let entries = cfg.predecessors(cycle.header).iter().filter(|from| !cycle.latches.contains(from));

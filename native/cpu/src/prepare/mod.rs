@@ -1,5 +1,6 @@
 //! Rewrites a kernel, within the IR, into what the vectoriser takes.
 
+mod halves;
 mod ids;
 mod loops;
 mod narrow;
@@ -9,6 +10,7 @@ use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
 use zonda_ir::{ArgumentKind, Builtin, Kernel, Op, Scope, Space, Type, Value, passes};
 
+pub(crate) use self::loops::close as close_loops;
 use crate::isa::{Generator, has_fma};
 
 const MAX_SIZE: usize = 200_000;
@@ -37,6 +39,7 @@ impl Prepared {
             return Err(format!("it has more than {MAX_SIZE} operations, with a math function taken as {MATH_SIZE}"));
         }
         zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
+        halves::carry_as_floats(&mut kernel);
         narrow::widen(&mut kernel, generator);
         passes::simplify(&mut kernel);
         relax_barriers(&mut kernel);
@@ -105,6 +108,10 @@ mod tests {
     fn each_pass_gives_its_snapshot() {
         check("ids", |kernel| {
             *kernel = Prepared::new(kernel.clone(), Generator::Cranelift).unwrap().specialize(false, 8)
+        });
+        check("halves", |kernel| {
+            halves::carry_as_floats(kernel);
+            passes::simplify(kernel);
         });
         check("narrow", |kernel| narrow::widen(kernel, Generator::Cranelift));
         check("loops", |kernel| {

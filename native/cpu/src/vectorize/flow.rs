@@ -1,6 +1,6 @@
 //! Control flow: sends lanes along edges, and picks the next block to run.
 
-use zonda_ir::{BinaryOp, Block, Edge, Kernel, Op, Predicate, Terminator, Type};
+use zonda_ir::{BinaryOp, Block, Edge, Kernel, Op, Predicate, Scope, Terminator, Type};
 
 use super::guards::Guards;
 use super::order::Waiting;
@@ -105,6 +105,14 @@ impl Emitter<'_> {
         }
         for &inst in &kernel[block].insts {
             self.instruction(inst);
+            if matches!(kernel[inst].op, Op::Barrier(Scope::Group | Scope::Device)) {
+                // Every lane is here, so an earlier mask that is still wanted has them all, and need not be saved.
+                for earlier in order.blocks.iter().filter_map(|&later| order[later].same_lanes) {
+                    if order[earlier].place <= order[block].place {
+                        self.b.assign(self.masks[earlier.index()], self.launched);
+                    }
+                }
+            }
             self.retry.take_if(|_| kernel[inst].op.has_effect());
         }
 

@@ -159,9 +159,20 @@ impl Emitter<'_> {
         result
     }
 
+    /// Local memory is this thread's alone, and has room for a vector on either side. So consecutive elements there
+    /// need no masked access, which is slow before AVX-512.
+    fn may_overrun(&self, pointer: Value, access: Access) -> bool {
+        self.b.generator != Generator::Avx512
+            && self.kernel.ty(pointer) == Type::Ptr(Space::Local)
+            && access.index.is_none_or(|index| !self.b.ty(index).vector)
+    }
+
     pub(super) fn load(&mut self, pointer: Value, ty: Type, volatile: bool) -> Var {
         self.with_access(pointer, ty.bytes(), (true, !volatile), |this, access, spread| match spread {
             Spread::Strided(step) => this.b.load_strided(access, step, lane_type(ty)),
+            Spread::Plain if !volatile && this.may_overrun(pointer, access) => {
+                this.b.load(Access { mask: None, ..access }, Ty::vector(lane_type(ty)))
+            }
             _ => {
                 this.b.load(Access { volatile, ..access }, Ty { lane: lane_type(ty), vector: spread == Spread::Plain })
             }
@@ -174,6 +185,12 @@ impl Emitter<'_> {
             let value = if spread == Spread::Shared { this.scalar(value) } else { this.vector(value) };
             match spread {
                 Spread::Strided(step) => this.b.store_strided(access, step, value),
+                Spread::Plain if !volatile && this.may_overrun(pointer, access) => {
+                    let whole = Access { mask: None, ..access };
+                    let old = this.b.load(whole, this.b.ty(value));
+                    let merged = this.b.select(this.mask, value, old);
+                    this.b.store(whole, merged);
+                }
                 _ => this.b.store(Access { volatile, ..access }, value),
             }
             this.b.nothing()

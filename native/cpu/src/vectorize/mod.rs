@@ -11,17 +11,20 @@ mod layout;
 mod memory;
 mod order;
 mod range;
+mod rounds;
 mod shapes;
 mod streams;
 mod survey;
 mod values;
+mod whole_turns;
+mod words;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use zonda_ir::{Block, Kernel, Predicate, Type, Value};
+use zonda_ir::{Block, Builtin, Kernel, Op, Predicate, Type, Value};
 
 use crate::isa::Generator;
 use crate::lir::{Builder, Function, Ty, Var};
-use crate::prepare::Prepared;
+use crate::prepare::{Prepared, close_loops};
 pub(crate) use layout::{Layout, MAX_LOCAL_BYTES, Memory};
 use order::{Order, Waiting};
 use shapes::Shapes;
@@ -48,7 +51,7 @@ pub(crate) struct Vectorized {
 }
 
 pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generator, variant: Variant) -> Vectorized {
-    let kernel = &prepared.specialize(variant.flat, layout.sub_group_size);
+    let kernel = &reshaped(prepared, layout, variant);
     debug_assert!(layout.suits(kernel), "{kernel}");
     let mut order = Order::new(kernel);
     let shapes = Shapes::new(kernel, layout, variant.width, &mut order);
@@ -87,6 +90,30 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
     let mut function = emitter.b.function;
     function.finish();
     Vectorized { function, frame_bytes: emitter.frame_bytes, uses_tally: !emitter.tallied.is_empty() }
+}
+
+/// The kernel, rewritten for vectors of this width.
+fn reshaped(prepared: &Prepared, layout: &Layout, variant: Variant) -> Kernel {
+    let mut kernel = prepared.specialize(variant.flat, layout.sub_group_size);
+    let mut order = Order::new(&kernel);
+    let shapes = Shapes::new(&kernel, layout, variant.width, &mut order);
+    let (words, splits) = (words::find(&kernel, &shapes, &order.blocks), whole_turns::find(&kernel, &shapes));
+    words::join(&mut kernel, &words);
+    // A loop that is split has no barrier, so this leaves it as it was found.
+    let has_rounds = variant.full && rounds::hand_to_last_vector(&mut kernel, variant.width);
+    splits.iter().for_each(|split| split.apply(&mut kernel, variant.width));
+    if has_rounds || !splits.is_empty() {
+        close_loops(&mut kernel);
+    }
+    debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
+    kernel
+}
+
+/// A specialised kernel has no other use for this built-in.
+const LANE_IN_VECTOR: Op = Op::Builtin(Builtin::SubGroupLane, 0);
+
+fn lane_in_vector(kernel: &mut Kernel, ty: Type) -> Value {
+    kernel.leaf(LANE_IN_VECTOR, ty)
 }
 
 struct Emitter<'a> {

@@ -129,7 +129,7 @@ fn pressure(kernel: &Kernel, order: &Order, shapes: &Shapes, loops: &Loops) -> u
 }
 
 /// The processor's own prefetcher stops at the end of each page, and does not follow the many rows of a tall box. For
-/// each array, this has the last pointer that walks along it, and each that a loop moves on by a known step; with how many
+/// each array and loop, this has the last pointer that walks along it, and each that a loop moves on by a known step; with how many
 /// bytes ahead of it to ask for memory.
 pub(super) fn prefetched(kernel: &Kernel, order: &Order, shapes: &Shapes, variant: Variant) -> FxHashMap<Value, i32> {
     let analyses = Analyses::new(kernel);
@@ -143,7 +143,7 @@ pub(super) fn prefetched(kernel: &Kernel, order: &Order, shapes: &Shapes, varian
             let step =
                 cycle.and_then(|it| steps.entry(it).or_insert_with(|| Steps::of_turns(&analyses, it)).of(pointer));
             let own = step.filter(|&step| step > 0).map(|_| pointer);
-            last.insert((analyses.aliases().origin(pointer), own), pointer);
+            last.insert((analyses.aliases().origin(pointer), cycle, own), pointer);
         }
     }
     last.into_values().map(|pointer| (pointer, ahead)).collect()

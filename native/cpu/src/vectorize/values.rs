@@ -6,7 +6,7 @@ use zonda_ir::{ArgumentKind, BinaryOp, Conversion, Kernel, Op, Scope, Space, Typ
 use super::layout::Place;
 use super::order::Order;
 use super::shapes::{Shape, Shapes};
-use super::{Emitter, lane_type};
+use super::{Emitter, LANE_IN_VECTOR, lane_type};
 use crate::abi::{ARGUMENTS_OFFSET, field};
 use crate::lir::{self, Access, Ty, Var};
 
@@ -39,6 +39,7 @@ impl Emitter<'_> {
         let lane = lane_type(self.kernel.ty(value));
         match self.kernel[value].op {
             Op::Const(bits) => self.b.int(lane, bits as i64),
+            LANE_IN_VECTOR => self.b.int(lane, 0),
             Op::Builtin(_, axis) => self.b.convert(Conversion::ZExt, self.position[usize::from(axis)], lane),
             Op::Argument { index, offset } => {
                 // The last argument is the context, at the start of scratch memory.

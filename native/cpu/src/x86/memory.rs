@@ -137,6 +137,7 @@ impl Selector<'_> {
         };
         let pieces = self.pieces(access, ty);
         let load = |(address, mask)| match mask {
+            None if access.bytes == 2 => self.spread_halves(Memory(address)),
             None => self.packed(pair, &[Memory(address)]),
             Some(mask) if self.evex => self.packed(pair, &[Memory(address), Under(mask, true)]),
             Some(mask) => {

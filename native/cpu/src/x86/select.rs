@@ -59,9 +59,13 @@ pub(super) struct Selector<'a> {
     values: Vec<Parts>,
     /// How and where each value is computed.
     definitions: Vec<Option<(Op, Block)>>,
+    /// The innermost loop around each parameter's block.
+    param_loops: FxHashMap<Var, usize>,
     uses: Vec<u32>,
     /// For a scalar that comes from memory, the same memory in every lane.
     pub broadcasts: FxHashMap<Var, VReg>,
+    /// For a register of halves that comes from memory or from floats, their values as floats.
+    pub widened: FxHashMap<VReg, VReg>,
     /// For a comparison of 64-bit lanes, the mask of each register of those.
     pub long_masks: FxHashMap<Var, Parts>,
     pooled: FxHashMap<Vec<u8>, u32>,
@@ -93,8 +97,10 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
         block: Function::ENTRY,
         values: vec![Parts::new(); count],
         definitions: vec![None; count],
+        param_loops: FxHashMap::default(),
         uses: vec![0; count],
         broadcasts: FxHashMap::default(),
+        widened: FxHashMap::default(),
         long_masks: FxHashMap::default(),
         pooled: FxHashMap::default(),
     };
@@ -132,6 +138,7 @@ impl Selector<'_> {
             let ty = self.ty(param);
             self.values[param.index()] = (0..self.part_count(ty)).map(|_| self.fresh(self.class(ty))).collect();
             params.extend(&self.values[param.index()]);
+            self.param_loops.extend(self.loops.innermost(block).map(|index| (param, index)));
         }
         for inst in &data.insts {
             self.values[inst.result.index()] = self.instruction(inst.op, inst.result);
@@ -140,13 +147,24 @@ impl Selector<'_> {
         let (end, args) = match &data.exit {
             Exit::Branch(condition, _) => (End::Branch(self.test(*condition)), Vec::new()),
             exit => {
-                let args = exit.operands().iter().flat_map(|&arg| self.own_parts(arg)).collect();
+                let args = exit.operands().iter().flat_map(|&arg| self.passed(arg)).collect();
                 self.machine.insts.push(Instruction::default());
                 (if let Exit::Return(status) = exit { End::Return(*status) } else { End::Jump }, args)
             }
         };
         self.keep();
         (params, end, args)
+    }
+
+    /// The registers of a jump's argument. The allocator gives an argument and its parameter one home, so a vector
+    /// that leaves a loop is copied: else a lack of registers further on would spill it in every turn.
+    fn passed(&mut self, arg: Var) -> Parts {
+        let (parts, ty) = (self.own_parts(arg), self.ty(arg));
+        let has_left = self.param_loops.get(&arg).is_some_and(|&index| !self.loops.contains(index, self.block));
+        if !has_left || !ty.vector || self.class(ty) != VECTOR {
+            return parts;
+        }
+        parts.into_iter().map(|part| self.packed(codes::LOAD[0], &[Arg::Any(part, View::Full)])).collect()
     }
 
     fn instruction(&mut self, op: Op, result: Var) -> Parts {

@@ -204,8 +204,35 @@ impl Selector<'_> {
         Some(masks.into_iter().enumerate().map(part).collect())
     }
 
+    /// AVX2 moves words across a register slowly. So two sources that must both move are first made one, for as long
+    /// as that takes only two places from each half of either.
+    fn pair_sources(&mut self, registers: &[VReg], picks: &[Pick]) -> (Vec<VReg>, Vec<Pick>) {
+        let (mut registers, mut picks) = (registers.to_vec(), picks.to_vec());
+        loop {
+            let places = |source: usize| {
+                let is_taken =
+                    |&place: &usize| picks.iter().flatten().any(|pick| pick.0 == source && pick.1 % 4 == place);
+                let taken = Vec::from_iter((0..4).filter(is_taken));
+                (taken.len() <= 2 && !stays(&picks, source)).then(|| (source, [taken[0], taken[taken.len() - 1]]))
+            };
+            let mut pairable = Vec::from_iter(picks.iter().flatten().filter_map(|pick| places(pick.0)));
+            pairable.sort_unstable();
+            pairable.dedup();
+            let [(a, of_a), (b, of_b), ..] = pairable[..] else { return (registers, picks) };
+            let order = Imm((of_a[0] | of_a[1] << 2 | of_b[0] << 4 | of_b[1] << 6) as i64);
+            let operands = [Use(registers[a], Full), Any(registers[b], Full), order];
+            registers.push(self.define(VEX_Vshufps_ymm_ymm_ymmm256_imm8, Full, &operands));
+            for (source, word) in picks.iter_mut().flatten().filter(|pick| pick.0 == a || pick.0 == b) {
+                let (start, taken) = if *source == a { (0, of_a) } else { (2, of_b) };
+                (*source, *word) = (registers.len() - 1, *word / 4 * 4 + start + usize::from(*word % 4 != taken[0]));
+            }
+        }
+    }
+
     /// Takes in one source register after another.
     fn permute(&mut self, registers: &[VReg], picks: &[Pick]) -> VReg {
+        let paired = (!self.evex).then(|| self.pair_sources(registers, picks));
+        let (registers, picks) = paired.as_ref().map_or((registers, picks), |(registers, picks)| (registers, picks));
         let (sources, words) = (sources(picks), picks.len());
         let from = |source: usize, at: usize| picks[at].filter(|pick| pick.0 == source).map(|pick| pick.1);
         let indices = |this: &mut Self, index: &dyn Fn(usize) -> usize| {
@@ -263,10 +290,20 @@ impl Selector<'_> {
 
     fn round_to_halves(&mut self, floats: VReg) -> VReg {
         let halves = self.define(self.pick(codes::FLOAT_TO_HALF), Half, &[Use(floats, Full), Imm(codes::TO_NEAREST)]);
-        self.packed(codes::LOAD_SHORTS, &[Use(halves, Half)])
+        self.spread_halves(Use(halves, Half))
+    }
+
+    /// Gives each 16 bits a lane. If they are used only as halves, that is dead code, and they are converted as they lie.
+    pub(super) fn spread_halves(&mut self, source: Arg) -> VReg {
+        let [lanes, floats] = [codes::LOAD_SHORTS, codes::HALF_TO_FLOAT].map(|pair| self.packed(pair, &[source]));
+        self.widened.insert(lanes, floats);
+        lanes
     }
 
     fn widen_halves(&mut self, lanes: VReg) -> VReg {
+        if let Some(&floats) = self.widened.get(&lanes) {
+            return floats;
+        }
         let halves = if self.evex {
             self.define(EVEX_Vpmovdw_ymmm256_k1z_zmm, Half, &[Use(lanes, Full)])
         } else {

@@ -321,3 +321,44 @@ b2:
     );
     compare(&kernel, Grid::line(70, 1), &[Input::words([0; 70])], &all_options());
 }
+
+#[test]
+fn four_gathered_bytes_side_by_side_are_one_load() {
+    let kernel = |between: &str| {
+        let load = |at| {
+            format!(
+                "%j{at} = add i32 %j, {at}:i32\n%p{at} = offset ptr.global %in, %j{at}, 1\n%b{at} = load i8 %p{at}\n"
+            )
+        };
+        let mix = |at: u32| {
+            format!(
+                "%w{at} = sext i32 %b{at}\n%m{at} = mul i32 %s{}, 1000:i32\n%s{at} = add i32 %m{at}, %w{at}\n",
+                at - 1
+            )
+        };
+        let (first, last, sum) = ([3, 1].map(load).concat(), [4, 2].map(load).concat(), [1, 2, 3, 4].map(mix).concat());
+        parse(&format!(
+            r#"
+kernel "bytes"(%in: ptr.global, %out: ptr.global) {{
+  %i = global_id i32 0
+b0:
+  %s0 = xor i32 %i, 5:i32
+  %j = mul i32 %s0, 7:i32
+  {first}
+  {between}
+  {last}
+  {sum}
+  %q = offset ptr.global %out, %i, 4
+  store %q, %s4
+  return
+}}"#
+        ))
+    };
+    let store = "%k = add i32 %j, 2:i32\n%r = offset ptr.global %in, %k, 1\nstore %r, 9:i8";
+    for (between, is_joined) in [("", true), (store, false)] {
+        let inputs = [Input::Buffer((0..72 * 7).map(|at: u32| (at * 37) as u8).collect()), Input::words([0; 72])];
+        compare(&kernel(between), Grid::line(72, 1), &inputs, &all_options());
+        let text = CpuKernel::new(kernel(between), all_options()[0]).unwrap().text();
+        assert_eq!(text.contains(" 1 bytes at"), !is_joined, "{text}");
+    }
+}

@@ -1,6 +1,7 @@
 //! The engine against a plain interpreter of the IR, with every code generator that this processor can run.
 
 mod generate;
+mod groups;
 mod kernels;
 mod launches;
 mod mutations;
