@@ -103,6 +103,13 @@ impl<'t, 'a> Ranges<'t, 'a> {
             Op::Argument { .. } | Op::Builtin(..) => return self.leaf(value),
             Op::Param => return self.param(value),
             Op::Index(axis) => return self.below(Step::Count(axis.into())),
+            Op::Binary(op, a, b) if let Some(most) = self.most_of_low_bits(op, a, b) => {
+                let whole = Step::Binary(op, [self.of(a, block), self.of(b, block)], ty);
+                let [whole, high, low] =
+                    [whole, Step::Fixed(Interval::point(most)), Step::Fixed(Interval::point(-most))]
+                        .map(|step| self.tape.add(step));
+                Step::Binary(BinaryOp::SMax, [self.tape.add(Step::Binary(BinaryOp::SMin, [whole, high], ty)), low], ty)
+            }
             Op::Binary(op, a, b) => Step::Binary(op, [self.of(a, block), self.of(b, block)], ty),
             Op::Unary(UnaryOp::Not, a) => {
                 let ones = self.tape.constant(Interval::point(if ty == Type::Bool { 1 } else { -1 }));
@@ -122,6 +129,41 @@ impl<'t, 'a> Ranges<'t, 'a> {
             _ => return self.all(ty),
         };
         self.tape.add(step)
+    }
+
+    /// The largest size of a masked value, or of its remainder by a power of two, if its low zeros lessen that.
+    fn most_of_low_bits(&self, op: BinaryOp, value: Value, constant: Value) -> Option<i64> {
+        let kernel = self.analyses.kernel;
+        let mask = match (op, kernel.ty(constant).signed(kernel.as_const(constant)?)) {
+            (BinaryOp::And, mask @ 1..) => mask,
+            (BinaryOp::SRem, divisor @ 1..) if divisor.count_ones() == 1 => divisor - 1,
+            _ => return None,
+        };
+        Some(mask & -1 << self.low_zeros(value, 6).min(63)).filter(|&most| most < mask)
+    }
+
+    /// How many of an integer's lowest bits are surely zero.
+    fn low_zeros(&self, value: Value, depth: u32) -> u32 {
+        let (kernel, of) = (self.analyses.kernel, |value| self.low_zeros(value, depth - 1));
+        match kernel[value].op {
+            Op::Const(bits) => bits.trailing_zeros(),
+            _ if depth == 0 => 0,
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) => of(a).min(of(b)),
+            Op::Binary(BinaryOp::Mul, a, b) => of(a) + of(b),
+            Op::Binary(BinaryOp::Shl, a, by) if let Some(by) = kernel.as_const(by) => {
+                of(a) + by as u32 % kernel.ty(a).bits()
+            }
+            Op::Param
+                if let Some(&(header, index)) = self.params.get(&value)
+                    && let Some(Induction { op: BinaryOp::Add, step, .. }) = self.induction(header, value) =>
+            {
+                let cfg = &self.analyses.cfg;
+                let entries = cfg.predecessors(header).iter().filter(|&&from| !cfg.is_back_edge(from, header));
+                let edges = entries.flat_map(|&from| kernel[from].terminator.edges());
+                edges.filter(|edge| edge.target == header).map(|edge| of(edge.args[index])).fold(of(step), u32::min)
+            }
+            _ => 0,
+        }
     }
 
     fn assuming(&mut self, value: Value, condition: Value, holds: bool, block: Block) -> Bounds {

@@ -2,6 +2,7 @@ package dev.zonda.tornado;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -43,6 +44,29 @@ class ContextsTest {
                     1);
             assertArrayEquals(IntStream.generate(() -> 7).limit(seen.length).toArray(), seen);
         }
+    }
+
+    /** Marks the element three past each counter, in blocks of 32 that lie 34 apart. */
+    private static void markBlocks(KernelContext context, int[] blocks, int spacing, int step) {
+        for (int j = context.localIdx * spacing; j < 256; j += step) {
+            blocks[j / 32 * 34 + 2 + j % 32 + 3] = 1;
+        }
+    }
+
+    @Test
+    void aCounterThatIsAMultipleOfFourIsKnownToStayInItsBlock() {
+        int[] blocks = new int[8 * 34];
+        Body<KernelContext, int[]> byFours = (context, out) -> markBlocks(context, out, 4, 128);
+        String code = Tasks.run(byFours, new KernelContext(), blocks, Tasks.grid(32, 32), 1)
+                .code();
+        assertEquals(64, IntStream.of(blocks).sum());
+        assertFalse(code.contains("fault_claim"), code);
+        assertThrows(
+                IndexOutOfBoundsException.class,
+                () -> launch(32, 32, blocks, (context, out) -> markBlocks(context, out, 4, 130)));
+        assertThrows(
+                IndexOutOfBoundsException.class,
+                () -> launch(32, 32, blocks, (context, out) -> markBlocks(context, out, 2, 64)));
     }
 
     @Test
