@@ -101,18 +101,25 @@ fn live_users(kernel: &Kernel, first: usize) -> FxHashMap<Value, Vec<Option<Valu
 
 /// The reduction that these accesses of one address make, if each load goes only into one update.
 fn reduction(kernel: &Kernel, accesses: Vec<Value>, users: &FxHashMap<Value, Vec<Option<Value>>>) -> Option<Reduction> {
-    let (loads, stores): (Vec<_>, Vec<_>) =
+    let (loads, mut unmatched): (Vec<_>, Vec<Value>) =
         accesses.iter().partition(|&&access| matches!(kernel[access].op, Op::Load { .. }));
     let only_user = |value: Value| if let [user] = users.get(&value)?[..] { user } else { None };
     let past_cast = |value: Value| only_user(value).filter(|&user| uncast(kernel, user) == value).unwrap_or(value);
     let update = |&load: &Value| {
-        let combined = only_user(past_cast(load))?;
+        let mut combined = only_user(past_cast(load))?;
         let Op::Binary(op, ..) = kernel[combined].op else { return None };
-        only_user(past_cast(combined)).filter(|store| stores.contains(store)).map(|_| (op, kernel.ty(combined)))
+        // As in `a[k] + x + y`.
+        let goes_on = |&next: &Value| matches!(kernel[next].op, Op::Binary(other, ..) if other == op);
+        while let Some(next) = only_user(combined).filter(goes_on) {
+            combined = next;
+        }
+        let store = only_user(past_cast(combined))?;
+        unmatched.remove(unmatched.iter().position(|&other| other == store)?);
+        Some((op, kernel.ty(combined)))
     };
     let updates = loads.iter().map(update).collect::<Option<Vec<_>>>()?;
     let (op, ty) = *updates.first()?;
-    let fits = updates.len() == stores.len()
+    let fits = unmatched.is_empty()
         && updates.iter().all(|&other| other == (op, ty))
         && TYPES.contains(&ty)
         && OPERATIONS.concat().contains(&op);

@@ -210,6 +210,26 @@ class StagesTest {
     }
 
     @Test
+    void aReductionMayTakeSeveralTermsAtOnce() {
+        inParallel((a, b) -> {
+            for (@Parallel int i = 0; i < a.length; i++) {
+                b[0] = b[0] + a[i] + i;
+                b[1] = Math.max(Math.max(b[1], a[i]), i);
+            }
+        });
+        sequentially("dependences", (a, b) -> {
+            for (@Parallel int i = 0; i < a.length; i++) {
+                b[0] = (b[0] + a[i]) * i;
+            }
+        });
+        sequentially("dependences", (a, b) -> {
+            for (@Parallel int i = 0; i < a.length; i++) {
+                b[0] = b[0] + a[i] + b[0];
+            }
+        });
+    }
+
+    @Test
     void aLongSumOfFloatsStaysAccurate() {
         float[] values = new float[1 << 22];
         Arrays.fill(values, 0.1f);
