@@ -56,7 +56,7 @@ val testUnderCoverage by tasks.registering(Test::class) {
 }
 tasks.check { dependsOn(testUnderCoverage) }
 
-// These tests need the real API, and so JDK 22 or later. They are not part of `check`.
+// These tests need the real API, and so JDK 22 or later. `conformance` runs them wherever the jar can be had.
 
 val tornadoApi: Configuration by configurations.creating { isTransitive = false }
 val withApi by sourceSets.creating
@@ -72,7 +72,9 @@ dependencies {
     "withApiRuntimeOnly"(project(":zonda-natives"))
 }
 
-val jdk = providers.gradleProperty("tornadoJdk").getOrElse(System.getProperty("java.home"))
+val cache = providers.environmentVariable("XDG_CACHE_HOME").getOrElse("${System.getProperty("user.home")}/.cache")
+val installedJdk = file("$cache/zonda/jdk-25/lib/jvm").takeIf { it.isDirectory }?.path
+val jdk = providers.gradleProperty("tornadoJdk").getOrElse(installedJdk ?: System.getProperty("java.home"))
 
 tasks.named<JavaCompile>("compileWithApiJava") {
     options.release = 22
@@ -80,10 +82,22 @@ tasks.named<JavaCompile>("compileWithApiJava") {
     options.forkOptions.executable = "$jdk/bin/javac"
 }
 
-tasks.register<Test>("testWithApi") {
+val testWithApi by tasks.registering(Test::class) {
     group = "verification"
     description = "Tests the plug-in against tornado-api. Takes -PtornadoApi=JAR and -PtornadoJdk=HOME."
     testClassesDirs = withApi.output.classesDirs
     classpath = withApi.runtimeClasspath
     executable = "$jdk/bin/java"
+}
+
+tasks.register("conformance") {
+    group = "verification"
+    description = "Runs testWithApi, or says that tornado-api cannot be had."
+    val failures = tornadoApi.incoming.artifactView { lenient(true) }.artifacts.failures
+    val reason = failures.firstOrNull()?.let { generateSequence(it, Throwable::cause).last().message.orEmpty().lines()[0] }
+    if (reason == null) {
+        dependsOn(testWithApi)
+    } else {
+        doLast { logger.warn("NOT RUN: the tests against TornadoVM's API. $reason Give its jar with -PtornadoApi=JAR.") }
+    }
 }
