@@ -6,6 +6,7 @@ import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Mirror;
 import dev.zonda.internal.kernel.Mirrored;
 import dev.zonda.internal.kernel.tornado.Counter;
+import java.lang.ref.WeakReference;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,8 @@ import uk.ac.manchester.tornado.api.runtime.ExecutorFrame;
 
 /** What one execution plan keeps on devices, for all of its graphs. Callers hold its monitor. */
 final class Memory {
-    private static final Map<ExecutorFrame, Memory> BY_PLAN = new WeakHashMap<>();
+    /** The graphs keep their memory alive. This map would do so until it is next used, long after the plan has gone. */
+    private static final Map<ExecutorFrame, WeakReference<Memory>> BY_PLAN = new WeakHashMap<>();
 
     private final Map<Object, Mirror> mirrors = new IdentityHashMap<>();
     private final Map<AtomicInteger, Counter> counters = new IdentityHashMap<>();
@@ -30,7 +32,13 @@ final class Memory {
     BiConsumer<Buffer, Device> totalListener = (buffer, device) -> {};
 
     static synchronized Memory of(ExecutorFrame plan) {
-        return BY_PLAN.computeIfAbsent(plan, key -> new Memory());
+        WeakReference<Memory> known = BY_PLAN.get(plan);
+        Memory memory = known == null ? null : known.get();
+        if (memory == null) {
+            memory = new Memory();
+            BY_PLAN.put(plan, new WeakReference<>(memory));
+        }
+        return memory;
     }
 
     /** What a kernel is given for an argument. */

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.tornado.Tasks.Body;
+import java.lang.ref.WeakReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -83,6 +84,26 @@ class GraphTest {
             graph.execute(plan);
         }
         return sum[0];
+    }
+
+    private WeakReference<int[]> runAndForget(boolean frees) {
+        int[] data = new int[2];
+        Graph brief = new Graph("brief");
+        brief.addTask(task(2, (Body<int[], int[]>) GraphTest::add, once, data));
+        brief.execute(plan);
+        if (frees) {
+            brief.freeDeviceMemory();
+        }
+        return new WeakReference<>(data);
+    }
+
+    @Test
+    void aForgottenGraphLetsGoOfItsArrays() {
+        for (boolean frees : new boolean[] {true, false}) {
+            WeakReference<int[]> data = runAndForget(frees);
+            System.gc();
+            assertTrue(data.refersTo(null));
+        }
     }
 
     @Test
