@@ -1,5 +1,7 @@
 //! The providers of the CPU engine. That of BLAS is the `gemm` crate, with loops of our own for vectors.
 
+mod dense;
+mod elimination;
 mod fourier;
 mod product;
 mod real_fourier;
@@ -14,8 +16,8 @@ use zonda_ze::{CommandList, NativeQueue, Order};
 use crate::provider::Library;
 use crate::{Call, Element};
 
+pub use dense::Faer;
 pub use fourier::RustFft;
-pub use spectral::Faer;
 
 /// Multiply-adds below which waking another thread costs more than it saves.
 const SHARED_WORK: usize = 1 << 17;

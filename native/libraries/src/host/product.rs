@@ -128,3 +128,15 @@ unsafe fn multiply_narrow<T: Narrow>(call: &Gemm, index: usize) -> Result<(), St
     }
     Ok(())
 }
+
+/// One matrix of a batch, as `faer` takes it.
+///
+/// # Safety
+/// Its elements are valid host memory, and nothing else uses them while the result lives.
+pub(super) unsafe fn view<'a, T>(matrix: Matrix, index: usize, [rows, columns]: [usize; 2]) -> faer::MatMut<'a, T> {
+    // SAFETY: as the caller says.
+    unsafe {
+        let first = element::<T>(matrix, index, 0, 0);
+        faer::MatMut::from_raw_parts_mut(first, rows, columns, matrix.row_stride, matrix.column_stride)
+    }
+}

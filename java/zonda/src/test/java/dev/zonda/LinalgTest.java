@@ -47,7 +47,7 @@ class LinalgTest {
 
     @EachProvider
     void eliminationPivots(Device device) {
-        for (int[] shape : new int[][] {{1, 1, 1}, {5, 3, 3}, {2, 37, 37}, {1, 18, 21}, {2, 0, 0}}) {
+        for (int[] shape : new int[][] {{1, 1, 1}, {5, 3, 3}, {2, 37, 37}, {1, 18, 21}, {1, 45, 19}, {2, 0, 0}}) {
             FloatTensor a = matrices(device, shape);
             Linalg.Lu<FloatTensor> lu = Linalg.lu(a);
             Model rows = Expect.modelOf(lu.rows());
@@ -60,6 +60,17 @@ class LinalgTest {
                 FloatTensor b = matrices(device, shape[0], shape[1], 2);
                 Expect.near(product(a, null, Linalg.solve(a, b)), b, 1000);
             }
+        }
+    }
+
+    @Test
+    void theCpuLeavesOnlyBatchesOfTinySystemsToItsKernels() {
+        Device cpu = Device.byId("cpu");
+        for (int side : new int[] {3, 30}) {
+            FloatTensor a = matrices(cpu, 2, side, side);
+            assertEquals(
+                    side > 3,
+                    cpu.providerOf(Solve.lu(a, a, a.copy())).equals("faer"));
         }
     }
 
