@@ -93,6 +93,7 @@ fn fold(function: &mut Function, op: &mut Op, ty: Ty, definitions: &[Option<Op>]
                 function.as_bits(a).map(|bit| (bit, a, b)).or(function.as_bits(b).map(|bit| (bit, b, a)))?;
             Some(if (bit == 0) == (op == BinaryOp::Or) { other } else { known })
         }
+        Op::Select(_, a, b) if a == b => Some(a),
         Op::Select(condition, a, b) => function.as_bits(condition).map(|bit| if bit == 0 { b } else { a }),
         Op::Compare(predicate @ (Predicate::Eq | Predicate::Ne), a, b) => {
             let equal = a == b || function.as_bits(a)? == function.as_bits(b)?;

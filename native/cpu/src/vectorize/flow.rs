@@ -120,7 +120,9 @@ impl Emitter<'_> {
             Terminator::Return | Terminator::Yield(_) | Terminator::Throw { .. } => self.dispatch(waiting.clone()),
             Terminator::Jump(edge) => {
                 if order[edge.target].end.is_some() && order[edge.target].place <= order[block].place {
-                    self.poll_cancellation();
+                    if !order[edge.target].ends_soon {
+                        self.poll_cancellation();
+                    }
                 } else {
                     for (.., tile) in self.tiles.iter().filter(|(_, stream, _)| stream.header == edge.target) {
                         self.b.clear(tile.next);

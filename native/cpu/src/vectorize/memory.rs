@@ -159,11 +159,11 @@ impl Emitter<'_> {
         result
     }
 
-    /// Local memory is this thread's alone, and has room for a vector on either side. So consecutive elements there
-    /// need no masked access, which is slow before AVX-512.
+    /// Local and private memory are this thread's alone, and have room for a vector on either side. So consecutive
+    /// elements there need no masked access, which is slow before AVX-512.
     fn may_overrun(&self, pointer: Value, access: Access) -> bool {
         self.b.generator != Generator::Avx512
-            && self.kernel.ty(pointer) == Type::Ptr(Space::Local)
+            && matches!(self.kernel.ty(pointer), Type::Ptr(Space::Local | Space::Private))
             && access.index.is_none_or(|index| !self.b.ty(index).vector)
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use zonda_ir::analysis::{Cfg, Dominators, Loops, Reconvergence};
-use zonda_ir::{Block, Edge, Kernel, Terminator};
+use zonda_ir::analysis::{Cfg, Counted, Dominators, Inductions, Loop, Loops, Reconvergence};
+use zonda_ir::{BinaryOp, Block, Edge, Kernel, Op, Predicate, Terminator};
 
 /// The blocks that lanes may wait at, by their place in the order, and whether some lane surely does.
 pub(super) type Waiting = BTreeMap<usize, bool>;
@@ -27,6 +27,8 @@ pub(super) struct Facts {
     pub same_lanes: Option<Block>,
     /// For the entry and each loop's header: the place after its last block.
     pub end: Option<usize>,
+    /// It is the header of an innermost loop that ends too soon to be worth cancelling.
+    pub ends_soon: bool,
 }
 
 pub(super) struct Order {
@@ -54,6 +56,10 @@ impl Order {
         for &block in cfg.order() {
             let leaves = |index| cfg.successors(block).iter().any(|&next| !loops.contains(index, next));
             facts[block.index()].leaves_loop = loops.innermost(block).is_some_and(leaves);
+        }
+        for (index, cycle) in loops.all.iter().enumerate() {
+            let is_innermost = loops.all.iter().all(|inner| inner.parent != Some(index));
+            facts[cycle.header.index()].ends_soon = is_innermost && has_few_turns(kernel, cycle);
         }
         let exits = rare_exits(kernel, &cfg, &facts);
 
@@ -232,4 +238,13 @@ mod tests {
         };
         assert_eq!([with("rare", "jump b2"), with("rare", "return"), with("", "return")], [0, 1, 0]);
     }
+}
+
+fn has_few_turns(kernel: &Kernel, cycle: &Loop) -> bool {
+    const FEW: u64 = 1024;
+    let Some(Counted { counter, predicate: Predicate::ULt, end, .. }) = Inductions::new(kernel, cycle).counted else {
+        return false;
+    };
+    let most = if let Op::Binary(BinaryOp::UMin, _, limit) = kernel[end].op { limit } else { end };
+    counter.constant_step(kernel) == Some(1) && kernel.as_const(most).is_some_and(|most| most <= FEW)
 }

@@ -110,8 +110,12 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
         numbers[block.index()] = regalloc2::Block::new(number);
         let data = &function[block];
         let operands = data.insts.iter().flat_map(|inst| inst.op.operands());
+        if let Some(index) = selector.loops.innermost(block) {
+            selector.param_loops.extend(data.params.iter().map(|&param| (param, index)));
+        }
         for var in operands.chain(data.exit.operands().iter().copied()) {
-            selector.uses[var.index()] += 1;
+            // A loop's sum is used after the loop only instead of in another turn.
+            selector.uses[var.index()] += u32::from(!selector.has_left_its_loop(var, block));
         }
     }
     let numbered = |blocks: &[Block]| blocks.iter().map(|block| numbers[block.index()]).collect();
@@ -138,7 +142,6 @@ impl Selector<'_> {
             let ty = self.ty(param);
             self.values[param.index()] = (0..self.part_count(ty)).map(|_| self.fresh(self.class(ty))).collect();
             params.extend(&self.values[param.index()]);
-            self.param_loops.extend(self.loops.innermost(block).map(|index| (param, index)));
         }
         for inst in &data.insts {
             self.values[inst.result.index()] = self.instruction(inst.op, inst.result);
@@ -156,12 +159,15 @@ impl Selector<'_> {
         (params, end, args)
     }
 
+    fn has_left_its_loop(&self, param: Var, block: Block) -> bool {
+        self.param_loops.get(&param).is_some_and(|&index| !self.loops.contains(index, block))
+    }
+
     /// The registers of a jump's argument. The allocator gives an argument and its parameter one home, so a vector
     /// that leaves a loop is copied: else a lack of registers further on would spill it in every turn.
     fn passed(&mut self, arg: Var) -> Parts {
         let (parts, ty) = (self.own_parts(arg), self.ty(arg));
-        let has_left = self.param_loops.get(&arg).is_some_and(|&index| !self.loops.contains(index, self.block));
-        if !has_left || !ty.vector || self.class(ty) != VECTOR {
+        if !self.has_left_its_loop(arg, self.block) || !ty.vector || self.class(ty) != VECTOR {
             return parts;
         }
         parts.into_iter().map(|part| self.packed(codes::LOAD[0], &[Arg::Any(part, View::Full)])).collect()

@@ -158,9 +158,14 @@ fn packed(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let is_large = device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS && fills_threads;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Vectors that turn rows into columns are narrower, which leaves the 32 registers of AVX-512 room for more rows.
-    let sums = if staging.packs_across() && device.simd_width >= 16 { 8 } else { 4 };
+    // AVX2 is short of scalar instructions instead, and fewer, wider rows need fewer for their addresses.
+    let (sums, depth) = match device.simd_width {
+        16.. if staging.packs_across() => (8, 128),
+        8 if staging.registers() == 1 => (2, 256),
+        _ => (4, 128),
+    };
     let height = 1 << (sums / staging.registers().max(1)).checked_ilog2()?;
-    Some(Schedule { tile: [1, height], inner: Inner::Pack(128), ..plain })
+    Some(Schedule { tile: [1, height], inner: Inner::Pack(depth), ..plain })
 }
 
 fn jammed(plain: Schedule, ways: &Ways, device: &Capabilities, work: Work) -> Option<Schedule> {
