@@ -169,7 +169,7 @@ fn a_schedule_follows_the_device_and_takes_only_legal_words() {
     let product = |device| of("product", device, Form::ForEach(2), "");
     assert_eq!(product(GPU), "tile=16x8 group=256 row=32 unroll=0 wide=true stage=8");
     assert_eq!(product(few), "tile=4x4 group=256 row=32 unroll=0 wide=true stage=8");
-    assert_eq!(product(cpu), "tile=1x4 group=64 row=1024 unroll=0 wide=true pack=128");
+    assert_eq!(product(cpu), "tile=1x2 group=64 row=1024 unroll=0 wide=true pack=256");
     assert_eq!(
         of("reduction", cpu, Form::Reduce(Type::I32), "tile=2x2 group=1"),
         "tile=1x1 group=16 row=16 unroll=0 wide=false reduce=chunks levels=5"

@@ -68,9 +68,7 @@ class LinalgTest {
         Device cpu = Device.byId("cpu");
         for (int side : new int[] {3, 30}) {
             FloatTensor a = matrices(cpu, 2, side, side);
-            assertEquals(
-                    side > 3,
-                    cpu.providerOf(Solve.lu(a, a, a.copy())).equals("faer"));
+            assertEquals(side > 3, cpu.providerOf(Solve.lu(a, a, a.copy())).equals("faer"));
         }
     }
 
