@@ -103,14 +103,11 @@ fn factor_few<T: RealField + Copy>(a: MatMut<T>, pivots: &mut [i64]) {
         let (own, later) = columns[step..].split_first_mut().expect("each step has its column");
         let (divisor, factors) = (own[step], &mut own[step + 1..]);
         if divisor != zero() {
-            factors.iter_mut().for_each(|factor| *factor = *factor / divisor);
+            factors.iter_mut().for_each(|factor| *factor /= divisor);
         }
         for column in later {
             let above = column[step];
-            column[step + 1..]
-                .iter_mut()
-                .zip(&*factors)
-                .for_each(|(number, &factor)| *number = *number - factor * above);
+            column[step + 1..].iter_mut().zip(&*factors).for_each(|(number, &factor)| *number -= factor * above);
         }
     }
 }
