@@ -205,6 +205,15 @@ fn rare_exits(kernel: &Kernel, cfg: &Cfg, facts: &[Facts]) -> Vec<bool> {
     exits
 }
 
+fn has_few_turns(kernel: &Kernel, cycle: &Loop) -> bool {
+    const FEW: u64 = 1024;
+    let Some(Counted { counter, predicate: Predicate::ULt, end, .. }) = Inductions::new(kernel, cycle).counted else {
+        return false;
+    };
+    let most = if let Op::Binary(BinaryOp::UMin, _, limit) = kernel[end].op { limit } else { end };
+    counter.constant_step(kernel) == Some(1) && kernel.as_const(most).is_some_and(|most| most <= FEW)
+}
+
 #[cfg(test)]
 mod tests {
     use zonda_ir::Module;
@@ -238,13 +247,4 @@ mod tests {
         };
         assert_eq!([with("rare", "jump b2"), with("rare", "return"), with("", "return")], [0, 1, 0]);
     }
-}
-
-fn has_few_turns(kernel: &Kernel, cycle: &Loop) -> bool {
-    const FEW: u64 = 1024;
-    let Some(Counted { counter, predicate: Predicate::ULt, end, .. }) = Inductions::new(kernel, cycle).counted else {
-        return false;
-    };
-    let most = if let Op::Binary(BinaryOp::UMin, _, limit) = kernel[end].op { limit } else { end };
-    counter.constant_step(kernel) == Some(1) && kernel.as_const(most).is_some_and(|most| most <= FEW)
 }
