@@ -31,7 +31,7 @@ use zonda_ir::{Kernel, MathFunction, Op, Type, passes};
 
 pub use exact::{Floats, Hardware, make_exact};
 use num::{Context, Num};
-pub use soft::{emulate_doubles, has_doubles};
+pub use soft::{emulate_doubles, emulate_rounding, has_doubles};
 
 /// What an engine's hardware offers.
 #[derive(Clone, Copy, Debug)]

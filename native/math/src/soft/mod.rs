@@ -42,6 +42,17 @@ pub fn emulate_doubles(kernel: &mut Kernel) {
     passes::simplify(kernel);
 }
 
+/// Emulates only the rounding of doubles to whole numbers.
+pub fn emulate_rounding(kernel: &mut Kernel) {
+    use UnaryOp::{Ceil, FTrunc, Floor, Rint};
+    passes::rewrite(kernel, |builder, inst| match builder.kernel[inst].op {
+        Op::Unary(op @ (Floor | Ceil | FTrunc | Rint), x) if builder.ty(x) == Type::F64 => {
+            Context::with(builder, true, |context| Some(convert::to_whole(op, context.num(x).bits()).float().value))
+        }
+        _ => None,
+    });
+}
+
 /// Of an instruction whose result or first operand is an `I64`. Gives nothing if that is a true integer.
 fn lower<'a>(context: &'a Context<'a>, op: &Op, ty: Type) -> Option<Num<'a>> {
     let operands = op.operands();

@@ -2,8 +2,7 @@
 
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{
-    BinaryOp, Builder, Builtin, Conversion, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, UnaryOp,
-    Value, passes,
+    BinaryOp, Builder, Builtin, Conversion, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, passes,
 };
 
 use super::hidden_zero;
@@ -15,59 +14,8 @@ pub fn guard_software(kernel: &mut Kernel) {
         (ir.kernel[inst].op == Op::Barrier(Scope::SubGroup)).then(|| ir.push(Op::Fence(Scope::SubGroup), Type::Void))
     });
     part_addresses(kernel);
-    round_doubles(kernel);
-}
-
-/// On a processor without AVX-512, it takes every double above 2^24 for a whole number.
-fn round_doubles(kernel: &mut Kernel) {
-    passes::rewrite(kernel, |ir, inst| match ir.kernel[inst].op {
-        Op::Unary(UnaryOp::Rint, x) if ir.ty(x) == Type::F64 => Some(nearest(ir, x)),
-        Op::Unary(op @ (UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::FTrunc), x) if ir.ty(x) == Type::F64 => {
-            Some(directed(ir, op, x))
-        }
-        _ => None,
-    });
-}
-
-const FRACTION_BITS: i64 = 52;
-
-fn double(ir: &mut Builder, number: f64) -> Value {
-    ir.kernel.constant(Type::F64, number.to_bits())
-}
-
-fn nearest(ir: &mut Builder, x: Value) -> Value {
-    let (bits, large) = (ir.bits(x), double(ir, (1i64 << FRACTION_BITS) as f64));
-    let (sign, size) = (ir.binary_imm(BinaryOp::And, bits, i64::MIN), ir.unary(UnaryOp::FAbs, x));
-    let raised = ir.binary(BinaryOp::FAdd, size, large);
-    let rounded = ir.binary(BinaryOp::FSub, raised, large);
-    let rounded = ir.bits(rounded);
-    let (signed, has_fraction) = (ir.binary(BinaryOp::Or, rounded, sign), ir.compare(Predicate::FLt, size, large));
-    let chosen = ir.select(has_fraction, signed, bits);
-    ir.convert(Conversion::Bitcast, chosen, Type::F64)
-}
-
-fn directed(ir: &mut Builder, op: UnaryOp, x: Value) -> Value {
-    let bits = ir.bits(x);
-    let size = ir.binary_imm(BinaryOp::And, bits, i64::MAX);
-    let biased = ir.binary_imm(BinaryOp::LShr, size, FRACTION_BITS);
-    let exponent = ir.binary_imm(BinaryOp::Sub, biased, 1023);
-    let [all, fraction, none] = [i64::MAX, (1 << FRACTION_BITS) - 1, 0].map(|mask| ir.int(Type::I64, mask));
-    let shift = ir.binary_imm(BinaryOp::And, exponent, 63);
-    let (some, is_mixed) =
-        (ir.binary(BinaryOp::LShr, fraction, shift), ir.compare_imm(Predicate::SLt, exponent, FRACTION_BITS));
-    let (mask, is_small) = (ir.select(is_mixed, some, none), ir.compare_imm(Predicate::SLt, exponent, 0));
-    let mask = ir.select(is_small, all, mask);
-    let lost = ir.binary(BinaryOp::And, bits, mask);
-    let kept = ir.binary(BinaryOp::Xor, bits, lost);
-    let whole = ir.convert(Conversion::Bitcast, kept, Type::F64);
-    let (away, step) = match op {
-        UnaryOp::Floor => (ir.compare(Predicate::SLt, bits, none), -1.0),
-        UnaryOp::Ceil => (ir.compare(Predicate::SLt, none, bits), 1.0),
-        _ => return whole,
-    };
-    let (is_inexact, step) = (ir.compare(Predicate::Ne, lost, none), double(ir, step));
-    let (moves, further) = (ir.binary(BinaryOp::And, away, is_inexact), ir.binary(BinaryOp::FAdd, whole, step));
-    ir.select(moves, further, whole)
+    // On a processor without AVX-512, it takes every double above 2^24 for a whole number.
+    zonda_math::emulate_rounding(kernel);
 }
 
 /// It may load from an address that all work-items share even when none of them gets there, and crash. So each global
