@@ -74,7 +74,7 @@ fn solve<T: RealField + Copy>(factored: MatRef<T>, pivots: &[i64], mut given: Ma
 fn in_parts<T: RealField>(columns: MatMut<T>, work: usize, run: &(dyn Fn(MatMut<T>) + Sync)) {
     let least = (4 * SHARED_WORK).div_ceil(work).max(FEW_COLUMNS);
     let (share, mut rest) = (columns.ncols().div_ceil(rayon::current_num_threads()).max(least), columns);
-    rayon::scope(|scope| {
+    rayon::in_place_scope(|scope| {
         while rest.ncols() > share {
             let part;
             (part, rest) = rest.split_at_col_mut(share);
