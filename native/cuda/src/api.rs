@@ -1,4 +1,4 @@
-//! The part of NVIDIA's driver API that the engine uses. All of it is in drivers for CUDA 11.4 and later.
+//! The part of NVIDIA's driver API that the engine uses. Drivers for CUDA 11.4 have all but the tensor maps.
 
 #![allow(non_camel_case_types, non_snake_case)]
 
@@ -8,6 +8,10 @@ use std::ptr;
 use zonda_vendor::Search;
 
 include!("generated/api.rs");
+
+#[derive(Default)]
+#[repr(C, align(64))]
+pub struct CUtensorMap([u64; 16]);
 
 /// After one of these, every call in the context fails.
 pub const STICKY: [CUresult; 13] = [
@@ -27,12 +31,13 @@ pub const STICKY: [CUresult; 13] = [
 ];
 
 impl Api {
-    pub fn find() -> Result<Api, String> {
+    pub fn find() -> Result<(Api, Option<TensorMaps>), String> {
         let search = Search::new("NVIDIA's driver", "zonda.cuda.driver", "cuInit")
             .names(&["libcuda.so.1"], &["nvcuda.dll"])
             .linux_folders(&["/usr/lib/wsl/lib", "/usr/local/nvidia/lib64", "/run/opengl-driver/lib"]);
         let library = search.open().map_err(|missing| missing.to_string())?;
-        Api::load(&library).map_err(|lack| format!("{lack}: the driver must be for CUDA 11.4 or later"))
+        let api = Api::load(&library).map_err(|lack| format!("{lack}: the driver must be for CUDA 11.4 or later"))?;
+        Ok((api, TensorMaps::load(&library).ok()))
     }
 
     pub fn describe(&self, call: &str, status: CUresult) -> String {

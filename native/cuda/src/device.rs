@@ -11,6 +11,7 @@ use zonda_engine::{Device, DeviceKind, Discovery, Error, MemoryKind, Program, Pr
 use crate::api::*;
 use crate::gpu::{Gpu, call};
 use crate::program;
+use crate::ptx::MAX_ARGUMENT_BYTES;
 use crate::stream::CudaStream;
 
 const NVIDIA: u32 = 0x10de;
@@ -18,7 +19,6 @@ const NVIDIA: u32 = 0x10de;
 const OLDEST_SM: u32 = 60;
 /// What the driver's allocations have without asking.
 const NATURAL_ALIGN: usize = 256;
-const MAX_ARGUMENT_BYTES: u32 = 4096;
 
 struct CudaDevice {
     gpu: &'static Gpu,
@@ -31,13 +31,16 @@ struct CudaDevice {
 /// Calls `cuInit`, but creates no context.
 pub fn discover() -> Discovery {
     let mut found = Discovery::default();
-    if let Err(why) = Api::find().and_then(|api| list(Box::leak(Box::new(api)), &mut found)) {
+    if let Err(why) = Api::find().and_then(|tables| list(Box::leak(Box::new(tables)), &mut found)) {
         found.notes.push(why);
     }
     found
 }
 
-fn list(api: &'static Api, found: &mut Discovery) -> std::result::Result<(), String> {
+fn list(
+    (api, tensor_maps): &'static (Api, Option<TensorMaps>),
+    found: &mut Discovery,
+) -> std::result::Result<(), String> {
     let check = |call, status| if status == CUDA_SUCCESS { Ok(()) } else { Err(api.describe(call, status)) };
     let (mut version, mut count) = (0, 0);
     // SAFETY: the outputs are writable.
@@ -51,7 +54,7 @@ fn list(api: &'static Api, found: &mut Discovery) -> std::result::Result<(), Str
         let mut device = 0;
         // SAFETY: the output is writable.
         check("cuDeviceGet", unsafe { (api.cuDeviceGet)(&mut device, ordinal) })?;
-        match CudaDevice::new(Gpu::new(api, device)) {
+        match CudaDevice::new(Gpu::new(api, tensor_maps.as_ref(), device)) {
             Ok(device) => found.devices.push(Arc::new(device)),
             Err(error) => found.notes.push(format!("GPU {ordinal} is left out: {error}")),
         }

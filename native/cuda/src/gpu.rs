@@ -4,12 +4,13 @@ use std::sync::OnceLock;
 
 use zonda_engine::{Error, Result};
 
-use crate::api::{self, Api, CUcontext, CUdevice, CUresult};
+use crate::api::{self, Api, CUcontext, CUdevice, CUresult, TensorMaps};
 use crate::event::Events;
 
 /// Lives as long as the process.
 pub struct Gpu {
     pub api: &'static Api,
+    pub tensor_maps: Option<&'static TensorMaps>,
     pub device: CUdevice,
     /// Whether shared memory can be moved ahead of its use, which Windows does not allow.
     pub prefetches: bool,
@@ -28,9 +29,10 @@ macro_rules! call {
 pub(crate) use call;
 
 impl Gpu {
-    pub fn new(api: &'static Api, device: CUdevice) -> Gpu {
+    pub fn new(api: &'static Api, tensor_maps: Option<&'static TensorMaps>, device: CUdevice) -> Gpu {
         Gpu {
             api,
+            tensor_maps,
             device,
             prefetches: false,
             events: Events::default(),

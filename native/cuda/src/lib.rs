@@ -4,6 +4,7 @@ mod api;
 mod device;
 mod event;
 mod gpu;
+mod maps;
 mod program;
 pub mod ptx;
 mod stream;

@@ -13,6 +13,7 @@ use zonda_ir::{self as ir, Space, Type};
 
 use crate::api::{self, CUfunction, CUfunction_attribute, CUmodule, CUstream};
 use crate::gpu::{Gpu, call};
+use crate::maps::Maps;
 use crate::ptx;
 
 const WARP: u32 = 32;
@@ -40,6 +41,7 @@ struct CudaKernel {
     module: Arc<Module>,
     function: CUfunction,
     added_local_bytes: u32,
+    maps: Option<Arc<Maps>>,
     info: KernelInfo,
 }
 
@@ -171,7 +173,7 @@ impl CudaKernel {
             private_memory_bytes,
             spill_bytes: private_memory_bytes.saturating_sub(declared_bytes),
         };
-        Ok(Arc::new(CudaKernel { module: module.clone(), function, added_local_bytes, info }))
+        Ok(Arc::new(CudaKernel { module: module.clone(), function, added_local_bytes, maps: entry.maps.clone(), info }))
     }
 }
 
@@ -183,6 +185,9 @@ impl Kernel for CudaKernel {
     unsafe fn launch(&self, stream: NativeStream, launch: &Launch<'_>) -> Result<()> {
         let place = |argument: &Argument| launch.arguments[argument.offset as usize..].as_ptr();
         let mut places: SmallVec<[*const u8; 32]> = self.info.arguments.iter().map(place).collect();
+        let (api, declared) = (self.module.gpu.tensor_maps, &self.info.arguments);
+        let maps = self.maps.as_ref().map_or(Vec::new(), |maps| maps.for_launch(api, declared, launch.arguments));
+        places.extend(maps.iter().flat_map(|map| [(&raw const map.encoded).cast(), (&raw const map.exists).cast()]));
         let ([x, y, z], [a, b, c], local) =
             (launch.group_count, launch.group_size, launch.local_bytes + self.added_local_bytes);
         let (stream, parameters) = (CUstream(stream), places.as_mut_ptr().cast());

@@ -34,6 +34,6 @@ pub use kernel::{
 };
 pub use matrix::{MatrixElement, MatrixProduct, MatrixUnit};
 pub use op::{AtomicOp, BinaryOp, Builtin, Conversion, MathFunction, Op, Predicate, Scope, UnaryOp};
-pub use special::{BlockProduct, Special};
+pub use special::{BlockCopy, BlockProduct, Special};
 pub use types::{Space, Type};
 pub use verify::{VerifyError, is_well_typed, verify};

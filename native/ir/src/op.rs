@@ -477,7 +477,7 @@ impl Op {
     /// Whether all the work-items of a group or a sub-group must run it together.
     pub fn is_collective(&self) -> bool {
         matches!(self, Op::Barrier(_) | Op::Shuffle { .. } | Op::SubGroupReduce(..) | Op::MatrixMultiply(..))
-            || matches!(self, Op::Special(Special::MultiplyBlocks(_) | Special::AwaitProducts(_), _))
+            || matches!(self, Op::Special(special, _) if special.is_collective())
     }
 
     /// Whether SPIR-V lacks it, so that a pass must first put it in other terms.

@@ -18,6 +18,16 @@ pub enum Special {
     AwaitCopies,
     /// Lets them see, after a barrier, what this work-item has stored. It may wait for all of its copies.
     PublishStores,
+    /// Whether this device copies such blocks from the [source](BlockCopy::SOURCE) that its operands describe.
+    CanCopyBlocks(BlockCopy),
+    /// The group readies a *signal*: eight bytes of local memory. It may wait for that after its next barrier.
+    PrepareSignal,
+    /// The group starts to copy a block from global memory that nobody writes. Its operands are a source, the buffer, a
+    /// signal, and the block's first column, first row and plane. What lies outside the source gives zeros.
+    CopyBlock(BlockCopy),
+    /// The group waits for a signal's latest copy. The second operand is 1 if an odd number of copies came before that one.
+    /// After a barrier, products of blocks then see it.
+    AwaitSignal,
     /// Starts to add a product to some sums. Its operands are the left block, the right one, and the sums.
     MultiplyBlocks(BlockProduct),
     /// Waits until only so many products, 0 or 1, are under way. Until one is done, its blocks must stay as they are,
@@ -70,6 +80,40 @@ impl BlockProduct {
     }
 }
 
+/// How one block of a [`BlockProduct`] is copied in bulk: in parts side by side, whose rows each fill a line's bytes.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct BlockCopy {
+    pub element_bytes: u32,
+    pub lines: u32,
+    /// Whether the lines are the source's columns, and not its rows.
+    pub across: bool,
+}
+
+impl BlockCopy {
+    /// Matrices in a stack: their start, the bytes from a row and from a plane to the next, and how many columns, rows and
+    /// planes there are.
+    pub const SOURCE: [Type; 6] = [Type::GLOBAL_PTR, Type::I64, Type::I64, Type::I64, Type::I64, Type::I64];
+
+    /// Of a part, in elements.
+    pub fn width(self) -> u32 {
+        BlockProduct::LINE_BYTES / self.element_bytes
+    }
+
+    pub fn height(self) -> u32 {
+        if self.across { self.width() } else { self.lines }
+    }
+
+    pub fn parts(self) -> u32 {
+        self.lines / self.height()
+    }
+}
+
+impl fmt::Display for BlockCopy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_i{}_{}", self.lines, 8 * self.element_bytes, if self.across { "across" } else { "along" })
+    }
+}
+
 impl Special {
     pub const PIECE: u32 = 16;
 
@@ -90,19 +134,36 @@ impl Special {
             Special::CopyAhead,
             Special::AwaitCopies,
             Special::PublishStores,
+            Special::PrepareSignal,
+            Special::AwaitSignal,
+            Special::AwaitProducts(0),
+            Special::AwaitProducts(1),
         ];
-        others.into_iter().chain([0, 1].map(Special::AwaitProducts)).chain(products.map(Special::MultiplyBlocks))
+        let copies = [(1, false), (2, false), (2, true)].into_iter().flat_map(|(element_bytes, across)| {
+            BlockProduct::COLUMNS.map(|lines| BlockCopy { element_bytes, lines, across })
+        });
+        let copies = copies.flat_map(|copy| [Special::CanCopyBlocks(copy), Special::CopyBlock(copy)]);
+        others.into_iter().chain(copies).chain(products.map(Special::MultiplyBlocks))
+    }
+
+    /// Whether all the work-items of a group must run it together.
+    pub fn is_collective(self) -> bool {
+        use Special::*;
+        matches!(self, PrepareSignal | CopyBlock(_) | AwaitSignal | MultiplyBlocks(_) | AwaitProducts(_))
     }
 
     pub fn operands(self) -> Vec<Type> {
-        let ((ty, count), local) = (self.results(), Type::Ptr(Space::Local));
-        let first = match self {
-            Special::DotBytes | Special::DotBFloat16s => [Type::I32; 2],
-            Special::CopyAhead => [local, Type::GLOBAL_PTR],
-            Special::MultiplyBlocks(_) => [local; 2],
-            Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => return Vec::new(),
-        };
-        first.into_iter().chain(std::iter::repeat_n(ty, count as usize)).collect()
+        let local = Type::Ptr(Space::Local);
+        match self {
+            Special::DotBytes | Special::DotBFloat16s => vec![Type::I32, Type::I32, self.results().0],
+            Special::CopyAhead => vec![local, Type::GLOBAL_PTR],
+            Special::CanCopyBlocks(_) => BlockCopy::SOURCE.into(),
+            Special::PrepareSignal => vec![local],
+            Special::CopyBlock(_) => [&BlockCopy::SOURCE[..], &[local; 2], &[Type::I32; 3]].concat(),
+            Special::AwaitSignal => vec![local, Type::I32],
+            Special::MultiplyBlocks(it) => [vec![local; 2], vec![it.elements[0].sum(); it.sums() as usize]].concat(),
+            Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => Vec::new(),
+        }
     }
 
     /// Their type and their number.
@@ -111,9 +172,8 @@ impl Special {
             Special::DotBytes => (Type::I32, 1),
             Special::DotBFloat16s => (Type::F32, 1),
             Special::MultiplyBlocks(product) => (product.elements[0].sum(), product.sums()),
-            Special::CopyAhead | Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => {
-                (Type::Void, 0)
-            }
+            Special::CanCopyBlocks(_) => (Type::Bool, 1),
+            _ => (Type::Void, 0),
         }
     }
 }
@@ -126,6 +186,10 @@ impl fmt::Display for Special {
             Special::CopyAhead => write!(f, "copy_ahead"),
             Special::AwaitCopies => write!(f, "await_copies"),
             Special::PublishStores => write!(f, "publish_stores"),
+            Special::CanCopyBlocks(copy) => write!(f, "can_copy_blocks_{copy}"),
+            Special::PrepareSignal => write!(f, "prepare_signal"),
+            Special::CopyBlock(copy) => write!(f, "copy_block_{copy}"),
+            Special::AwaitSignal => write!(f, "await_signal"),
             Special::AwaitProducts(left) => write!(f, "await_products_{left}"),
             Special::MultiplyBlocks(BlockProduct { elements, columns, across }) => {
                 let [left, right] = across.map(|across| if across { "across" } else { "along" });

@@ -11,6 +11,8 @@ zonda_vendor::handles! {
     CUgraphExec
 }
 
+pub type cuuint32_t = u32;
+pub type cuuint64_t = u64;
 pub type CUdeviceptr = u64;
 pub type CUdevice = i32;
 pub type CUmemAttach_flags = u32;
@@ -22,6 +24,11 @@ pub type CUmemorytype = u32;
 pub type CUjit_option = u32;
 pub type CUstreamCaptureMode = u32;
 pub type CUresult = u32;
+pub type CUtensorMapDataType = u32;
+pub type CUtensorMapInterleave = u32;
+pub type CUtensorMapSwizzle = u32;
+pub type CUtensorMapL2promotion = u32;
+pub type CUtensorMapFloatOOBfill = u32;
 pub const CUDA_ERROR_ASSERT: CUresult = 710;
 pub const CUDA_ERROR_CONTAINED: CUresult = 226;
 pub const CUDA_ERROR_ECC_UNCORRECTABLE: CUresult = 214;
@@ -68,6 +75,12 @@ pub const CU_MEMORYTYPE_UNIFIED: CUmemorytype = 4;
 pub const CU_MEM_ATTACH_GLOBAL: CUmemAttach_flags = 1;
 pub const CU_STREAM_CAPTURE_MODE_RELAXED: CUstreamCaptureMode = 2;
 pub const CU_STREAM_NON_BLOCKING: CUstream_flags = 1;
+pub const CU_TENSOR_MAP_DATA_TYPE_UINT16: CUtensorMapDataType = 1;
+pub const CU_TENSOR_MAP_DATA_TYPE_UINT8: CUtensorMapDataType = 0;
+pub const CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE: CUtensorMapFloatOOBfill = 0;
+pub const CU_TENSOR_MAP_INTERLEAVE_NONE: CUtensorMapInterleave = 0;
+pub const CU_TENSOR_MAP_L2_PROMOTION_L2_128B: CUtensorMapL2promotion = 2;
+pub const CU_TENSOR_MAP_SWIZZLE_128B: CUtensorMapSwizzle = 3;
 
 #[repr(C)]
 #[derive(Default)]
@@ -144,5 +157,11 @@ zonda_vendor::functions! {
         fn cuGraphLaunch(hGraphExec: CUgraphExec, hStream: CUstream) -> CUresult;
         fn cuGraphDestroy(hGraph: CUgraph) -> CUresult;
         fn cuGraphExecDestroy(hGraphExec: CUgraphExec) -> CUresult;
+    }
+}
+
+zonda_vendor::functions! {
+    pub struct TensorMaps {
+        fn cuTensorMapEncodeTiled(tensorMap: *mut CUtensorMap, tensorDataType: CUtensorMapDataType, tensorRank: cuuint32_t, globalAddress: *mut c_void, globalDim: *const cuuint64_t, globalStrides: *const cuuint64_t, boxDim: *const cuuint32_t, elementStrides: *const cuuint32_t, interleave: CUtensorMapInterleave, swizzle: CUtensorMapSwizzle, l2Promotion: CUtensorMapL2promotion, oobFill: CUtensorMapFloatOOBfill) -> CUresult;
     }
 }

@@ -94,6 +94,10 @@ impl Function<'_> {
                 self.line("cp.async.wait_group 1");
             }
             Special::PublishStores => self.line("fence.proxy.async.shared::cta"),
+            Special::CanCopyBlocks(_) => self.can_copy_blocks(inst),
+            Special::PrepareSignal => self.prepare_signal(operands[0]),
+            Special::CopyBlock(copy) => self.copy_block(inst, copy, operands),
+            Special::AwaitSignal => self.await_signal(inst, operands),
             Special::AwaitProducts(left) => emit!(self, "wgmma.wait_group.sync.aligned {left}"),
             Special::MultiplyBlocks(product) => self.multiply_blocks(inst, product, operands),
             Special::DotBytes | Special::DotBFloat16s => unreachable!("{special} has been expanded"),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use zonda_ir::analysis::{Aliases, Cfg, Vectors, find_vectors};
 use zonda_ir::{ArgumentKind, Block, Builtin, Edge, Kernel, Op, Space, Terminator, Type, Value};
 
-use super::{LAUNCH_LOCAL, blocks};
+use super::{LAUNCH_LOCAL, blocks, bulk};
 
 /// Appends one instruction.
 macro_rules! emit {
@@ -75,6 +75,7 @@ pub struct Function<'k> {
     pub matrix_sums: FxHashMap<Value, Vec<Operand>>,
     /// From [`blocks::sums_in_place`].
     pub in_place: FxHashMap<Value, Value>,
+    pub sources: Vec<bulk::Source>,
     /// From [`blocks::lay_out`].
     places: Vec<u32>,
     symbol: &'k str,
@@ -95,6 +96,7 @@ impl<'k> Function<'k> {
             sm,
             matrix_sums,
             in_place,
+            sources: bulk::sources(kernel),
             places,
             symbol,
             body,
@@ -135,6 +137,10 @@ impl<'k> Function<'k> {
                 ArgumentKind::Bytes { size, align } => write!(text, "  .param .align {align} .b8 a{index}[{size}]"),
                 kind => write!(text, "  .param .b{} a{index}", 8 * kind.size()),
             }?;
+        }
+        for map in 0..self.sources.len() {
+            let (align, bytes) = (bulk::MAP_ALIGN, bulk::MAP_BYTES);
+            write!(text, ",\n  .param .align {align} .b8 map{map}[{bytes}],\n  .param .b32 has_map{map}")?;
         }
         writeln!(text, ")")?;
         if let Some([x, y, z]) = kernel.group_size {
@@ -237,7 +243,7 @@ impl<'k> Function<'k> {
             }
             match vectors.get(&inst) {
                 Some(members) => self.access(members),
-                None if kernel[inst].op.is_pure() => self.compute(inst),
+                None if kernel[inst].op.is_pure() && !matches!(kernel[inst].op, Op::Special(..)) => self.compute(inst),
                 None => self.perform(inst),
             }
         }

@@ -2,22 +2,26 @@
 
 mod arithmetic;
 mod blocks;
+pub(crate) mod bulk;
 mod function;
 mod legalize;
 mod matrices;
 mod memory;
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use zonda_engine::LOCAL_ALIGN;
 use zonda_ir::{Argument, BlockProduct, Kernel, MathFunction, Module, passes};
 
 use self::function::Function;
+use crate::maps::Maps;
 
 /// The oldest PTX that knows all of these targets; drivers have read it since 2020.
 const VERSION: &str = "7.0";
 /// The first that knows Hopper's own instructions.
 const HOPPER_VERSION: &str = "8.0";
+pub const MAX_ARGUMENT_BYTES: u32 = 4096;
 const TARGETS: [u32; 4] = [80, 75, 70, 60];
 /// The local memory that a launch adds, into which local pointer arguments are offsets.
 const LAUNCH_LOCAL: &str = "launch_local";
@@ -41,6 +45,7 @@ pub struct Entry {
     pub group_size: Option<[u32; 3]>,
     /// The local memory that each launch must add for the kernel's own variables.
     pub added_local_bytes: u32,
+    pub(crate) maps: Option<Arc<Maps>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -67,12 +72,14 @@ pub fn compile(module: Module, target: Target) -> Result<Program, SubGroupError>
         passes::expand_matrix_products(&mut kernel, |product| matrices::has_instruction(sm, product));
         passes::expand_specials(&mut kernel, |special| blocks::has_instruction(sm, special));
         prepare(&mut kernel);
+        bulk::drop_unmappable(&mut kernel);
         let readable = kernel.name.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
         let symbol = format!("k{index}_{}", String::from_iter(readable));
         text += &Function::write(&kernel, &symbol, sm);
         let added_local_bytes = blocks::lay_out(&kernel).last().copied().unwrap_or(0);
+        let maps = Maps::of(&kernel).map(Arc::new);
         let Kernel { name, arguments, group_size, .. } = kernel;
-        kernels.push(Entry { name, symbol, arguments, group_size, added_local_bytes });
+        kernels.push(Entry { name, symbol, arguments, group_size, added_local_bytes, maps });
     }
     Ok(Program { text, kernels })
 }

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::matrices::{add_product, widen};
 use super::rewrite;
-use crate::{BinaryOp, BlockProduct, Builder, Builtin, Kernel, MatrixElement, Op, Predicate, Special, Type, Value};
+use crate::{
+    BinaryOp, BlockCopy, BlockProduct, Builder, Builtin, Kernel, MatrixElement, Op, Predicate, Special, Type, Value,
+};
 
 /// `is_kept` says which of them the engine has.
 pub fn expand_specials(kernel: &mut Kernel, is_kept: impl Fn(Special) -> bool) -> bool {
@@ -15,6 +17,9 @@ pub fn expand_specials(kernel: &mut Kernel, is_kept: impl Fn(Special) -> bool) -
             Special::DotBFloat16s => dot(ir, [MatrixElement::Bf16; 2], &operands),
             Special::CopyAhead => copy(ir, operands[0], operands[1]),
             Special::MultiplyBlocks(product) => sums.entry(inst).or_insert(multiply(ir, product, &operands))[0],
+            Special::CanCopyBlocks(_) => is_aligned(ir, &operands),
+            Special::CopyBlock(copy) => copy_block(ir, copy, &operands),
+            Special::PrepareSignal | Special::AwaitSignal => ir.bool(true),
             Special::AwaitCopies | Special::PublishStores | Special::AwaitProducts(_) => ir.bool(true),
         }),
         Op::MatrixSum(product, index) => Some(sums.get(&product)?[usize::from(index)]),
@@ -39,6 +44,49 @@ fn copy(ir: &mut Builder, to: Value, from: Value) -> Value {
         ir.store(to, word);
     }
     to
+}
+
+/// The portable copy would take any source. It turns down what Hopper does, so that tests reach the other ways.
+fn is_aligned(ir: &mut Builder, source: &[Value]) -> Value {
+    let start = ir.bits(source[0]);
+    let all = source[1..3].iter().fold(start, |all, &pitch| ir.binary(BinaryOp::Or, all, pitch));
+    let low = ir.binary_imm(BinaryOp::And, all, (Special::PIECE - 1).into());
+    ir.compare_imm(Predicate::Eq, low, 0)
+}
+
+fn copy_block(ir: &mut Builder, copy: BlockCopy, operands: &[Value]) -> Value {
+    let &[start, row_pitch, plane_pitch, columns, rows, _, buffer, _, left, top, plane] = operands else {
+        unreachable!("the kernel has been verified")
+    };
+    let [item, items] = [Builtin::LocalId, Builtin::GroupSize].map(|builtin| ir.builtin(builtin, 0, Type::I32));
+    let ty = if copy.element_bytes == 1 { Type::I8 } else { Type::I16 };
+    let (width, height) = (copy.width().into(), copy.height().into());
+    let has_more =
+        |ir: &mut Builder, at: &[Value]| ir.compare_imm(Predicate::ULt, at[0], i64::from(copy.lines) * width);
+    ir.loop_while(&[item], has_more, |ir, at| {
+        let [within, line] = [BinaryOp::URem, BinaryOp::UDiv].map(|op| ir.binary_imm(op, at[0], width));
+        let [down, part] = [BinaryOp::URem, BinaryOp::UDiv].map(|op| ir.binary_imm(op, line, height));
+        let passed = ir.binary_imm(BinaryOp::Mul, part, width);
+        let along = ir.binary(BinaryOp::Add, passed, within);
+        let [column, row] = [(left, along), (top, down)].map(|(first, more)| ir.binary(BinaryOp::Add, first, more));
+        let [column, row, plane] = [column, row, plane].map(|number| ir.resize(number, Type::I64, false));
+        let [has_column, has_row] = [(column, columns), (row, rows)].map(|(a, b)| ir.compare(Predicate::ULt, a, b));
+        let (exists, zero) = (ir.binary(BinaryOp::And, has_column, has_row), ir.int(ty, 0));
+        let element = ir.if_then(exists, &[zero], |ir| {
+            let first = [(row, row_pitch), (plane, plane_pitch)].into_iter().fold(start, |pointer, (number, pitch)| {
+                let bytes = ir.binary(BinaryOp::Mul, number, pitch);
+                ir.offset(pointer, bytes, 1)
+            });
+            let pointer = ir.offset(first, column, copy.element_bytes);
+            vec![ir.load(ty, pointer)]
+        });
+        let address = ir.binary_imm(BinaryOp::Mul, at[0], copy.element_bytes.into());
+        let shuffled = ir.shuffled(address);
+        let place = ir.offset(buffer, shuffled, 1);
+        ir.store(place, element[0]);
+        vec![ir.binary(BinaryOp::Add, at[0], items)]
+    });
+    buffer
 }
 
 fn multiply(ir: &mut Builder, product: BlockProduct, operands: &[Value]) -> Vec<Value> {

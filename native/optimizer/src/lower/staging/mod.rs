@@ -12,7 +12,7 @@ mod packing;
 
 use rustc_hash::FxHashSet;
 use zonda_ir::analysis::{Analyses, Polynomials};
-use zonda_ir::{Block, Builder, Copier, Kernel, Op, Terminator, Type, Value};
+use zonda_ir::{Block, Builder, Conversion, Copier, Kernel, Op, Terminator, Type, Value};
 use zonda_kernel::{Form, Function};
 
 pub use self::dots::Dots;
@@ -44,6 +44,8 @@ struct Staged {
     along_turns: bool,
     /// Its load, if it has only one, and the next of those turns or iterations is sure to load the next element.
     stream: Option<Value>,
+    /// Whether that load's address also moves by a fixed distance along each other axis, and from turn to turn.
+    is_matrix: bool,
 }
 
 /// An iteration, as it enters the loop.
@@ -67,7 +69,7 @@ impl Staging {
         let mut body = plain.clone();
         let before = Straight::of((&analyses, &mut body.kernel), first, (None, cycle.header), Copier::default())?;
         let turn = Turn::of((&analyses, &mut body.kernel), 0, &before.copies)?;
-        let indices = [0, 1].map(|axis| body.kernel.leaf(Op::Index(axis), Type::I32));
+        let [indices @ .., plane] = [0, 1, 2].map(|axis| body.kernel.leaf(Op::Index(axis), Type::I32));
 
         let (kernel, memory) = (&body.kernel, Memory::new(&body, &analyses, &launch.facts.shared));
         let steps = [&before.steps[..], &turn.steps[..]].concat();
@@ -103,9 +105,11 @@ impl Staging {
         let consuming = leading_to(kernel, &turn.steps, &nexts, can_stage);
         let used = FxHashSet::from_iter(consuming.iter().flat_map(|step| step.inputs(kernel)).chain(nexts));
         let turning = dependents(kernel, &turn.steps, turn.counting.params.iter().copied());
+        let counter = turn.counting.counted.counter.param;
+        let z = following(vec![plane]);
+        let moves = |value: &Value| [&x, &y, &z, &turning].iter().any(|set| set.contains(value));
         let stage = |value: Value| {
             let steps = leading_to(kernel, &turn.steps, &[value], |_| false);
-            let counter = turn.counting.counted.counter.param;
             let along_turns = steps.iter().any(|step| match kernel[step.value()].op {
                 Op::Offset { index, .. } => {
                     let terms = &Polynomials::default().of(kernel, index).terms;
@@ -118,7 +122,9 @@ impl Staging {
                 true => stream_among(kernel, &steps, counter, &turning),
                 false => stream_among(kernel, &steps, indices[axis], [&x, &y][axis]),
             };
-            Staged { value, axis, steps, along_turns, stream }
+            let pointer = stream.and_then(|load| kernel[load].op.pointer()).filter(|_| !z.contains(&counter));
+            let is_matrix = pointer.is_some_and(|it| is_affine(kernel, it, &[indices[axis], plane, counter], &moves));
+            Staged { value, axis, steps, along_turns, stream, is_matrix }
         };
         let values = turn.steps.iter().map(|step| step.value()).filter(|&it| can_stage(it) && used.contains(&it));
         let staged = Vec::from_iter(values.map(stage));
@@ -231,6 +237,22 @@ fn stream_among(kernel: &Kernel, steps: &[Step], number: Value, moving: &FxHashS
     let terms = Vec::from_iter(polynomial.terms.iter().filter(|term| term.0.iter().any(|it| moving.contains(it))));
     let is_next = matches!(terms[..], [(factors, 1)] if factors[..] == [number]) && stride == kernel.ty(inst).bytes();
     (is_next && !moving.contains(&base) && kernel.as_const(guard) == Some(1)).then_some(inst)
+}
+
+/// Whether the pointer is a fixed one, plus a fixed multiple of each of these numbers.
+fn is_affine(kernel: &Kernel, pointer: Value, numbers: &[Value], moves: &impl Fn(&Value) -> bool) -> bool {
+    let Op::Offset { base, index, .. } = kernel[pointer].op else { return !moves(&pointer) };
+    let is_number = |factor: Value| match kernel[factor].op {
+        Op::Convert(Conversion::SExt, narrow) => numbers.contains(&narrow),
+        _ => numbers.contains(&factor),
+    };
+    let is_linear = |factors: &[Value]| match Vec::from_iter(factors.iter().filter(|factor| moves(factor)))[..] {
+        [] => true,
+        [&only] => is_number(only),
+        _ => false,
+    };
+    Polynomials::default().of(kernel, index).terms.iter().all(|term| is_linear(&term.0))
+        && is_affine(kernel, base, numbers, moves)
 }
 
 /// Only these are kept in arrays.

@@ -2,10 +2,12 @@
 //! buffers: one is being multiplied, one may still be, and two are being filled.
 
 use zonda_ir::{
-    BinaryOp, BlockProduct, Builder, Builtin, Kernel, Op, Predicate, Scope, Space, Special, Type, Value, passes,
+    BinaryOp, BlockCopy, BlockProduct, Builder, Builtin, Kernel, Op, Predicate, Scope, Space, Special, Type, Value,
+    passes,
 };
 use zonda_kernel::{Form, Function, Schedule};
 
+use super::bulk::Bulk;
 use super::layout::{ITEMS, RUN};
 use super::{Factors, by_item, offset_of, parts};
 use crate::lower::grid;
@@ -125,18 +127,21 @@ impl Group<'_> {
         let (_, count, sums) = self.frame.start(ir, &offsets);
         let rounds = grid::parts(ir, count, self.product.depth());
         let [zero, ahead] = [0, AHEAD].map(|number| ir.int(ir.ty(count), number));
+        let bulks = self.panels.map(|panel| self.bulk(ir, panel, count));
 
         repeat(ir, [zero, ahead], &[], |ir, round, _| {
             ir.special(Special::AwaitCopies, &[]);
-            self.send_for(ir, round, [rounds, count]);
+            self.send_for(ir, &bulks, round, [rounds, count]);
             Vec::new()
         });
+        ir.push(Op::Barrier(Scope::Group), Type::Void);
         let sums = repeat(ir, [zero, rounds], &sums, |ir, round, sums| {
             ir.special(Special::AwaitCopies, &[]);
+            bulks.iter().flatten().for_each(|bulk| bulk.wait_for(ir, round));
             ir.push(Op::Barrier(Scope::Group), Type::Void);
             let sums = self.multiply(ir, round, sums);
             let later = ir.binary(BinaryOp::Add, round, ahead);
-            self.send_for(ir, later, [rounds, count]);
+            self.send_for(ir, &bulks, later, [rounds, count]);
             ir.special(Special::AwaitProducts(1), &[]);
             sums
         });
@@ -190,35 +195,62 @@ impl Group<'_> {
         ir.special(Special::MultiplyBlocks(self.product), &[&[rows, right], sums].concat())
     }
 
+    fn is_stored(&self, panel: Panel) -> bool {
+        panel.order != Order::Turned && self.factors.is_stored(self.frame.staging, panel.side)
+    }
+
+    fn bulk(&self, ir: &mut Builder, panel: Panel, count: Value) -> Option<Bulk> {
+        let Panel { side, lines, order, width, .. } = panel;
+        let copy = BlockCopy { element_bytes: Special::PIECE / width, lines, across: order == Order::Across };
+        (self.is_stored(panel) && self.frame.staging.staged[self.factors.staged[side]].is_matrix)
+            .then(|| Bulk::new(ir, (&self.frame, self.factors, side), copy, count, BUFFERS))
+    }
+
     /// Starts to fill the buffers of a round, if there is one.
-    fn send_for(&self, ir: &mut Builder, round: Value, [rounds, count]: [Value; 2]) {
-        let (exists, depth) = (ir.compare(Predicate::ULt, round, rounds), self.product.depth().into());
+    fn send_for(&self, ir: &mut Builder, bulks: &[Option<Bulk>; 2], round: Value, [rounds, count]: [Value; 2]) {
+        let exists = ir.compare(Predicate::ULt, round, rounds);
+        ir.if_then(exists, &[], |ir| {
+            for (panel, bulk) in self.panels.into_iter().zip(bulks) {
+                let (buffer, join) = (panel.buffer(ir, round), ir.kernel.add_block());
+                if let Some(bulk) = bulk {
+                    let (in_bulk, by_pieces) = (ir.split(bulk.is_possible), ir.block);
+                    ir.block = in_bulk;
+                    bulk.send_for(ir, round, buffer);
+                    ir.jump(join, &[]);
+                    ir.block = by_pieces;
+                }
+                self.send_for_pieces(ir, panel, buffer, [round, count]);
+                ir.jump(join, &[]);
+                ir.block = join;
+            }
+            Vec::new()
+        });
+    }
+
+    fn send_for_pieces(&self, ir: &mut Builder, panel: Panel, buffer: Value, [round, count]: [Value; 2]) {
+        let depth = self.product.depth().into();
         let (first, whole_rounds) =
             (ir.binary_imm(BinaryOp::Mul, round, depth), ir.binary_imm(BinaryOp::UDiv, count, depth));
-        let is_whole = ir.compare(Predicate::ULt, round, whole_rounds);
-        for panel in self.panels {
-            // Unless it goes along them, a work-item has the same few lines in all its pieces. Those past the range are not missed.
-            let (mut is_wanted, mut is_quick) = (exists, is_whole);
-            if panel.order != Order::Along {
-                let last = if panel.order == Order::Across { panel.width } else { RUN } - 1;
-                for (condition, skipped) in [(&mut is_wanted, 0), (&mut is_quick, last)] {
-                    let offset = self.offset(ir, panel, 0, skipped);
-                    let is_inside = self.frame.has(ir, offset);
-                    *condition = ir.binary(BinaryOp::And, *condition, is_inside);
-                }
+        let (mut is_wanted, mut is_quick) = (ir.bool(true), ir.compare(Predicate::ULt, round, whole_rounds));
+        // Unless it goes along them, a work-item has the same few lines in all its pieces. Those past the range are not missed.
+        if panel.order != Order::Along {
+            let last = if panel.order == Order::Across { panel.width } else { RUN } - 1;
+            for (condition, skipped) in [(&mut is_wanted, 0), (&mut is_quick, last)] {
+                let offset = self.offset(ir, panel, 0, skipped);
+                let is_inside = self.frame.has(ir, offset);
+                *condition = ir.binary(BinaryOp::And, *condition, is_inside);
             }
-            ir.if_then(is_wanted, &[], |ir| {
-                let buffer = panel.buffer(ir, round);
-                self.fill(ir, panel, buffer, [first, count], is_quick);
-                Vec::new()
-            });
         }
+        ir.if_then(is_wanted, &[], |ir| {
+            self.fill(ir, panel, buffer, [first, count], is_quick);
+            Vec::new()
+        });
     }
 
     /// The quick way needs all its elements to exist. Where they lie in aligned pieces, it copies those without waiting.
     fn fill(&self, ir: &mut Builder, panel: Panel, buffer: Value, [first, end]: [Value; 2], mut is_quick: Value) {
         let mut sources = Vec::new();
-        if panel.order != Order::Turned && self.factors.is_stored(self.frame.staging, panel.side) {
+        if self.is_stored(panel) {
             sources.extend((0..panel.share()).map(|number| self.source(ir, panel, number, first)));
             let bits = sources.iter().fold(ir.int(Type::I64, 0), |all, &source| {
                 let bits = ir.bits(source);

@@ -1,6 +1,7 @@
 //! Staging for matrix units, which take [fragments] from registers, or whole [blocks] from local memory.
 
 mod blocks;
+mod bulk;
 mod factors;
 mod fragments;
 mod layout;

@@ -101,6 +101,8 @@ class MatrixUnitsTest {
             bytes();
             unsignedBytes();
             unsignedBytesAndNibbles();
+            bytesOfRepeatedRows();
+            batches();
             signedTimesUnsignedBytes();
             halvesWithABiasAndAnActivation();
             bytesTimesBFloat16s();
@@ -194,6 +196,36 @@ class MatrixUnitsTest {
                 }
                 out[i * n + j] = sum;
             });
+        }
+
+        /** The left factors lie in no plain matrix, and the right ones in rows that overlap. */
+        private void bytesOfRepeatedRows() {
+            int n = columns;
+            int length = depth;
+            byte[] a = randomBytes(rows * depth);
+            byte[] b = randomBytes(16 * n + depth);
+            int[] out = new int[rows * n];
+            equalsTheJvm(out, (i, j) -> {
+                int sum = 0;
+                for (int k = 0; k < length; k++) {
+                    sum += a[(i >> 1) * length + k] * b[16 * j + k];
+                }
+                out[i * n + j] = sum;
+            });
+        }
+
+        /** Each has its own left matrix, and all share the right one. */
+        private void batches() {
+            float[] x = smallNumbers(2 * rows * depth);
+            float[] y = smallNumbers(depth * columns);
+            HalfTensor a = FloatTensor.of(device, x).reshape(2, rows, depth).toHalf();
+            FloatTensor out = FloatTensor.zeros(device, 2, rows, columns);
+            device.withProvider("built-in").call(Gemm.of(a, tensor(y, depth, columns).toHalf(), out));
+            for (int matrix = 0; matrix < 2; matrix++) {
+                int first = matrix * rows;
+                float[] expected = sums((i, j, k) -> x[(first + i) * depth + k] * y[k * columns + j]);
+                assertArrayEquals(expected, out.slice(0, matrix, matrix + 1).toArray(), 0);
+            }
         }
 
         private void signedTimesUnsignedBytes() {
