@@ -62,6 +62,13 @@ tasks.register<JavaExec>("benchmarkGpu") {
     maxHeapSize = "2g"
 }
 
+tasks.register<JavaExec>("benchmarkDevices") {
+    group = "benchmark"
+    description = "Times one GPU device beside another, as with --args='vulkan cuda'."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "dev.zonda.benchmarks.gpu.DevicesReport"
+}
+
 tasks.register<JavaExec>("benchmarkEveryday") {
     group = "benchmark"
     description = "Times everyday Java beside the best of PyTorch. --args takes --device=ID, --only=REGEX, --libraries and --no-peer."

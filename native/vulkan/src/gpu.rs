@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -12,6 +13,9 @@ use zonda_engine::{Error, Result};
 use crate::abilities::Abilities;
 use crate::memory::Memory;
 use crate::shader::Target;
+
+/// A thread that sleeps on the driver is slow to wake, so a wait starts by asking again and again.
+const POLLING: Duration = Duration::from_millis(2);
 
 /// Lives as long as the process.
 pub struct Gpu {
@@ -124,6 +128,13 @@ impl Gpu {
     }
 
     pub fn wait(&self, submission: u64) -> Result<()> {
+        let began = Instant::now();
+        while !self.abilities.properties.software && began.elapsed() < POLLING {
+            if self.done()? >= submission {
+                return Ok(());
+            }
+            std::hint::spin_loop();
+        }
         let (timeline, number) = ([self.timeline], [submission]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&timeline).values(&number);
         // SAFETY: as above.

@@ -17,7 +17,12 @@ impl Writer<'_> {
         let (unit, element, depth) = (product.unit, product.elements[0], depth(product));
         let operands = Vec::from_iter(operands.iter().map(|&operand| self.get(operand)));
         let ([left, right, sums], factor) = (product.split(&operands), self.factor_type(element));
-        let factors = [left, right].map(|registers| self.unpack(registers, factor, 4 / element.bytes()));
+        // A lane's elements of one line come together, though NVIDIA's registers take the lines by turns.
+        let factors = [(0, left), (1, right)].map(|(side, registers)| {
+            let mut order = Vec::from_iter((0..).zip(registers.iter().copied()));
+            order.sort_by_key(|&(register, _)| unit.place(side, 0, register)[0]);
+            self.unpack(&Vec::from_iter(order.into_iter().map(|it| it.1)), factor, 4 / element.bytes())
+        });
         let types = [
             self.matrix_type(factor, [unit.lines(0), depth], Use::MatrixAKHR),
             self.matrix_type(factor, [depth, unit.lines(1)], Use::MatrixBKHR),

@@ -24,9 +24,9 @@ import java.util.function.Supplier;
  */
 public final class GpuReport {
     /** Of the norm. Sums are regrouped, and the two math libraries round differently. */
-    private static final double EXACT_TOLERANCE = 2e-5;
+    static final double EXACT_TOLERANCE = 2e-5;
     /** Fused operations move the edge of the Mandelbrot set. */
-    private static final double FAST_TOLERANCE = 3e-2;
+    static final double FAST_TOLERANCE = 3e-2;
     /** The card's clock and the host's load drift, so the close measures take turns with their peers. */
     private static final int ROUNDS = 5;
 
