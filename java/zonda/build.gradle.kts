@@ -96,7 +96,7 @@ val generateTensors by tasks.registering {
     doLast {
         val root = output.get().asFile.apply { deleteRecursively() }
         val floating = all.takeLast(2)
-        val routines = listOf("Blas", "Gemm", "Statistics", "Roots", "Butterflies", "Fourier", "Team", "Triangles", "Lu") +
+        val routines = listOf("Blas", "Gemm", "Statistics", "Roots", "Butterflies", "Fourier", "Team", "Triangles", "Lu", "Panel") +
             listOf("Cholesky", "Qr", "Rotation", "Svd", "Eigen", "Sparse", "Complex", "GroupPass", "VendorFourier", "SparseTiles")
         val kinds = mapOf("Tensor" to all, "Cells" to listOf("Int", "Long")) + routines.associateWith { floating }
         for ((template, names) in kinds + ("Atomics" to listOf(""))) {

@@ -141,5 +141,9 @@ class DataOperationsTest {
         places.set(999, 2);
         assertThrows(IndexOutOfBoundsException.class, () -> wide.scatterAdd(0, places, LongTensor.full(device, 1)));
         assertArrayEquals(new long[] {1, 1}, wide.toArray());
+        LongTensor many = LongTensor.zeros(device, 400);
+        places.set(999, 400);
+        assertThrows(IndexOutOfBoundsException.class, () -> many.scatterAdd(0, places, LongTensor.full(device, 1)));
+        assertEquals(0, many.sum());
     }
 }

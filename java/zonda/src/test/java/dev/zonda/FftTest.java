@@ -83,6 +83,24 @@ class FftTest {
         }
     }
 
+    /** On a GPU, the first two take one pass, of which the second's halves have an odd length. */
+    @EachProvider
+    void largeRowsOfRealsHaveTheSpectraOfComplexOnes(Device device) {
+        for (int[] shape : new int[][] {{67, 1024}, {331, 210}, {2, 40_000}}) {
+            int n = shape[1];
+            float[] signal = new float[shape[0] * n];
+            float[] complex = new float[2 * signal.length];
+            for (int i = 0; i < signal.length; i++) {
+                signal[i] = random.nextFloat(-1, 1);
+                complex[2 * i] = signal[i];
+            }
+            FloatTensor whole = Fft.forward(FloatTensor.of(device, complex).reshape(shape[0], n, 2), 1);
+            FloatTensor half = Fft.forwardReal(FloatTensor.of(device, signal).reshape(shape[0], n), 1);
+            assertArrayEquals(whole.slice(1, 0, n / 2 + 1).toArray(), half.toArray(), (float) Math.sqrt(n) * 2e-6f);
+            assertArrayEquals(signal, Fft.inverseReal(half, n, 1).toArray(), 1e-5f);
+        }
+    }
+
     @EachProvider
     void doublesOverSeveralAxesOfAView(Device device) {
         Sample x = Model.sample(device, ElementType.DOUBLE, random, 4, 3, 2, 2);

@@ -45,6 +45,19 @@ class LinalgTest {
                 Model.of(products.shape(), at -> at[1] == at[2] ? 1 : 0).values(), products.values(), 1e-5);
     }
 
+    /** It is tall enough for the largest teams, and for triangles that take several groups' turns. */
+    @EachDevice
+    void aLargeSystemIsSolvedByTheBuiltInKernels(Device device) {
+        Device builtIn = device.withProvider("built-in");
+        int n = 531;
+        double[] a = new Random(1).doubles(n * n, -1, 1).toArray();
+        double[] x = new Random(2).doubles(n, -1, 1).toArray();
+        double[] b = new double[n];
+        IntStream.range(0, a.length).forEach(i -> b[i / n] += a[i] * x[i % n]);
+        DoubleTensor solved = Linalg.solve(DoubleTensor.of(builtIn, a).reshape(n, n), DoubleTensor.of(builtIn, b));
+        assertArrayEquals(x, solved.toArray(), 1e-9);
+    }
+
     @EachProvider
     void eliminationPivots(Device device) {
         for (int[] shape : new int[][] {{1, 1, 1}, {5, 3, 3}, {2, 37, 37}, {1, 18, 21}, {1, 45, 19}, {2, 0, 0}}) {

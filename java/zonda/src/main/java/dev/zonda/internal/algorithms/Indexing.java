@@ -23,6 +23,7 @@ import dev.zonda.internal.tensor.Term;
 import dev.zonda.internal.tensor.Views;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /** Moves elements by index, by mask, and end to end. */
@@ -124,20 +125,35 @@ public final class Indexing {
         Selection selection = Selection.replacing(tensor, axis, indices);
         try (Expression given = Expression.readingInto(values, selection.shape, tensor);
                 Expression picks = Expression.readingInto(indices, layout(indices).shape, tensor)) {
-            // Sums that a bad index has cut short could not be taken back.
             Term pick = picks.term();
-            long extent = selection.extent;
-            Term.forEach(
-                    Access.get().withOptions(tensor.device(), new Schema.Options(false, false)),
-                    indices.size(),
-                    index -> Objects.checkIndex(pick.at(index), extent));
-            Tensors.storage(tensor).detach();
             Term targets = selection.sources(pick);
             Term term = given.term();
-            Term.forEach(
-                    tensor.device(),
-                    Layout.sizeOf(selection.shape),
-                    index -> add(tensor, targets.at(index), term.at(index)));
+            boolean fastMath = Access.get().options(tensor.device()).fastMath();
+            Device checking = Access.get().withOptions(tensor.device(), new Schema.Options(fastMath, false));
+            Consumer<Device> addOn = device -> {
+                Tensors.storage(tensor).detach();
+                long count = Layout.sizeOf(selection.shape);
+                Term.forEach(device, count, index -> add(tensor, targets.at(index), term.at(index)));
+            };
+            // A bad index must not leave sums cut short. Either they are put back, or the indices are read twice.
+            if (tensor.size() > 0 && tensor.size() < indices.size() / 4) {
+                undoingIfRefused(tensor, () -> addOn.accept(checking));
+            } else {
+                long extent = selection.extent;
+                Term.forEach(checking, indices.size(), index -> Objects.checkIndex(pick.at(index), extent));
+                addOn.accept(tensor.device());
+            }
+        }
+    }
+
+    private static void undoingIfRefused(Tensor tensor, Runnable change) {
+        try (Tensor before = Fusion.copy(tensor)) {
+            try {
+                change.run();
+            } catch (IndexOutOfBoundsException refusal) {
+                Fusion.assign(tensor, before);
+                throw refusal;
+            }
         }
     }
 

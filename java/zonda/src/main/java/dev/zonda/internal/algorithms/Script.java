@@ -179,11 +179,16 @@ public final class Script implements AutoCloseable {
         Layout source = from.rank() == 2 ? Views.unsqueeze(layout(from), 0) : layout(from);
         // Rows and columns spare the kernel its divisions.
         if (target.rank == 3 && Arrays.equals(target.shape, source.shape) && target.narrow && target.shape[2] >= 16) {
-            forEach(
-                    (int) target.shape[0],
-                    (int) target.shape[1],
-                    (int) target.shape[2],
-                    (p, r, c) -> out.store(target.position(p, r, c), in.load(source.position(p, r, c))));
+            int planes = (int) target.shape[0];
+            int rows = (int) target.shape[1];
+            int columns = (int) target.shape[2];
+            if (target.strides[1] == 1) {
+                // The compiler turns blocks round only where it sees which neighbours lie side by side.
+                Layout turned = Views.transpose(target);
+                forEach(planes, rows, columns, (p, r, c) -> out.store(turned.position(p, c, r), in.load(source.position(p, r, c))));
+            } else {
+                forEach(planes, rows, columns, (p, r, c) -> out.store(target.position(p, r, c), in.load(source.position(p, r, c))));
+            }
         } else {
             add(Launch.ofLong(to.size(), index -> out.set(index, in.get(index))));
         }
