@@ -3,7 +3,6 @@ package dev.zonda.kernel.random;
 import dev.zonda.Device;
 import dev.zonda.Kernel1D;
 import dev.zonda.KernelCompileException;
-import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Map;
@@ -11,6 +10,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /** Runs generated kernels on a device and on the JVM, and counts the outcomes. */
 final class Comparison {
@@ -77,13 +77,11 @@ final class Comparison {
         Data actual = new Data(seed);
         System.arraycopy(trial.live, 0, expected.live, 0, trial.count);
         System.arraycopy(trial.live, 0, actual.live, 0, trial.count);
-        for (int i = 0; i < trial.count; i++) {
-            subject.kernel(expected).run(i);
-        }
+        IntStream.range(0, trial.count).forEach(subject.kernel(expected)::run);
+        // Taken now, since both runs have the same statics.
+        Snapshot snapshot = new Snapshot(subject, expected);
         device.forEach(actual.count, subject.kernel(actual));
-        for (int output = 0; output < actual.outputs().size(); output++) {
-            requireEqual(expected.outputs().get(output), actual.outputs().get(output), output);
-        }
+        snapshot.requireEqual(new Snapshot(subject, actual));
         return !faults.isEmpty();
     }
 
@@ -113,15 +111,6 @@ final class Comparison {
                         + (worded ? ": " + e.getMessage() : ""))
                 .findFirst()
                 .orElse(e.getClass().getName());
-    }
-
-    private static void requireEqual(Object expected, Object actual, int output) {
-        for (int i = 0; i < Array.getLength(expected); i++) {
-            if (!Array.get(expected, i).equals(Array.get(actual, i))) {
-                throw new AssertionError("element %d of output %d is %s, and not %s"
-                        .formatted(i, output, Array.get(actual, i), Array.get(expected, i)));
-            }
-        }
     }
 
     @Override

@@ -1,9 +1,6 @@
 package dev.zonda.kernel.random;
 
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 
 /** What a generated kernel captures. Equal seeds give equal data. */
@@ -96,17 +93,21 @@ public final class Data {
     public final int[] twin;
 
     public final long[] digest;
-    public final String[] words = {"b", "", "ab", "abba", "\u00e9b", "\u4e16b", "ba", "b\ud83d\ude00"};
-    /** What the keys of the map are multiples of. One of its values gives them all one hash. */
-    public final int spread;
-
-    public final Map<Integer, Integer> map = new HashMap<>();
-    public final Subject.Chain chain;
+    public final String[] words = Texts.WORDS.toArray(String[]::new);
     public final Subject.Pair[] pairOut;
+    public final Integer[] boxOut;
+    public final Object[] anyOut;
+    public final String[] textOut;
     /** Each iteration has one of these, and one row. */
     public final Subject.Cell[] cells;
 
     public final int[][] rows;
+    public final Nodes nodes;
+    public final CapturedCollections held;
+    public final Buffers buffers;
+    public final Pictures pictures;
+    /** All iterations add to this. */
+    public int hits;
 
     Data(long seed) {
         SplittableRandom random = new SplittableRandom(seed);
@@ -148,19 +149,19 @@ public final class Data {
         doubleOut = Arrays.copyOf(doubles, OWN * count);
         twin = random.nextBoolean() ? intOut : intOut.clone();
         digest = random.longs(count + 3).toArray();
-        spread = random.nextBoolean() ? 3 : 65537;
-        Subject.Chain links = null;
-        for (int i = random.nextInt(1, 30); i > 0; i--) {
-            map.put(i * spread, ints[i]);
-            links = new Subject.Chain(new Subject.Pair(floats[i], ints[i]), links);
-        }
-        chain = links;
         pairOut = new Subject.Pair[OWN * count];
         Arrays.setAll(pairOut, i -> pairs[i % pairs.length]);
         cells = new Subject.Cell[count];
         Arrays.setAll(cells, i -> new Subject.Cell(ints[i & 63], floats[i & 63], pairs[i % pairs.length]));
         rows = new int[count][];
         Arrays.setAll(rows, i -> random.ints(8 + i % 3).toArray());
+        boxOut = Arrays.stream(intOut).boxed().toArray(Integer[]::new);
+        anyOut = new Object[OWN * count];
+        textOut = new String[count];
+        nodes = new Nodes(random, count);
+        held = new CapturedCollections(random, count, words);
+        buffers = new Buffers(random, count);
+        pictures = new Pictures(random, count);
     }
 
     private static long integer(SplittableRandom random) {
@@ -177,27 +178,5 @@ public final class Data {
             case 1 -> Float.intBitsToFloat(random.nextInt());
             default -> random.nextDouble(-100, 100);
         };
-    }
-
-    List<Object> outputs() {
-        Object[] cellFields = Arrays.stream(cells)
-                .map(cell -> cell.count + " " + cell.weight + " " + cell.pair)
-                .toArray();
-        Object[] pairFields = Arrays.stream(pairOut).map(String::valueOf).toArray();
-        Object[] rowElements = Arrays.stream(rows).map(Arrays::toString).toArray();
-        return List.of(
-                digest,
-                booleanOut,
-                byteOut,
-                shortOut,
-                charOut,
-                intOut,
-                longOut,
-                floatOut,
-                doubleOut,
-                twin,
-                cellFields,
-                pairFields,
-                rowElements);
     }
 }

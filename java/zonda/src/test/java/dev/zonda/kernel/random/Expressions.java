@@ -12,6 +12,7 @@ import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Random expressions, whose results the JVM defines exactly. Each is a template with holes such as {@code <INT>}. */
 final class Expressions {
@@ -117,6 +118,8 @@ final class Expressions {
     /** Whether it uses what {@link Ordinary} has. */
     final boolean ordinary;
 
+    final List<Topic> topics;
+
     final List<Variable> variables = new ArrayList<>();
     final List<Helper> helpers = new ArrayList<>();
     /** How many more calls of helpers the method may make, which bounds its size once they are inlined. */
@@ -124,6 +127,8 @@ final class Expressions {
 
     /** One in this many indices and divisors is left free to be bad. */
     private final int care;
+    /** The kinds that a variable may have, other than numbers. */
+    private final List<Kind> others;
 
     record Variable(Kind kind, String name, boolean counter) {}
 
@@ -133,6 +138,15 @@ final class Expressions {
         this.ordinary = ordinary;
         this.random = random;
         care = random.nextBoolean() ? 200 : 12;
+        topics = ordinary ? Ordinary.choose(random) : List.of();
+        others = Stream.of(Kind.values())
+                .filter(kind -> !kind.isNumber() && (kind.compareTo(Kind.TEXT) < 0 || has(kind)))
+                .toList();
+    }
+
+    /** Whether a topic has expressions of this kind. */
+    boolean has(Kind kind) {
+        return topics.stream().anyMatch(topic -> topic.expressions().containsKey(kind));
     }
 
     String pick(String... choices) {
@@ -148,9 +162,7 @@ final class Expressions {
     }
 
     Kind kind() {
-        return random.nextInt(3) > 0
-                ? number()
-                : Kind.values()[random.nextInt(BOOLEAN.ordinal(), Kind.values().length)];
+        return random.nextInt(3) > 0 ? number() : pick(others);
     }
 
     /** Fills the holes of a template. */
@@ -166,8 +178,19 @@ final class Expressions {
             case "COUNTER" -> counter();
             case "INDEX" -> index(depth);
             case "OWN" -> fill(pick("i * 4", "i * 4 + 3", "i * 4 + (<INT> & 3)"), depth);
+            case "KEY" -> fill("(<INT> & 31) * d.held.spread", depth);
+            case "UNCALLED" -> uncalled(depth);
             default -> of(Kind.valueOf(hole), depth);
         };
+    }
+
+    /** An int that calls no helper. */
+    private String uncalled(int depth) {
+        int allowed = calls;
+        calls = 0;
+        String expression = of(INT, depth);
+        calls = allowed;
+        return expression;
     }
 
     private boolean careless() {
@@ -215,8 +238,10 @@ final class Expressions {
     }
 
     private String template(Kind kind) {
-        if (ordinary && Ordinary.EXPRESSIONS.containsKey(kind) && random.nextInt(kind == INT ? 16 : 4) == 0) {
-            return pick(Ordinary.EXPRESSIONS.get(kind));
+        if (has(kind) && (kind.compareTo(Kind.TEXT) >= 0 || random.nextInt(kind == INT ? 4 : 3) == 0)) {
+            return pick(topics.stream()
+                    .flatMap(topic -> topic.expressions(kind).stream())
+                    .toList());
         }
         if (kind.isPrimitive() && random.nextInt(5) == 0) {
             return pick("d.<K>s[<INDEX>]", "d.<K>s[<INDEX>]", "d.<K>Out[<OWN>]");
@@ -284,6 +309,8 @@ final class Expressions {
             case BOX -> "Integer.valueOf(i)";
             case INTS -> "(new int[8])";
             case FLOATS -> "(new float[3])";
+            case TEXT -> pick("d.words[i & 15]", "d.words[i / 3 & 15]", "d.words[d.small]", "\"b\"", "\"\\u4e16\"");
+            case NODE -> pick("d.nodes.own[i]", "new Node(i)");
             default -> pick("true", "false", "(i % 3 == 0)");
         };
     }

@@ -11,6 +11,9 @@ import java.util.stream.Stream;
 final class Generator {
     private static final String HEAD = """
             import dev.zonda.kernel.random.*;
+            import java.nio.*;
+            import java.util.*;
+            import java.util.concurrent.ThreadLocalRandom;
 
             public final class %s implements Subject {
                 static final Pair ORIGIN = new Pair(0.25f, -3);
@@ -20,7 +23,7 @@ final class Generator {
                     return value -> value * factor;
                 }
 
-                public dev.zonda.Kernel1D kernel(Data d) {
+                public dev.zonda.Kernel1D kernel(Data d) {%s
                     return i -> {
                         if (d.live[i]) d.digest[i] = main(d, i);
                     };
@@ -48,7 +51,10 @@ final class Generator {
 
     static String source(long seed, boolean ordinary) {
         Generator generator = new Generator(seed, ordinary);
-        generator.source.append(HEAD.formatted(className(seed)));
+        generator.source.append(HEAD.formatted(className(seed), ordinary ? Statics.RESET : ""));
+        if (ordinary) {
+            generator.source.append(Ordinary.members(generator.expressions.topics));
+        }
         for (int helpers = generator.random.nextInt(4); helpers > 0; helpers--) {
             Helper helper = generator.signature();
             if (!ordinary) {
@@ -94,15 +100,19 @@ final class Generator {
             expressions.calls = 0;
             line("if (fuel < 0) return " + hole(result) + ";");
             expressions.calls = 1;
-            Helper called = expressions.pick(expressions.helpers);
-            line(called.result() + " first = " + expressions.call(called, 1) + ";");
-            variables.add(new Variable(called.result(), "first", false));
+            callFirst();
         }
         statements(random.nextInt(4), 2);
         line("return " + hole(result) + ";");
         indent--;
         line("}");
         variables.clear();
+    }
+
+    private void callFirst() {
+        Helper called = expressions.pick(expressions.helpers);
+        line(called.result() + " first = " + expressions.call(called, 1) + ";");
+        variables.add(new Variable(called.result(), "first", false));
     }
 
     private void main() {
@@ -113,12 +123,19 @@ final class Generator {
         if (expressions.ordinary) {
             line("Bag bag = new Bag();");
             line("int fuel = i % 3;");
+            if (!expressions.helpers.isEmpty() && random.nextBoolean()) {
+                callFirst();
+            }
         }
         for (int count = random.nextInt(2, 6); count > 0; count--) {
             declare();
         }
         statements(random.nextInt(2, 8), 3);
-        line("long digest = 0;");
+        for (Topic topic : expressions.topics) {
+            line(statement(topic));
+        }
+        expressions.topics.forEach(topic -> topic.digest().lines().forEach(this::line));
+        line("long digest = " + (expressions.ordinary ? "bag.sum;" : "0;"));
         variables.forEach(variable -> line("digest = digest * 31 + " + digest(variable) + ";"));
         line("return digest;");
         indent--;
@@ -135,6 +152,8 @@ final class Generator {
             case STEP, MODE -> "#.apply(1000)";
             case INTS -> "#[0] + 3 * #[3] + 5 * #[i & 7]";
             case FLOATS -> "Float.floatToIntBits(#[0]) + 3 * Float.floatToIntBits(#[1 + (i & 1)])";
+            case TEXT -> "#.hashCode()";
+            case NODE -> "#.value + 3 * #.next.value";
             default -> "#";
         };
         return template.replace("#", variable.name());
@@ -143,11 +162,13 @@ final class Generator {
     private void statements(int count, int depth) {
         for (int i = 0; i < count; i++) {
             int choice = random.nextInt(depth > 0 ? 20 : 13);
-            if (expressions.ordinary && random.nextInt(4) == 0) {
-                if (depth > 0 && random.nextBoolean()) {
+            if (expressions.ordinary && random.nextInt(5) < 2) {
+                if (depth > 0 && random.nextInt(3) == 0) {
                     guard(depth - 1);
+                } else if (random.nextInt(12) == 0) {
+                    line("if (<BOOLEAN>) throw new IllegalStateException(\"at \" + <INT>);");
                 } else {
-                    line(expressions.pick(Ordinary.STATEMENTS));
+                    line(statement(expressions.pick(expressions.topics)));
                 }
             } else if (choice < 3) {
                 declare();
@@ -165,6 +186,10 @@ final class Generator {
                 loop(depth - 1);
             }
         }
+    }
+
+    private String statement(Topic topic) {
+        return expressions.pick(topic.statements().lines().toList());
     }
 
     private void block(int depth) {
@@ -265,7 +290,8 @@ final class Generator {
             {"<INT>", "case -128", "case 1", "default", "case 65535"},
             {"<MODE>", "case FLIP", "case KEEP"}
         };
-        String[] form = forms[random.nextInt(forms.length)];
+        String[] form =
+                expressions.has(Kind.TEXT) && random.nextBoolean() ? Texts.SWITCH : forms[random.nextInt(forms.length)];
         line("switch (" + form[0] + ") {");
         for (int label = 1; label < form.length; label++) {
             line(form[label] + ": {");

@@ -19,7 +19,10 @@ enum Kind {
     /** Of eight elements. */
     INTS("int[]"),
     /** Of three elements. */
-    FLOATS("float[]");
+    FLOATS("float[]"),
+    /** This and those after it are only for a kernel whose {@link Topic} has them. */
+    TEXT("String"),
+    NODE("Node");
 
     private final String source;
 

@@ -1,12 +1,10 @@
 package dev.zonda.kernel.random;
 
 import dev.zonda.Kernel1D;
-import java.util.ArrayList;
-import java.util.List;
 
 /** A generated class. */
 public interface Subject {
-    /** A kernel whose iterations each write only their own elements, and do nothing unless they are live. */
+    /** Resets the statics, and gives a kernel whose iterations do not race, and do nothing unless they are live. */
     Kernel1D kernel(Data data);
 
     /** An immutable value. */
@@ -44,10 +42,53 @@ public interface Subject {
         }
     }
 
-    /** Where an iteration piles up objects. */
-    final class Bag {
-        public final List<Cell> cells = new ArrayList<>();
-        public Chain chain = new Chain(new Pair(1, 2), null);
+    /** A link that always leads to a cycle. */
+    final class Node {
+        public int value;
+        public Node next = this;
+
+        public Node(int value) {
+            this.value = value;
+        }
+
+        public Node skip(int count) {
+            Node node = this;
+            for (int step = 0; step < count; step++) {
+                node = node.next;
+            }
+            return node;
+        }
+
+        public void insert(int added) {
+            Node node = new Node(added);
+            node.next = next;
+            next = node;
+        }
+    }
+
+    /** A search tree, of which null is the empty one. */
+    record Tree(Tree left, int key, Tree right) {
+        public static Tree with(Tree tree, int key) {
+            if (tree == null) {
+                return new Tree(null, key, null);
+            }
+            if (key < tree.key) {
+                return new Tree(with(tree.left, key), tree.key, tree.right);
+            }
+            return key == tree.key ? tree : new Tree(tree.left, tree.key, with(tree.right, key));
+        }
+
+        public static int fold(Tree tree) {
+            return tree == null ? 1 : 3 * fold(tree.left) + tree.key - 5 * fold(tree.right);
+        }
+
+        public int depthOf(int sought) {
+            int depth = 0;
+            for (Tree at = this; at != null && at.key != sought; at = sought < at.key ? at.left : at.right) {
+                depth++;
+            }
+            return depth;
+        }
     }
 
     /** Called virtually. */
