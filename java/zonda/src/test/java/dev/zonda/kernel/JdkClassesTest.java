@@ -15,6 +15,7 @@ import java.awt.image.BufferedImage;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
 import java.time.DayOfWeek;
 import java.time.Month;
 import java.util.Arrays;
@@ -103,6 +104,44 @@ class JdkClassesTest {
             assertEquals(12, floats.get(24));
             assertEquals(-72, buffer.getLong(192));
         }
+    }
+
+    @EachDevice
+    void aHeapBufferMayBeInTheArena(Device device) {
+        agrees(device, i -> {
+            ByteBuffer[] buffers = new ByteBuffer[1 + i % 3];
+            Arrays.setAll(buffers, at -> ByteBuffer.allocate(16).putInt(at).putLong(-7L * i));
+            return buffers[i % buffers.length].getInt(2)
+                    + buffers[0].clear().asLongBuffer().get(1);
+        });
+    }
+
+    @EachDevice
+    void buffersCopyManyElementsAtOnce(Device device) {
+        byte[] noise = new byte[200];
+        new Random(3).nextBytes(noise);
+        ByteBuffer direct = ByteBuffer.allocateDirect(200).put(0, noise);
+        for (ByteBuffer source : new ByteBuffer[] {ByteBuffer.wrap(noise), direct}) {
+            IntBuffer view = source.order(ByteOrder.LITTLE_ENDIAN).asIntBuffer();
+            agrees(device, 20, i -> {
+                int[] ints = new int[5];
+                view.get(i, ints, 1, 4);
+                ByteBuffer own = ByteBuffer.allocate(32).put(3, source, i, 9);
+                own.asIntBuffer().put(3, ints);
+                return Arrays.hashCode(own.array());
+            });
+        }
+        agrees(device, 20, i -> {
+            ByteBuffer own = ByteBuffer.allocate(48);
+            own.asShortBuffer().put(new short[] {1, -2, 3, (short) i});
+            own.asCharBuffer().put(4, new char[] {'a', 'b', 'c', (char) i});
+            own.asFloatBuffer().put(4, new float[] {0.1f, i});
+            own.asLongBuffer().put(3, new long[] {-i, 7});
+            own.asDoubleBuffer().put(5, new double[] {i / 3.0});
+            // These overlap, in either direction.
+            own.slice(i % 3, 40).asIntBuffer().put(i % 4, own.asIntBuffer(), 2, 6);
+            return Arrays.hashCode(own.array());
+        });
     }
 
     @EachDevice

@@ -9,6 +9,7 @@ import dev.zonda.Device;
 import dev.zonda.EachDevice;
 import dev.zonda.KernelCompileException;
 import dev.zonda.LongElement;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -37,6 +38,8 @@ class RefusalsTest {
         refusal(device, i -> System.out.println(i), "I/O");
         refusal(device, i -> out[i] = (int) System.nanoTime(), "System.nanoTime");
         refusal(device, i -> out[i] = new Random().nextInt(), "needs a seed", "ThreadLocalRandom");
+        ByteBuffer direct = ByteBuffer.allocateDirect(4);
+        refusal(device, i -> out[i] = direct.duplicate().getInt(), "only at an index");
         refusal(device, i -> locked(), "synchronized");
         assertArrayEquals(new int[4], out);
     }

@@ -32,6 +32,13 @@ final class DirectBuffers {
     static final class Bytes {
         private Bytes() {}
 
+        /** The other ways to get and put all ask this for an address. */
+        static long ix(ByteBuffer buffer, int index) {
+            Intrinsics.refuse(
+                    "a kernel can use a direct buffer only at an index", "call get(index) or put(index, value)");
+            return 0;
+        }
+
         static byte get(ByteBuffer buffer, int index) {
             return (byte) load(buffer, buffer.order(), 1, index, 1);
         }

@@ -23,12 +23,11 @@ final class HeapBuffers {
         }
     }
 
+    /** A buffer in the arena is not known to have an array, so this cannot refuse. {@link DirectBuffers} does. */
     private static byte[] bytes(Object array) {
-        if (!(array instanceof byte[])) {
-            Intrinsics.refuse(
-                    "a kernel can use a direct buffer only at an index", "call get(index) or put(index, value)");
-        }
-        return (byte[]) array;
+        return array instanceof byte[] bytes
+                ? bytes
+                : Intrinsics.giveUp("A kernel cannot use this view of a direct buffer; use the ByteBuffer itself");
     }
 
     private static int index(long offset) {

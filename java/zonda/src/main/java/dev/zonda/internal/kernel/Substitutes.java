@@ -32,6 +32,7 @@ public final class Substitutes {
         register("java.util.Objects", RangeChecks.class);
         register("jdk.internal.util.ArraysSupport", ArrayMismatches.class);
         register("java.lang.foreign.MemorySegment", Segments.class);
+        register("java.nio.ByteBuffer", BufferCopies.class);
         register("java.nio.DirectByteBuffer", DirectBuffers.Bytes.class);
         register("java.util.concurrent.atomic.AtomicBoolean", Cells.Booleans.class);
         register("java.util.concurrent.atomic.AtomicInteger", IntCells.class);
@@ -55,8 +56,9 @@ public final class Substitutes {
         HOLDERS.put(className.replace('.', '/'), substitutes);
     }
 
-    /** The JDK has one class for each byte order. */
+    /** For direct views, the JDK has one class for each byte order. */
     private static void registerView(String type, Class<?> substitutes) {
+        register("java.nio.".concat(type).concat("Buffer"), BufferCopies.class);
         String name = "java.nio.Direct".concat(type);
         register(name.concat("BufferU"), substitutes);
         register(name.concat("BufferS"), substitutes);

@@ -49,6 +49,9 @@ public final class Buffers {
             d.buffers.doubles.put(<OWN>, Buffers.number(<DOUBLE>));
             d.buffers.wrapped.put(<OWN>, <INT>);
             d.buffers.wrapped.put(i * 4, <INTS>, <INT> & 3, 4);
+            d.buffers.ints.put(i * 8 + 1, <INTS>, <INT> & 3, <INT> & 3);
+            d.buffers.floats.get(i * 8 + (<INT> & 3), <FLOATS>);
+            bag.bytes.put(<INT> & 7, d.buffers.in, <INT> & 31, 9);
             bag.bytes.order(<BOOLEAN> ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
             bag.bytes.putLong(<INT> & 15, <LONG>);
             if (bag.bytes.position() < 12) bag.bytes.putInt(<INT>);
