@@ -67,6 +67,22 @@ fn a_negated_condition_comes_back_without_the_instruction_that_intel_cannot_read
     assert_eq!(operations(read), ["flt", "not", "feq", "xor", "select", "store", "return"]);
 }
 
+/// As a handler is, when much inlined code may throw.
+#[test]
+fn a_block_may_have_hundreds_of_parameters_and_predecessors() {
+    let (parameters, predecessors) = (100, 600);
+    let mut text = String::from("kernel \"k\"(%out: ptr.global, %n: i32) {\n");
+    for at in 0..predecessors {
+        let (arguments, next) = (vec![format!("{at}:i32"); parameters].join(", "), at + 1);
+        text += &format!("b{at}:\n%c{at} = eq bool %n, {at}:i32\n");
+        text += &format!("branch %c{at}, b{}({arguments}), b{next}\n", predecessors + 1);
+    }
+    let declared = Vec::from_iter((0..parameters).map(|at| format!("%p{at}: i32"))).join(", ");
+    text += &format!("b{predecessors}:\nreturn\nb{}({declared}):\nstore %out, %p0\nreturn\n}}", predecessors + 1);
+    let read = zonda_spirv::read(&write(&text), &[]).unwrap().kernels.remove(0);
+    assert_eq!(read.to_string().matches("599:i32").count(), 1 + parameters);
+}
+
 #[test]
 fn what_is_not_spirv_is_refused() {
     let error = zonda_spirv::read(b"#include <stdio.h>\n\n", &[]).unwrap_err().to_string();

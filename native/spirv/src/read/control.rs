@@ -17,6 +17,8 @@ struct Frame<'m> {
     blocks: FxHashMap<Word, (Block, &'m dr::Block)>,
     /// Their labels, each after those of its dominators. Not all compilers keep to that order.
     order: Vec<Word>,
+    /// What each phi takes from each predecessor. A handler may have hundreds of both.
+    incoming: FxHashMap<(Word, Word), Word>,
     /// Where it returns to.
     after: Block,
 }
@@ -118,8 +120,8 @@ impl<'m> KernelReader<'m, '_> {
     fn frame(&mut self, function: &'m dr::Function) -> Result<Frame<'m>> {
         self.charge(function.blocks.len())?;
         let sources: FxHashMap<_, _> = function.blocks.iter().filter_map(|b| Some((b.label_id()?, b))).collect();
-        let mut frame =
-            Frame { blocks: FxHashMap::default(), order: Vec::new(), after: self.builder.kernel.add_block() };
+        let (blocks, order, incoming) = Default::default();
+        let mut frame = Frame { blocks, order, incoming, after: self.builder.kernel.add_block() };
         let mut pending = Vec::from_iter(function.blocks[0].label_id());
         while let Some(label) = pending.pop() {
             if frame.blocks.contains_key(&label) {
@@ -130,6 +132,10 @@ impl<'m> KernelReader<'m, '_> {
             for phi in phis(source) {
                 let params = self.add_params(block, phi.ty()?)?;
                 self.define(phi, params)?;
+                self.charge(phi.operands.len() / 16)?;
+                for pair in phi.ids(0).chunks_exact(2) {
+                    frame.incoming.entry((phi.result()?, pair[1])).or_insert(pair[0]);
+                }
             }
             frame.blocks.insert(label, (block, source));
             frame.order.push(label);
@@ -142,10 +148,10 @@ impl<'m> KernelReader<'m, '_> {
         let Some(&(target, source)) = frame.blocks.get(&to) else { return malformed(format!("%{to} is not a block")) };
         let mut args = Vec::new();
         for phi in phis(source) {
-            let incoming = phi.ids(0).chunks_exact(2).find(|pair| pair[1] == from).map(|pair| pair[0]);
+            let incoming = frame.incoming.get(&(phi.result()?, from)).copied();
             args.extend(self.parts(incoming.map_or_else(|| phi.lacks("a value for one of its predecessors"), Ok)?)?);
         }
-        self.charge(args.len() + phis(source).map(|phi| phi.operands.len() / 16).sum::<usize>())?;
+        self.charge(args.len())?;
         Ok(Edge { target, args, rare: false })
     }
 
