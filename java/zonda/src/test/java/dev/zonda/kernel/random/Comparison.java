@@ -95,7 +95,10 @@ final class Comparison {
             if (faults.contains(describe(e)) || faults.contains(e.getClass().getName())) {
                 return;
             }
-            throw new AssertionError("threw " + describe(e) + " (" + e + "), and not one of " + faults, e);
+            throw new AssertionError(
+                    "threw %s (%s, suppressing %s), and not one of %s"
+                            .formatted(describe(e), e, Arrays.toString(e.getSuppressed()), faults),
+                    e);
         }
         throw new AssertionError("threw nothing, and not one of " + faults);
     }
@@ -105,10 +108,12 @@ final class Comparison {
         // The JDKs word a bad index into a string differently.
         boolean worded = e instanceof IndexOutOfBoundsException && !(e instanceof StringIndexOutOfBoundsException)
                 || e instanceof IllegalStateException;
+        // On JDK 17, a buffer's message is null until the JVM has compiled the check, and then the index.
+        String message = e.getMessage() == null || e.getMessage().matches("-?\\d+") ? "" : e.getMessage();
         return Arrays.stream(e.getStackTrace())
                 .filter(frame -> frame.getClassName().startsWith("Random"))
                 .map(frame -> e.getClass().getName() + " at line " + frame.getLineNumber()
-                        + (worded ? ": " + e.getMessage() : ""))
+                        + (worded ? ": " + message : ""))
                 .findFirst()
                 .orElse(e.getClass().getName());
     }
