@@ -3,6 +3,7 @@ package dev.zonda.kernel;
 import static dev.zonda.kernel.Jvm.agrees;
 import static dev.zonda.kernel.Jvm.agreesOnFault;
 import static dev.zonda.kernel.Jvm.bits;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
@@ -57,6 +58,17 @@ class TextTest {
                 return chosen + 10L * letter + (bits(Objects.equals(word, "relu"), isSame(text, "relu")) << 32);
             });
         }
+    }
+
+    @EachDevice
+    void stringsAreReadOnTheWayToAThrow(Device device) {
+        Throwable thrown = agreesOnFault(device, i -> {
+            if (i == 11) {
+                throw new IllegalStateException("found " + WORDS[i % 10].contains(i > 20 ? "none" : WORDS[i - 2]));
+            }
+            return i;
+        });
+        assertEquals("found true", thrown.getMessage());
     }
 
     @EachDevice

@@ -143,7 +143,8 @@ final class Strings {
     }
 
     static boolean contains(String text, CharSequence part) {
-        return indexOf(text, part.toString(), 0) >= 0;
+        // On the way to a throw, a call of toString is left to the host, and its result cannot be read.
+        return indexOf(text, part instanceof String its ? its : part.toString(), 0) >= 0;
     }
 
     static String toString(String text) {
