@@ -12,7 +12,8 @@ final class LocalCollections {
                     bag.cells.size()
                     bag.cells.indexOf(<CELL>)
                     """,
-                    Kind.CELL, "(bag.cells.isEmpty() ? <CELL> : bag.cells.get(Math.floorMod(<INT>, bag.cells.size())))"),
+                    Kind.CELL,
+                            "(bag.cells.isEmpty() ? <CELL> : bag.cells.get(Math.floorMod(<INT>, bag.cells.size())))"),
             """
             bag.cells.add(<CELL>);
             bag.cells.add(0, <CELL>);

@@ -11,7 +11,8 @@ final class Statics {
             static Pair pair;
             static Cell kept;
             """;
-    static final String RESET = " total = d.anyLong; most = bits = scale = d.small; real = 1; pair = ORIGIN; kept = null;";
+    static final String RESET =
+            " total = d.anyLong; most = bits = scale = d.small; real = 1; pair = ORIGIN; kept = null;";
 
     /** A helper might update the same field between the load and the store, which would be a race. */
     static final Topic TOPIC = new Topic(
