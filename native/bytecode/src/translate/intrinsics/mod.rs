@@ -140,7 +140,11 @@ impl Translator<'_, '_> {
         if !self.session.target.options.unchecked {
             let room = self.ir().binary_imm(BinaryOp::SMax, length, 0);
             let inside = self.ir().compare(zonda_ir::Predicate::ULt, index, room);
-            self.check(inside, "java.lang.IndexOutOfBoundsException", Message::Index, &[index, length])?;
+            // A buffer gives the check a formatter that leaves the message out.
+            let is_buffer = self.frames.last().is_some_and(|frame| &*frame.method.class.name == "java/nio/Buffer");
+            let (message, details) =
+                if is_buffer { (Message::None, vec![]) } else { (Message::Index, vec![index, length]) };
+            self.check(inside, "java.lang.IndexOutOfBoundsException", message, &details)?;
         }
         Ok(index)
     }

@@ -1,8 +1,10 @@
 package dev.zonda.kernel;
 
 import static dev.zonda.kernel.Jvm.agrees;
+import static dev.zonda.kernel.Jvm.agreesOnFault;
 import static dev.zonda.kernel.Jvm.bits;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -104,6 +106,13 @@ class JdkClassesTest {
             assertEquals(12, floats.get(24));
             assertEquals(-72, buffer.getLong(192));
         }
+    }
+
+    @EachDevice
+    void aBadIndexIntoAHeapBufferHasNoMessage(Device device) {
+        ByteBuffer buffer = ByteBuffer.allocate(100);
+        assertNull(agreesOnFault(device, i -> buffer.get(i)).getMessage());
+        assertNull(agreesOnFault(device, i -> buffer.getInt(i)).getMessage());
     }
 
     @EachDevice
