@@ -62,7 +62,7 @@ impl Translator<'_, '_> {
         let defer = |this: &mut Self| this.defer(invocation, method, thrown);
         let is_refused = |outcome: &Result<()>| matches!(outcome, Err(Stop::Refused(_)));
         // The JDK's own ways to a string never get there in a kernel, and take long to find that out.
-        if deferrable && !(gives_string && is_library(&method.class)) {
+        if deferrable && (!(gives_string && is_library(&method.class)) || self.asks_for_name(invocation, method)?) {
             let outer = std::mem::replace(&mut self.deferrable, true);
             let outcome = attempt(self, walk, &run);
             self.deferrable = outer;
@@ -80,6 +80,18 @@ impl Translator<'_, '_> {
         let outcome = run(self);
         self.frames.last_mut().into_iter().for_each(|frame| frame.throws_next = false);
         outcome
+    }
+
+    /// Whether the call asks a string or an enum for its text. That makes none, and the kernel may go on to read it.
+    fn asks_for_name(&mut self, invocation: Invocation, method: &Member) -> Result<bool> {
+        let fits = matches!(&*method.name, "toString" | "name") && parameters(&method.descriptor).next().is_none();
+        match self.state.stack.last().cloned() {
+            Some(Java::Reference(receiver)) if fits && invocation == Invocation::Virtual => {
+                let (string, constant) = (self.linker().known(STRING)?, self.linker().known("java/lang/Enum")?);
+                Ok(self.by_class(&receiver, string)?.1.is_empty() || self.by_class(&receiver, constant)?.1.is_empty())
+            }
+            _ => Ok(false),
+        }
     }
 
     fn defer(&mut self, invocation: Invocation, method: &Member, thrown: bool) -> Result<()> {

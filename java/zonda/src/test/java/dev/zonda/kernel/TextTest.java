@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
+import java.time.DayOfWeek;
 import java.util.Objects;
 
 class TextTest {
@@ -69,6 +70,30 @@ class TextTest {
             return i;
         });
         assertEquals("found true", thrown.getMessage());
+        thrown = agreesOnFault(device, i -> {
+            if (i == 9) {
+                throw new IllegalStateException("on " + DayOfWeek.of(i % 7).name());
+            }
+            return i;
+        });
+        assertEquals("on TUESDAY", thrown.getMessage());
+        // A finally block is on the way to one too.
+        String[] parts = {"ERR", "r", null};
+        DayOfWeek[] days = DayOfWeek.values();
+        agrees(device, i -> {
+            long[] found = {0};
+            try {
+                try {
+                    found[0] = 100 / (i % 3);
+                } finally {
+                    found[0] += bits(WORDS[i % 10].contains(parts[i % 2]));
+                    found[0] += days[i % 7].name().length() * days[i % 5].toString().length();
+                }
+            } catch (ArithmeticException e) {
+                found[0] -= 10;
+            }
+            return found[0];
+        });
     }
 
     @EachDevice

@@ -143,8 +143,7 @@ final class Strings {
     }
 
     static boolean contains(String text, CharSequence part) {
-        // On the way to a throw, a call of toString is left to the host, and its result cannot be read.
-        return indexOf(text, part instanceof String its ? its : part.toString(), 0) >= 0;
+        return indexOf(text, part.toString(), 0) >= 0;
     }
 
     static String toString(String text) {
