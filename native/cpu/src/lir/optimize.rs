@@ -1,7 +1,7 @@
 //! Cleans up after the vectoriser, which computes each thing where it is used: shares equal values, moves them out of
 //! loops, and drops what is unused.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
 use zonda_ir::{BinaryOp, Block, Conversion, Predicate, Type, UnaryOp};
@@ -130,6 +130,7 @@ fn opposite(predicate: Predicate, a: Var, b: Var) -> Option<Op> {
 
 fn number_values(function: &mut Function, cfg: &Cfg, dominators: &Dominators, aliases: &mut Aliases) {
     let loops = Loops::new(cfg, dominators);
+    let entries = FxHashSet::from_iter(loops.all.iter().filter_map(|cycle| dominators.parent(cycle.header)));
     let mut homes: Vec<Option<Block>> = vec![None; function.var_count()];
     let mut definitions: Vec<Option<Op>> = vec![None; function.var_count()];
     let mut known: FxHashMap<(Op, Ty), SmallVec<[Var; 1]>> = FxHashMap::default();
@@ -141,21 +142,26 @@ fn number_values(function: &mut Function, cfg: &Cfg, dominators: &Dominators, al
             let ty = function.ty(result);
             let mut home = block;
             if op.is_pure() {
-                let equal = fold(function, &mut op, ty, &definitions).or_else(|| {
-                    // Cold code computes its own, so that hot code holds no register for it.
-                    let at_hand = |at: Block| dominators.dominates(at, block) && (!cold || function[at].cold);
-                    known.get(&(op, ty))?.iter().rev().copied().find(|var| homes[var.index()].is_some_and(at_hand))
-                });
-                if let Some(equal) = equal {
-                    aliases.0[result.index()] = equal;
-                    continue;
-                }
+                let folded = fold(function, &mut op, ty, &definitions);
                 let mut around = loops.innermost(block).filter(|_| !cold);
                 let operand_homes: SmallVec<[Block; 4]> =
                     op.operands().iter().filter_map(|operand| *homes.get(operand.index())?).collect();
                 while let Some(index) = around.filter(|&i| !operand_homes.iter().any(|&at| loops.contains(i, at))) {
                     home = dominators.parent(loops.all[index].header).unwrap_or(home);
                     around = loops.all[index].parent;
+                }
+                // Each loop has its own splat. One that a later loop has no room for would be spilled in every turn.
+                let is_own = matches!(op, Op::Splat(_)) && entries.contains(&home);
+                let equal = folded.or_else(|| {
+                    // Cold code computes its own, so that hot code holds no register for it.
+                    let at_hand = |at: Block| {
+                        dominators.dominates(at, block) && (!cold || function[at].cold) && (!is_own || at == home)
+                    };
+                    known.get(&(op, ty))?.iter().rev().copied().find(|var| homes[var.index()].is_some_and(at_hand))
+                });
+                if let Some(equal) = equal {
+                    aliases.0[result.index()] = equal;
+                    continue;
                 }
                 known.entry((op, ty)).or_default().push(result);
             }

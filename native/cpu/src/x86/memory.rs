@@ -21,7 +21,7 @@ impl Selector<'_> {
                 let address = Address { base: None, index: None, scale: 1, offset: offset as i32 };
                 return Parts::from_elem(self.load_scalar(address, ty.lane.bytes() as u8, result, false), 1);
             }
-            Op::Load(access) if ty.vector => return self.load_vector(access, ty),
+            Op::Load(access) if ty.vector => return self.load_vector(access, result),
             Op::Load(access) => {
                 let address = self.address(access);
                 return Parts::from_elem(self.load_scalar(address, access.bytes, result, access.volatile), 1);
@@ -125,7 +125,8 @@ impl Selector<'_> {
         (addresses, masks)
     }
 
-    fn load_vector(&mut self, access: Access, ty: Ty) -> Parts {
+    fn load_vector(&mut self, access: Access, result: Var) -> Parts {
+        let ty = self.ty(result);
         if let Some(index) = self.vector_index(access) {
             return self.gather(access, index, ty.lane);
         }
@@ -136,6 +137,9 @@ impl Selector<'_> {
             _ => codes::LOAD[long],
         };
         let pieces = self.pieces(access, ty);
+        if access.bytes >= 4 && self.uses[result.index()] == 1 && pieces.iter().all(|(_, mask)| mask.is_none()) {
+            self.in_memory.insert(result, pieces.iter().map(|&(address, _)| address).collect());
+        }
         let load = |(address, mask)| match mask {
             None if access.bytes == 2 => self.spread_halves(Memory(address)),
             None => self.packed(pair, &[Memory(address)]),

@@ -61,13 +61,15 @@ pub(super) struct Selector<'a> {
     definitions: Vec<Option<(Op, Block)>>,
     /// The innermost loop around each parameter's block.
     param_loops: FxHashMap<Var, usize>,
-    uses: Vec<u32>,
+    pub uses: Vec<u32>,
     /// For a scalar that comes from memory, the same memory in every lane.
     pub broadcasts: FxHashMap<Var, VReg>,
     /// For a register of halves that comes from memory or from floats, their values as floats.
     pub widened: FxHashMap<VReg, VReg>,
     /// For a comparison of 64-bit lanes, the mask of each register of those.
     pub long_masks: FxHashMap<Var, Parts>,
+    /// For a vector that has one use, where its registers still are in memory. The use may read them there.
+    pub in_memory: FxHashMap<Var, SmallVec<[Address; 4]>>,
     pooled: FxHashMap<Vec<u8>, u32>,
 }
 
@@ -102,6 +104,7 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
         broadcasts: FxHashMap::default(),
         widened: FxHashMap::default(),
         long_masks: FxHashMap::default(),
+        in_memory: FxHashMap::default(),
         pooled: FxHashMap::default(),
     };
     selector.machine.evex = evex;
@@ -121,6 +124,9 @@ pub(super) fn select(function: &Function, evex: bool) -> Result<Machine, String>
     let numbered = |blocks: &[Block]| blocks.iter().map(|block| numbers[block.index()]).collect();
     for block in order {
         let start = selector.machine.insts.len();
+        if cfg.predecessors(block) != [selector.block] {
+            selector.in_memory.clear();
+        }
         let (params, end, args) = selector.select_block(block);
         if selector.machine.register_count > MAX_REGISTERS {
             return Err("it is too large".to_owned());
@@ -167,7 +173,10 @@ impl Selector<'_> {
     /// that leaves a loop is copied: else a lack of registers further on would spill it in every turn.
     fn passed(&mut self, arg: Var) -> Parts {
         let (parts, ty) = (self.own_parts(arg), self.ty(arg));
-        if !self.has_left_its_loop(arg, self.block) || !ty.vector || self.class(ty) != VECTOR {
+        let made_in = self.definitions[arg.index()].and_then(|(_, home)| self.loops.innermost(home));
+        let leaves_rarely =
+            self.function[self.block].cold && made_in.is_some_and(|it| !self.loops.contains(it, self.block));
+        if !(self.has_left_its_loop(arg, self.block) || leaves_rarely) || !ty.vector || self.class(ty) != VECTOR {
             return parts;
         }
         parts.into_iter().map(|part| self.packed(codes::LOAD[0], &[Arg::Any(part, View::Full)])).collect()
@@ -175,6 +184,9 @@ impl Selector<'_> {
 
     fn instruction(&mut self, op: Op, result: Var) -> Parts {
         let ty = self.ty(result);
+        if op.has_effect() && !matches!(op, Op::Prefetch(_)) {
+            self.in_memory.clear();
+        }
         match op {
             Op::Field(_)
             | Op::Load(_)
@@ -183,7 +195,11 @@ impl Selector<'_> {
             | Op::AtomicAdd(..)
             | Op::CompareSwap(..)
             | Op::Fence => self.memory(op, result),
-            Op::Convert(Conversion::Bitcast, a) if ty.vector => self.parts(a),
+            Op::Convert(Conversion::Bitcast, a) if ty.vector => {
+                let addresses = self.in_memory.remove(&a).filter(|_| self.uses[result.index()] == 1);
+                self.in_memory.extend(addresses.map(|addresses| (result, addresses)));
+                self.parts(a)
+            }
             _ if ty == Ty::MASK => self.mask_operation(op, result),
             _ if ty.vector => self.vector_operation(op, ty),
             _ => Parts::from_elem(self.scalar_operation(op, ty.lane), 1),

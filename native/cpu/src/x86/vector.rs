@@ -70,7 +70,8 @@ impl Selector<'_> {
     fn each_part(&mut self, sizes: Sizes, a: Var, b: Var) -> Parts {
         let (pair, firsts) = (sizes[is_long(self.ty(a).lane)], self.parts(a));
         let part = |(at, a)| {
-            let operands = [Use(a, Full), self.source(b, at)];
+            let second = self.in_memory.get(&b).map(|addresses| Memory(addresses[at]));
+            let operands = [Use(a, Full), second.unwrap_or_else(|| self.source(b, at))];
             self.packed(pair, &operands)
         };
         firsts.into_iter().enumerate().map(part).collect()
@@ -83,7 +84,8 @@ impl Selector<'_> {
 
     fn vector_binary(&mut self, op: BinaryOp, a: Var, b: Var, ty: Ty) -> Parts {
         use BinaryOp::*;
-        let swaps = op.is_commutative() && self.is_lasting(a) && self.function.as_constant(b).is_none();
+        let is_better_read = self.in_memory.contains_key(&a) || self.is_lasting(a) && !self.in_memory.contains_key(&b);
+        let swaps = op.is_commutative() && is_better_read && self.function.as_constant(b).is_none();
         let (a, b) = if swaps { (b, a) } else { (a, b) };
         let sizes = match op {
             SMulHi | UMulHi | Mul if op != Mul || (ty.lane == Type::I64 && !self.evex) => {
