@@ -110,6 +110,7 @@ impl CpuKernel {
 
     /// The best way to fill vectors from boxes of this extent.
     fn variant_for(&self, [columns, rows, planes]: [u64; 3]) -> Variant {
+        let is_one_vector = self.prepared.has_sub_groups && columns == u64::from(self.info.sub_group_size);
         // Other kernels test each vector, and have a body for the full ones.
         let variant = |width: u32, flat: bool| {
             let items = if flat { columns.wrapping_mul(rows).wrapping_mul(planes) } else { columns };
@@ -117,7 +118,7 @@ impl CpuKernel {
                 width,
                 flat,
                 tall: self.tall && !flat,
-                full: self.prepared.has_barriers && items.is_multiple_of(width.into()),
+                full: (self.prepared.has_barriers || is_one_vector) && items.is_multiple_of(width.into()),
             }
         };
         if rows == 1 && planes == 1 {

@@ -104,8 +104,12 @@ impl Emitter<'_> {
             }
         }
         for &inst in &kernel[block].insts {
+            let is_barrier = matches!(kernel[inst].op, Op::Barrier(Scope::Group | Scope::Device));
+            if is_barrier && kernel[block].insts.last() == Some(&inst) && kernel[block].terminator.edges().is_empty() {
+                return self.last_barrier();
+            }
             self.instruction(inst);
-            if matches!(kernel[inst].op, Op::Barrier(Scope::Group | Scope::Device)) {
+            if is_barrier {
                 // Every lane is here, so an earlier mask that is still wanted has them all, and need not be saved.
                 for earlier in order.blocks.iter().filter_map(|&later| order[later].same_lanes) {
                     if order[earlier].place <= order[block].place {

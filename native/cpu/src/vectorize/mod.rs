@@ -15,6 +15,8 @@ mod rounds;
 mod shapes;
 mod streams;
 mod survey;
+mod tails;
+mod trees;
 mod values;
 mod whole_turns;
 mod words;
@@ -84,6 +86,7 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
         dispatches: FxHashMap::default(),
         barriers: Vec::new(),
         finished: Function::ENTRY,
+        met_last: Function::ENTRY,
         failures: [Function::ENTRY; 2],
     };
     emitter.function(prepared.has_barriers, variant);
@@ -160,6 +163,8 @@ struct Emitter<'a> {
     barriers: Vec<[Block; 2]>,
     /// Where to go when every lane has returned.
     finished: Block,
+    /// Where to go from a barrier after which every lane returns.
+    met_last: Block,
     /// Where to go when the launch is cancelled, and when only some reach a barrier.
     failures: [Block; 2],
 }

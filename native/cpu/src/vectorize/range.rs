@@ -16,6 +16,9 @@ const MAX_DOUBLED: usize = 600;
 /// The phase after the last.
 const RETURNED: i64 = -1;
 
+/// Likewise, from a barrier that only a return follows.
+const MET_LAST: i64 = -3;
+
 /// The next phase, until the group's first vector has reached it.
 const UNKNOWN: i64 = -2;
 
@@ -68,7 +71,11 @@ impl Emitter<'_> {
     }
 
     fn extent(&mut self, variant: Variant) -> [Var; 3] {
-        let mut extent = [0u8, 1, 2].map(|axis| self.b.field(Type::I32, field!(extent[axis])));
+        // Only a group is known to be full.
+        let mut extent = match self.kernel.group_size.filter(|_| variant.full) {
+            Some(size) => size.map(|count| self.b.int(Type::I32, count.into())),
+            None => [0u8, 1, 2].map(|axis| self.b.field(Type::I32, field!(extent[axis]))),
+        };
         if variant.flat {
             extent[0] = extent[1..].iter().fold(extent[0], |count, &next| self.b.binary(BinaryOp::Mul, count, next));
         }
@@ -111,7 +118,11 @@ impl Emitter<'_> {
         body(self, is_full);
 
         for (axis, head) in heads.into_iter().enumerate() {
-            let next = self.b.binary_imm(BinaryOp::Add, self.position[axis], if axis == 0 { width } else { 1 });
+            let step = if axis == 0 { width } else { 1 };
+            if self.b.function.as_bits(extent[axis]) == Some(step as u64) {
+                continue;
+            }
+            let next = self.b.binary_imm(BinaryOp::Add, self.position[axis], step);
             self.b.assign(self.position[axis], next);
             let more = self.b.compare(Predicate::SLt, next, extent[axis]);
             self.b.leave_if(more, true, head);
@@ -132,6 +143,7 @@ impl Emitter<'_> {
         self.each_vector(variant, |this, is_full| {
             this.launch_lanes(variant, is_full);
             let [switch, first, stopped] = [(); 3].map(|()| this.b.add_next());
+            this.met_last = this.b.add_next();
             this.b.jump(switch);
             this.b.block = switch;
             this.b.enter(first);
@@ -147,6 +159,9 @@ impl Emitter<'_> {
             }
             this.b.block = switch;
             this.switch(phase, 0, &entries);
+            this.b.block = this.met_last;
+            set(this, reached, MET_LAST);
+            this.b.jump(stopped);
             this.b.block = this.finished;
             set(this, reached, RETURNED);
             this.b.enter(stopped);
@@ -160,8 +175,8 @@ impl Emitter<'_> {
             this.b.assign(this.frame, next);
         });
         self.b.assign(phase, next_phase);
-        let more = self.b.compare_imm(Predicate::Ne, phase, RETURNED);
-        self.b.leave_if(more, true, head);
+        let is_over = self.b.compare_imm(Predicate::SLt, phase, 0);
+        self.b.leave_if(is_over, false, head);
     }
 
     /// Goes to the entry that `number` names, counting from `first`.
@@ -178,11 +193,21 @@ impl Emitter<'_> {
         }
     }
 
-    /// For now the code runs straight on, which shows what is live across the barrier.
-    pub(super) fn barrier(&mut self) {
+    fn require_everyone(&mut self) {
         let [running, launched] = [self.mask, self.launched].map(|mask| self.b.bits(mask));
         let everyone = self.b.compare(Predicate::Eq, running, launched);
         self.b.leave_if(everyone, false, self.failures[1]);
+    }
+
+    /// A barrier that only a return follows. It starts no phase.
+    pub(super) fn last_barrier(&mut self) {
+        self.require_everyone();
+        self.b.jump(self.met_last);
+    }
+
+    /// For now the code runs straight on, which shows what is live across the barrier.
+    pub(super) fn barrier(&mut self) {
+        self.require_everyone();
         let after = self.b.add_next();
         self.barriers.push([self.b.block, after]);
         self.b.enter(after);

@@ -4,26 +4,39 @@
 //! loop but their ids, the group's last vector can play each vector in turn, and skip those that a test of the id
 //! leaves idle. The others have had their go by then, and wait at one barrier after the loop.
 
+use rustc_hash::FxHashSet;
 use zonda_ir::analysis::{Analyses, Cfg, Loop, LoopTest, Uniformity};
 use zonda_ir::{
     BinaryOp, Block, Builder, Builtin, Copier, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, Value,
 };
 
 use super::lane_in_vector;
+use super::tails::Tail;
+use super::trees::Tree;
 
 const BARRIER: Op = Op::Barrier(Scope::Group);
-const ID: Op = Op::Builtin(Builtin::LocalId, 0);
+pub(super) const ID: Op = Op::Builtin(Builtin::LocalId, 0);
 
-struct Rounds {
-    cycle: Loop,
+pub(super) struct Rounds {
+    pub cycle: Loop,
     /// The block that jumps to the loop.
-    entry: Block,
+    pub entry: Block,
     /// Which edge of the header stays in the loop.
-    inside: usize,
+    pub inside: usize,
     /// What the body takes from outside itself and differs between work-items, each after its operands.
-    from_id: Vec<Value>,
-    /// Only work-items whose ids are below this do anything in a round.
-    bound: Option<(Predicate, Value)>,
+    pub from_id: Vec<Value>,
+    pub guard: Option<Guard>,
+    tail: Option<Tail>,
+}
+
+/// The branch by which only work-items whose ids are below a bound do anything in a round.
+#[derive(Clone, Copy)]
+pub(super) struct Guard {
+    pub block: Block,
+    /// The edge that they take.
+    pub side: usize,
+    pub predicate: Predicate,
+    pub bound: Value,
 }
 
 /// The kernel's loops must be closed. Says whether it has changed any.
@@ -31,9 +44,17 @@ pub(super) fn hand_to_last_vector(kernel: &mut Kernel, width: u32) -> bool {
     let Some([size, 1, 1]) = kernel.group_size.filter(|size| size[0].is_multiple_of(width)) else { return false };
     let analyses = Analyses::new(kernel);
     let uniformity = uniformity(&analyses);
-    let found = (0..analyses.loops().all.len()).filter_map(|index| Rounds::of(&analyses, &uniformity, index));
-    let found = Vec::from_iter(found);
-    found.iter().for_each(|rounds| rounds.rewrite(kernel, size.into(), width.into()));
+    let barrier = if kernel.sub_group_size == Some(size) { Op::Barrier(Scope::SubGroup) } else { BARRIER };
+    let of = |index| Rounds::of(&analyses, &uniformity, index, &barrier);
+    let (found, size, width) =
+        (Vec::from_iter((0..analyses.loops().all.len()).filter_map(of)), size.into(), width.into());
+    for rounds in &found {
+        let tree = Tree::unroll(kernel, rounds, size, width);
+        // The only vector of a group has nobody to take over from.
+        let from = if barrier == BARRIER { rounds.rewrite(kernel, size, width) } else { rounds.entry };
+        let exit = kernel[rounds.cycle.header].terminator.edges()[1 - rounds.inside].target;
+        tree.inspect(|tree| tree.offer(kernel, from, exit));
+    }
     !found.is_empty()
 }
 
@@ -49,7 +70,7 @@ fn uniformity(analyses: &Analyses) -> Uniformity {
 }
 
 impl Rounds {
-    fn of(analyses: &Analyses, uniformity: &Uniformity, index: usize) -> Option<Rounds> {
+    fn of(analyses: &Analyses, uniformity: &Uniformity, index: usize, barrier: &Op) -> Option<Rounds> {
         let (kernel, loops, dominators) = (analyses.kernel, analyses.loops(), analyses.dominators());
         let cycle = &loops.all[index];
         let (header, body, latch) = (&kernel[cycle.header], &cycle.blocks[1..], cycle.latches[0]);
@@ -66,7 +87,7 @@ impl Rounds {
         let insts = body.iter().flat_map(|&block| kernel[block].insts.iter().map(move |&inst| (block, inst)));
         let impure = Vec::from_iter(insts.filter(|&(_, inst)| !kernel[inst].op.is_pure()));
         let is_barrier =
-            |&(block, inst): &(Block, Value)| kernel[inst].op == BARRIER && dominators.dominates(block, latch);
+            |&(block, inst): &(Block, Value)| kernel[inst].op == *barrier && dominators.dominates(block, latch);
         let work = match &impure[..] {
             [barrier, work @ ..] | [work @ .., barrier] if is_barrier(barrier) => work,
             _ => return None,
@@ -75,15 +96,7 @@ impl Rounds {
             return None;
         }
 
-        let own = Vec::from_iter(cycle.values(kernel).skip(header.params.len() + header.insts.len()));
-        let mut from_id = Vec::new();
-        for block in body.iter().map(|&block| &kernel[block]) {
-            let used = block.insts.iter().flat_map(|&inst| kernel[inst].op.operands());
-            for value in used.chain(block.terminator.operands()).filter(|value| !own.contains(value)) {
-                trace_to_id(kernel, uniformity, value, &mut from_id)?;
-            }
-        }
-
+        let from_id = brought(kernel, uniformity, body)?;
         let guard = |(block, side): (Block, usize)| {
             let LoopTest { predicate, low, high } = LoopTest::of(kernel, block, side)?;
             let busy = kernel[block].terminator.edges()[side].target;
@@ -92,30 +105,24 @@ impl Rounds {
                 && dominators.dominates(block, latch)
                 && analyses.cfg.predecessors(busy).len() == 1
                 && work.iter().all(|&(block, _)| dominators.dominates(busy, block));
-            holds.then_some((predicate, high))
+            holds.then_some(Guard { block, side, predicate, bound: high })
         };
-        let bound = body.iter().flat_map(|&block| [(block, 0), (block, 1)]).find_map(guard);
-        Some(Rounds { cycle: cycle.clone(), entry: dominators.parent(cycle.header)?, inside, from_id, bound })
+        let guard = body.iter().flat_map(|&block| [(block, 0), (block, 1)]).find_map(guard);
+        let tail = Tail::of(analyses, uniformity, header.terminator.edges()[1 - inside].target);
+        Some(Rounds { cycle: cycle.clone(), entry: dominators.parent(cycle.header)?, inside, from_id, guard, tail })
     }
 
-    fn rewrite(&self, kernel: &mut Kernel, size: i64, width: i64) {
-        self.wait_after(kernel, size, width);
+    /// Gives the block whose first edge now enters the loop.
+    fn rewrite(&self, kernel: &mut Kernel, size: i64, width: i64) -> Block {
+        let choice = self.wait_after(kernel, size, width);
         let (header, body, latch) = (self.cycle.header, &self.cycle.blocks[1..], self.cycle.latches[0]);
         let (each, zero) = (kernel.add_block(), kernel.constant(Type::I32, 0));
         let first = kernel.add_param(each, Type::I32);
         let round =
             std::mem::replace(&mut kernel[header].terminator.edges_mut()[self.inside], Edge::new(each, &[zero]));
 
-        let (mut ir, mut played) = (Builder::new(kernel, each), Copier::default());
-        for &value in &self.from_id {
-            if ir.kernel[value].op == ID {
-                let ty = ir.ty(value);
-                let (first, lane) = (ir.resize(first, ty, false), lane_in_vector(ir.kernel, ty));
-                played.values.insert(value, ir.binary(BinaryOp::Add, first, lane));
-            } else {
-                played.inst(&mut ir, value);
-            }
-        }
+        let mut ir = Builder::new(kernel, each);
+        let played = play(&mut ir, &self.from_id, first);
         ir.jump(round.target, &[]);
         for &block in body {
             let mut insts = kernel[block].insts.clone();
@@ -131,23 +138,26 @@ impl Rounds {
         let next_round = ir.kernel[latch].terminator.edges()[0].clone();
         let next = ir.binary_imm(BinaryOp::Add, first, width);
         let mut more = ir.compare_imm(Predicate::SLt, next, size);
-        if let Some((predicate, bound)) = self.bound {
+        if let Some(Guard { predicate, bound, .. }) = self.guard {
             let id = ir.resize(next, ir.ty(bound), false);
             let busy = ir.compare(predicate, id, bound);
             more = ir.binary(BinaryOp::And, more, busy);
         }
         ir.branch(more, Edge::new(each, &[next]), next_round);
+        choice
     }
 
-    /// Sends all vectors but the last past the loop, to a barrier.
-    fn wait_after(&self, kernel: &mut Kernel, size: i64, width: i64) {
+    /// Sends all vectors but the last past the loop, to a barrier. Gives the block that does so.
+    fn wait_after(&self, kernel: &mut Kernel, size: i64, width: i64) -> Block {
         let header = self.cycle.header;
         let start = kernel[self.entry].terminator.edges()[0].clone();
         let [choice, wait] = [(); 2].map(|()| kernel.add_block());
-        let exit = std::mem::replace(&mut kernel[header].terminator.edges_mut()[1 - self.inside], wait.into());
+        let last = self.tail.as_ref().map_or(wait, |tail| tail.copy(kernel, wait));
+        let exit = std::mem::replace(&mut kernel[header].terminator.edges_mut()[1 - self.inside], last.into());
         let mut ir = Builder::new(kernel, wait);
         ir.push(BARRIER, Type::Void);
-        ir.jump(exit.target, &[]);
+        ir.kernel[wait].terminator =
+            if self.tail.is_some() { Terminator::Return } else { Terminator::Jump(exit.target.into()) };
 
         ir.block = choice;
         let (id, lane) = (ir.kernel.leaf(ID, Type::I32), lane_in_vector(ir.kernel, Type::I32));
@@ -157,7 +167,8 @@ impl Rounds {
 
         ir.block = self.entry;
         if remove_barrier_before(ir.kernel, self.entry) {
-            return ir.jump(choice, &[]);
+            ir.jump(choice, &[]);
+            return choice;
         }
         // A loop with no turns has no barrier, and part of the group may have gone another way.
         let mut first_turn = Copier::default();
@@ -167,7 +178,37 @@ impl Rounds {
         test.edges_mut()[self.inside] = choice.into();
         test.edges_mut()[1 - self.inside] = exit;
         ir.kernel[self.entry].terminator = test;
+        choice
     }
+}
+
+/// What blocks take from outside and differs between work-items, each after its operands; if all follows from the id.
+pub(super) fn brought(kernel: &Kernel, uniformity: &Uniformity, blocks: &[Block]) -> Option<Vec<Value>> {
+    let blocks = blocks.iter().map(|&block| &kernel[block]);
+    let own = FxHashSet::from_iter(blocks.clone().flat_map(|block| block.params.iter().chain(&block.insts)));
+    let mut from_id = Vec::new();
+    for block in blocks {
+        let used = block.insts.iter().flat_map(|&inst| kernel[inst].op.operands());
+        for value in used.chain(block.terminator.operands()).filter(|value| !own.contains(value)) {
+            trace_to_id(kernel, uniformity, value, &mut from_id)?;
+        }
+    }
+    Some(from_id)
+}
+
+/// Computes those values again, for the vector whose ids start at `first`.
+pub(super) fn play(ir: &mut Builder, from_id: &[Value], first: Value) -> Copier {
+    let mut played = Copier::default();
+    for &value in from_id {
+        if ir.kernel[value].op == ID {
+            let ty = ir.ty(value);
+            let (first, lane) = (ir.resize(first, ty, false), lane_in_vector(ir.kernel, ty));
+            played.values.insert(value, ir.binary(BinaryOp::Add, first, lane));
+        } else {
+            played.inst(ir, value);
+        }
+    }
+    played
 }
 
 /// Adds what it takes to compute a value from the id and from uniform values, if that can be done.
@@ -237,7 +278,7 @@ b5:
         );
         let kernel = Prepared::new(text.parse().unwrap(), Generator::Cranelift).unwrap().specialize(false, 8);
         let analyses = Analyses::new(&kernel);
-        Rounds::of(&analyses, &uniformity(&analyses), 0).map(|rounds| rounds.bound.is_some())
+        Rounds::of(&analyses, &uniformity(&analyses), 0, &BARRIER).map(|rounds| rounds.guard.is_some())
     }
 
     #[test]

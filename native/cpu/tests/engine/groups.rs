@@ -224,3 +224,117 @@ b3:
     let halves = Input::words((0..500u32).map(|at| at.wrapping_mul(0x9e37_79b9) & 0xbfff_bfff));
     compare(&kernel, Grid::line(64, 1), &[halves, Input::words([0; 64]), Input::Number(1000)], &all_options());
 }
+
+/// Gives back all of local memory.
+fn folding(size: u32, steps: [&str; 2], work: &str) -> Kernel {
+    parse(&folding_text(size, steps, work, "%y = load i32 %own\n%q = offset ptr.global %out, %i, 4\nstore %q, %y"))
+}
+
+/// Runs `work` where `id < span` in each round, and then `end`.
+fn folding_text(size: u32, [start, next]: [&str; 2], work: &str, end: &str) -> String {
+    format!(
+        r#"
+kernel "folding"(%in: ptr.global, %out: ptr.global, %top: i32) group_size {size} 1 1 sub_group_size 32 {{
+  %tile = local {bytes} align 4
+  %l = local_id i32 0
+  %i = global_id i32 0
+b0:
+  %p = offset ptr.global %in, %i, 4
+  %own = offset ptr.local %tile, %l, 4
+  %x = load i32 %p
+  store %own, %x
+  barrier group
+  jump b1({start})
+b1(%span: i32):
+  %last = add i32 %span, -1:i32
+  %more = ult bool %last, {half}:i32
+  branch %more, b2, b5
+b2:
+  %busy = slt bool %l, %span
+  branch %busy, b3, b4
+b3:
+  %other = offset ptr.local %own, %span, 4
+  {work}
+  jump b4
+b4:
+  barrier group
+  %next = {next}
+  jump b1(%next)
+b5:
+  {end}
+  return
+}}"#,
+        bytes = 4 * size,
+        half = size / 2
+    )
+}
+
+const HALVING: [&str; 2] = ["%top", "lshr i32 %span, 1:i32"];
+
+/// The order of the terms shows in the result, and so do the ids.
+const WEIGHED_SUM: &str = "%a = load i32 %own\n%b = load i32 %other\n%c = mul i32 %b, 77777:i32\n\
+    %d = xor i32 %c, %i\n%sum = add i32 %a, %d\nstore %own, %sum";
+
+#[test]
+fn an_unrolled_tree_leaves_all_of_local_memory_as_its_loop_does() {
+    let works = [
+        WEIGHED_SUM,
+        // Reads what it has stored, and writes both elements.
+        "%a = load i32 %own\n%b = load i32 %other\nstore %own, %b\n%c = load i32 %own\n\
+         %d = sub i32 %c, %a\nstore %other, %d",
+        // Elements of two sizes.
+        "%b = load i16 %other\nstore %own, %b\n%a = load i32 %own\n%c = mul i32 %a, 3:i32\nstore %own, %c",
+    ];
+    let doubling = ["1:i32", "shl i32 %span, 1:i32"];
+    for (size, work) in [32, 96, 256].into_iter().flat_map(|size| works.map(|work| (size, work))) {
+        for (steps, top) in [(HALVING, size / 2), (HALVING, 8), (doubling, 0)] {
+            let numbers = Input::words((0..3 * size).map(|at: u32| at.wrapping_mul(0x9e37_79b9)));
+            let inputs = [numbers, Input::words(0..3 * size), Input::Number(top.into())];
+            compare(&folding(size, steps, work), Grid::line(size, 3), &inputs, &all_options());
+        }
+    }
+}
+
+#[test]
+fn a_tree_is_unrolled_unless_a_work_item_reads_what_another_writes() {
+    let options = zonda_cpu::Options { width: Some(32), ..all_options()[0] };
+    let copies = |size, work: &str| {
+        CpuKernel::new(folding(size, HALVING, work), options).unwrap().text().matches("77777").count()
+    };
+    let overlapping = format!("%near = offset ptr.local %own, 1:i32, 4\n{}", WEIGHED_SUM.replace("%other", "%near"));
+    for size in [32, 256] {
+        assert!(copies(size, WEIGHED_SUM) >= 31 + copies(size, &overlapping));
+    }
+}
+
+/// After the rounds, `%writes` says who stores `stored`. Work-items from `%leavers` on return before any barrier.
+fn with_tail(test: &str, stored: &str) -> Kernel {
+    let end = format!(
+        "%y = load i32 %tile\n%writes = {test}\nbranch %writes, b6, b7\nb6:\n%z = add i32 %y, {stored}\n\
+         %q = offset ptr.global %out, %i, 4\nstore %q, %z\njump b7\nb7:"
+    );
+    let text = folding_text(128, HALVING, WEIGHED_SUM, &end).replace("%top: i32", "%top: i32, %leavers: i32");
+    parse(&text.replace("b0:", "b0:\n%stays = slt bool %l, %leavers\nbranch %stays, b8, b7\nb8:"))
+}
+
+#[test]
+fn what_follows_the_rounds_is_done_by_the_right_work_items() {
+    for test in ["eq bool %l, 0:i32", "ne bool %l, 0:i32", "eq bool %l, 70:i32"] {
+        for (stored, top) in [("%i", 64), ("%i", 16), ("%i", 0), ("%x", 64)] {
+            let inputs = [Input::words(1..385), Input::words([0; 384]), Input::Number(top), Input::Number(128)];
+            compare(&with_tail(test, stored), Grid::line(128, 3), &inputs, &all_options());
+        }
+    }
+}
+
+#[test]
+fn a_group_that_ends_with_its_rounds_must_still_reach_them_whole() {
+    for options in all_options() {
+        let kernel = CpuKernel::new(with_tail("eq bool %l, 0:i32", "%i"), options).unwrap();
+        for leavers in [64, 127] {
+            let mut inputs = [Input::words(0..128), Input::words(0..128), Input::Number(64), Input::Number(leavers)];
+            let error = crate::launch(&kernel, Grid::line(128, 1), &mut inputs, &false.into()).unwrap_err();
+            assert!(error.to_string().contains("only part of a group"), "{error}");
+        }
+    }
+}
