@@ -1,6 +1,7 @@
 //! Puts loops into the one shape that the vectoriser knows.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use zonda_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
 use zonda_ir::analysis::{Aliases, Cfg, Dominators, Loops};
 use zonda_ir::{Block, Builder, Kernel, Op, Space, Terminator, Type, Value};
 
@@ -63,6 +64,26 @@ pub(super) fn hoist_loads(kernel: &mut Kernel) {
                 kernel[cycle.header].insts.retain(|&inst| inst != load);
                 kernel[entry].insts.push(load);
             }
+        }
+    }
+}
+
+/// Moves to before a closed loop the divisions that it repeats. The IR's own pass may not, but here none traps.
+pub(super) fn hoist_divisions(kernel: &mut Kernel) {
+    let cfg = Cfg::new(kernel);
+    let dominators = Dominators::new(&cfg);
+    // Inner loops first, so that a division can leave several.
+    for cycle in Loops::new(&cfg, &dominators).all.iter().rev() {
+        let Some(entry) = dominators.parent(cycle.header) else { continue };
+        let own = FxHashSet::from_iter(cycle.values(kernel));
+        for &block in cycle.blocks.iter().filter(|&&block| dominators.dominates(block, cycle.latches[0])) {
+            let is_repeated = |&inst: &Value| match kernel[inst].op {
+                Op::Binary(SDiv | UDiv | SRem | URem, a, b) => !own.contains(&a) && !own.contains(&b),
+                _ => false,
+            };
+            let (moved, kept): (Vec<_>, _) = kernel[block].insts.iter().copied().partition(is_repeated);
+            kernel[block].insts = kept;
+            kernel[entry].insts.extend(moved);
         }
     }
 }

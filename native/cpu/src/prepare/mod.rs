@@ -1,5 +1,6 @@
 //! Rewrites a kernel, within the IR, into what the vectoriser takes.
 
+mod checks;
 mod halves;
 mod ids;
 mod loops;
@@ -40,6 +41,7 @@ impl Prepared {
         }
         zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
         halves::carry_as_floats(&mut kernel);
+        checks::shorten(&mut kernel);
         narrow::widen(&mut kernel, generator);
         passes::simplify(&mut kernel);
         relax_barriers(&mut kernel);
@@ -76,6 +78,7 @@ impl Prepared {
         ids::lower(&mut kernel, flat, sub_group_size);
         loops::close(&mut kernel);
         loops::hoist_loads(&mut kernel);
+        loops::hoist_divisions(&mut kernel);
         debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
         kernel
     }

@@ -10,6 +10,7 @@ mod guards;
 mod layout;
 mod memory;
 mod order;
+mod quotients;
 mod range;
 mod rounds;
 mod shapes;
@@ -62,8 +63,10 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
     let mut emitter = Emitter {
         tallied: survey::unobserved_additions(kernel, &used),
         used,
-        prefetched: survey::prefetched(kernel, &order, &shapes, variant),
+        prefetched: survey::prefetched(kernel, &order, &shapes, variant, prepared.sees_groups),
         repeated: values::repeated(kernel, &order, &shapes),
+        quotients: quotients::find(kernel, &shapes),
+        quotient_homes: FxHashMap::default(),
         tiles: Vec::new(),
         columns: Vec::new(),
         retry: None,
@@ -133,6 +136,9 @@ struct Emitter<'a> {
     tallied: FxHashSet<Value>,
     /// The values that are computed wherever they are used.
     repeated: FxHashMap<Value, u32>,
+    /// From [`quotients::find`], and where in the frame each has its lanes.
+    quotients: FxHashSet<Value>,
+    quotient_homes: FxHashMap<Value, u32>,
     tiles: Vec<(Value, Stream, Tile)>,
     columns: Vec<columns::Column>,
     /// Where the vector can start again, while a hasty body has changed nothing.

@@ -7,6 +7,7 @@ use zonda_ir::{AtomicOp, Kernel, Op, Space, Type, Value};
 use super::order::Order;
 use super::shapes::{Shape, Shapes};
 use super::{Layout, Variant, columns, streams};
+use crate::abi::field;
 use crate::isa::Generator;
 use crate::prepare::Prepared;
 
@@ -55,7 +56,7 @@ impl Survey {
         let (registers, needed) = (generator.vector_registers(), pressure(kernel, &order, &shapes, &loops));
         let parts = [4, 2].into_iter().find(|&parts| parts <= most && parts * needed <= registers).unwrap_or(1);
 
-        let axes = axes(kernel, &cfg);
+        let axes = sources(kernel, &cfg, |op| if let Op::Builtin(_, axis) = *op { 1 << axis } else { 0 });
         let has_rows = axes.iter().any(|axes| axes & 2 != 0);
         let shares_rows = |block, pointer: Value| match axes[pointer.index()] & 3 {
             1 => has_rows && loops.innermost(block).is_some(),
@@ -70,15 +71,21 @@ impl Survey {
     }
 }
 
-/// For each value, a bit for each axis of the position that it is computed from.
-fn axes(kernel: &Kernel, cfg: &Cfg) -> Vec<u8> {
-    let own = |value| if let Op::Builtin(_, axis) = kernel[Value(value)].op { 1 << axis } else { 0 };
-    let mut axes: Vec<u8> = (0..kernel.value_count() as u32).map(own).collect();
+/// Whether it is a field of the context that differs from group to group.
+fn names_group(kernel: &Kernel, op: &Op) -> bool {
+    let &Op::Argument { index, offset } = op else { return false };
+    let is_at = |axis: u8| offset == field!(origin[axis]) || offset == field!(group_id[axis]);
+    index as usize == kernel.arguments.len() - 1 && (0..3).any(is_at)
+}
+
+/// For each value, the bits that `own` gives to it and to all that it is computed from.
+fn sources(kernel: &Kernel, cfg: &Cfg, own: impl Fn(&Op) -> u8) -> Vec<u8> {
+    let mut bits: Vec<u8> = (0..kernel.value_count() as u32).map(|value| own(&kernel[Value(value)].op)).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         let mut flow = |from: Value, to: Value| {
-            changed |= axes[from.index()] & !axes[to.index()] != 0;
-            axes[to.index()] |= axes[from.index()];
+            changed |= bits[from.index()] & !bits[to.index()] != 0;
+            bits[to.index()] |= bits[from.index()];
         };
         for &block in cfg.order() {
             for &inst in &kernel[block].insts {
@@ -89,7 +96,7 @@ fn axes(kernel: &Kernel, cfg: &Cfg) -> Vec<u8> {
             }
         }
     }
-    axes
+    bits
 }
 
 /// About the most 32-bit vectors that are live at once: in the loops, if there are any.
@@ -131,15 +138,24 @@ fn pressure(kernel: &Kernel, order: &Order, shapes: &Shapes, loops: &Loops) -> u
 /// The processor's own prefetcher stops at the end of each page, and does not follow the many rows of a tall box. For
 /// each array and loop, this has the last pointer that walks along it, and each that a loop moves on by a known step; with how many
 /// bytes ahead of it to ask for memory.
-pub(super) fn prefetched(kernel: &Kernel, order: &Order, shapes: &Shapes, variant: Variant) -> FxHashMap<Value, i32> {
+pub(super) fn prefetched(
+    kernel: &Kernel,
+    order: &Order,
+    shapes: &Shapes,
+    variant: Variant,
+    sees_groups: bool,
+) -> FxHashMap<Value, i32> {
     let analyses = Analyses::new(kernel);
     let ahead = if variant.tall { 8 * variant.width as i32 } else { PREFETCH_BYTES };
+    let of_group = sources(kernel, &analyses.cfg, |op| u8::from(names_group(kernel, op)));
     let (mut last, mut steps) = (FxHashMap::default(), FxHashMap::default());
     for &block in order.blocks.iter().filter(|&&block| !order[block].cold) {
         let cycle = analyses.loops().innermost(block);
         let pointers = kernel[block].insts.iter().filter_map(|&inst| kernel[inst].op.pointer());
         let walks = |&it: &Value| kernel.ty(it) == Type::GLOBAL_PTR && shapes.rising(it).is_some();
-        for pointer in pointers.filter(walks).filter(|_| !variant.tall || cycle.is_none()) {
+        // What every group reads is in the cache already.
+        let is_fresh = |&it: &Value| !sees_groups || of_group[it.index()] != 0;
+        for pointer in pointers.filter(walks).filter(is_fresh).filter(|_| !variant.tall || cycle.is_none()) {
             let step =
                 cycle.and_then(|it| steps.entry(it).or_insert_with(|| Steps::of_turns(&analyses, it)).of(pointer));
             let own = step.filter(|&step| step > 0).map(|_| pointer);

@@ -76,7 +76,10 @@ impl Emitter<'_> {
                 let steps = self.b.steps(self.b.ty(first).lane, stride);
                 self.b.binary(BinaryOp::Add, first, steps)
             }
-            Shape::Guarded { .. } => self.compute(value, Self::recompute),
+            Shape::Guarded { .. } => match self.quotient_homes.get(&value).filter(|_| self.b.is_cold()) {
+                Some(&home) => self.b.restore(self.frame, home, Ty::vector(self.kernel.ty(value))),
+                None => self.compute(value, Self::recompute),
+            },
             Shape::Varying => self.variable(value),
         }
     }
@@ -96,7 +99,7 @@ impl Emitter<'_> {
     }
 
     /// A pure instruction, on the operands that `get` gives.
-    fn compute(&mut self, value: Value, get: fn(&mut Self, Value) -> Var) -> Var {
+    pub(super) fn compute(&mut self, value: Value, get: fn(&mut Self, Value) -> Var) -> Var {
         let op = &self.kernel[value].op;
         let operands: smallvec::SmallVec<[Var; 3]> = op.operands().into_iter().map(|it| get(self, it)).collect();
         match (op, &operands[..]) {
@@ -165,6 +168,9 @@ impl Emitter<'_> {
             },
         };
         self.b.assign(self.variable(value), result);
+        if self.quotients.contains(&value) {
+            self.keep_quotient(value);
+        }
     }
 
     fn shuffle(&mut self, inst: Value, value: Value, lane: Value) -> Var {

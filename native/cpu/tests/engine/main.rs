@@ -2,6 +2,7 @@
 
 mod generate;
 mod groups;
+mod indices;
 mod kernels;
 mod launches;
 mod mutations;
