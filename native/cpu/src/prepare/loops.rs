@@ -89,7 +89,7 @@ pub(super) fn hoist_divisions(kernel: &mut Kernel) {
 }
 
 /// A new block that passes its parameters on to `target`.
-fn funnel(kernel: &mut Kernel, target: Block) -> Block {
+pub(super) fn funnel(kernel: &mut Kernel, target: Block) -> Block {
     let params = kernel[target].params.clone();
     let mut builder = Builder::new(kernel, target);
     let (block, args) = builder.block_taking(&params);

@@ -3,6 +3,7 @@
 mod checks;
 mod halves;
 mod ids;
+mod joins;
 mod loops;
 mod narrow;
 mod shuffles;
@@ -16,6 +17,8 @@ use crate::isa::{Generator, has_fma};
 
 const MAX_SIZE: usize = 200_000;
 const MATH_SIZE: usize = 40;
+const PATHS_AT_A_TIME: usize = 6;
+const MANY_ARGUMENTS: usize = 16_384;
 
 /// A kernel with no math functions and no arithmetic on narrow types.
 pub(crate) struct Prepared {
@@ -45,6 +48,7 @@ impl Prepared {
         narrow::widen(&mut kernel, generator);
         passes::simplify(&mut kernel);
         relax_barriers(&mut kernel);
+        joins::split(&mut kernel, PATHS_AT_A_TIME, MANY_ARGUMENTS);
 
         let cfg = Cfg::new(&kernel);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
@@ -116,6 +120,7 @@ mod tests {
             halves::carry_as_floats(kernel);
             passes::simplify(kernel);
         });
+        check("joins", |kernel| joins::split(kernel, 2, 8));
         check("narrow", |kernel| narrow::widen(kernel, Generator::Cranelift));
         check("loops", |kernel| {
             loops::close(kernel);

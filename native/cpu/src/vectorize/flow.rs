@@ -22,12 +22,13 @@ impl Emitter<'_> {
         self.values = vec![None; kernel.value_count()];
         self.masks = kernel.block_ids().map(|_| self.b.var(Ty::MASK)).collect();
         self.starts = kernel.block_ids().map(|block| self.b.add_block(order[block].cold)).collect();
+        let in_memory = order.waits_in_memory(kernel);
         for &block in &order.blocks {
             for &value in kernel[block].params.iter().chain(&kernel[block].insts) {
                 let ty = Ty { lane: lane_type(kernel.ty(value)), vector: self.shapes.of(value) == Shape::Varying };
                 self.values[value.index()] = Some(self.b.var(ty));
             }
-            for var in self.brought(block).into_iter().filter(|_| order[block].deferred) {
+            for var in self.brought(block).into_iter().filter(|_| in_memory[order[block].place]) {
                 let home = self.reserve(self.b.ty(var));
                 self.homes.insert(var, home);
             }
@@ -91,7 +92,8 @@ impl Emitter<'_> {
         let (kernel, order) = (self.kernel, self.order);
         self.b.block = self.starts[block.index()];
         self.mask = self.masks[block.index()];
-        for var in self.brought(block).into_iter().filter(|_| order[block].deferred) {
+        let has_homes = self.homes.contains_key(&self.mask);
+        for var in self.brought(block).into_iter().filter(|_| has_homes) {
             let value = self.read(var);
             self.b.assign(var, value);
         }
@@ -294,7 +296,7 @@ impl Emitter<'_> {
         let expected = order[block].waiting.as_ref().expect("the order has followed every path");
         for empty in expected.keys().filter(|place| !waiting.contains_key(place)).map(|&place| order.blocks[place]) {
             let vars = self.brought(empty);
-            for &var in if order[empty].deferred { &vars[..1] } else { &vars } {
+            for &var in if self.homes.contains_key(&vars[0]) { &vars[..1] } else { &vars } {
                 let zero = self.b.function.bits(self.b.ty(var), 0);
                 self.write(var, zero);
             }

@@ -110,6 +110,22 @@ impl Order {
         Order { blocks: order, facts }
     }
 
+    /// For each place, whether what lanes bring there waits in memory. In a register it needs a new one wherever paths meet
+    /// meanwhile, and a large kernel with handlers would run out of those.
+    pub fn waits_in_memory(&self, kernel: &Kernel) -> Vec<bool> {
+        const LONG: usize = 256;
+        const MANY_PARAMS: usize = 128;
+        let mut passed = vec![0; self.blocks.len()];
+        let all = self.facts.iter().filter_map(|facts| facts.waiting.as_ref()).flat_map(Waiting::keys);
+        all.for_each(|&place| passed[place] += 1);
+        let is_costly = |block: Block, passed| passed > LONG || passed > 0 && kernel[block].params.len() > MANY_PARAMS;
+        self.blocks
+            .iter()
+            .zip(passed)
+            .map(|(&block, passed)| self[block].deferred || is_costly(block, passed))
+            .collect()
+    }
+
     /// The edges of a branch, by their side, in the order that their targets run. A return comes last.
     pub fn ranked<'k>(&self, edges: &'k [Edge; 2]) -> [(bool, &'k Edge); 2] {
         let mut sides = [(true, &edges[0]), (false, &edges[1])];

@@ -87,7 +87,8 @@ class TextTest {
                     found[0] = 100 / (i % 3);
                 } finally {
                     found[0] += bits(WORDS[i % 10].contains(parts[i % 2]));
-                    found[0] += days[i % 7].name().length() * days[i % 5].toString().length();
+                    found[0] +=
+                            days[i % 7].name().length() * days[i % 5].toString().length();
                 }
             } catch (ArithmeticException e) {
                 found[0] -= 10;

@@ -112,8 +112,8 @@ final class Comparison {
         String message = e.getMessage() == null || e.getMessage().matches("-?\\d+") ? "" : e.getMessage();
         return Arrays.stream(e.getStackTrace())
                 .filter(frame -> frame.getClassName().startsWith("Random"))
-                .map(frame -> e.getClass().getName() + " at line " + frame.getLineNumber()
-                        + (worded ? ": " + message : ""))
+                .map(frame ->
+                        e.getClass().getName() + " at line " + frame.getLineNumber() + (worded ? ": " + message : ""))
                 .findFirst()
                 .orElse(e.getClass().getName());
     }

@@ -6,13 +6,11 @@ import java.util.SplittableRandom;
 
 /** Images of each type that a kernel may use. An iteration owns one row of {@link #out}. */
 public final class Pictures {
-    static final Topic TOPIC = new Topic(
-            Map.of(Kind.INT, """
+    static final Topic TOPIC = new Topic(Map.of(Kind.INT, """
                     d.pictures.in.getRGB(<INT> & 7, <INDEX>)
                     d.pictures.out.getRGB(<INT> & 7, i)
                     d.pictures.in.getWidth()
-                    """),
-            """
+                    """), """
             d.pictures.out.setRGB(<INT> & 7, i, <INT>);
             d.pictures.out.setRGB(<COUNTER>, i, d.pictures.in.getRGB(<COUNTER>, i));
             d.pictures.out.setRGB(i & 7, i, d.pictures.out.getRGB(<INT> & 7, i) ^ <INT>);

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("heavy")
@@ -30,6 +31,13 @@ class RandomKernelsTest {
     void kernelsOfOrdinaryJavaGiveThem(Device device) throws IOException {
         Comparison comparison = RandomKernels.run(Family.ORDINARY, COUNT / 10, 0, device);
         assertEquals(COUNT / 10, comparison.equal.get(), comparison::toString);
+    }
+
+    /** It has thousands of blocks, through most of which lanes that have thrown must wait. */
+    @Test
+    void aKernelWithHundredsOfWaysToItsHandlersFitsTheCpu() throws IOException {
+        Comparison comparison = RandomKernels.run(Family.ORDINARY, 1, 37, Device.byId("cpu"));
+        assertEquals(1, comparison.equal.get(), comparison::toString);
     }
 
     @EachDevice

@@ -34,8 +34,8 @@ final class Snapshot {
         for (int i = 0; i < values.size(); i++) {
             Value found = actual.values.get(i);
             if (!found.equals(values.get(i))) {
-                throw new AssertionError("%s/%s is %s, and not %s"
-                        .formatted(found.place, found.part, found.value, values.get(i).value));
+                throw new AssertionError(
+                        "%s/%s is %s, and not %s".formatted(found.place, found.part, found.value, values.get(i).value));
             }
         }
     }
