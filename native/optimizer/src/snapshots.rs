@@ -144,15 +144,23 @@ fn products_of_bytes() {
     let dot_products = DotProducts { bytes: true, bfloat16: false };
     let cpu = Capabilities { cpu: true, private_memory_bytes: u32::MAX, dot_products, ..GPU };
     compare("dots", compile("bytes", cpu, Form::ForEach(2), "pack=8 tile=1x1 wide=false").module.to_string());
+}
 
-    // Even the smallest block is too long for a snapshot.
+/// Even the smallest block is thousands of lines, so its snapshot has only those where work-items wait or work together.
+#[test]
+fn matrix_units() {
     let units = MatrixUnits { unit: MatrixUnit::Nvidia, bfloat16: true, tf32: true, mixed_bytes: true, blocks: true };
     let hopper = Capabilities { matrix_units: Some(units), ..GPU };
-    let text = compile("bytes", hopper, Form::ForEach(2), "matrix=blocks tile=8x8").module.to_string();
-    let parsed: Module = text.parse().unwrap();
-    parsed.kernels.iter().for_each(|kernel| zonda_ir::verify(kernel).unwrap());
-    let text = parsed.to_string();
-    assert!(["copy_ahead", "multiply_blocks", "await_products"].iter().all(|special| text.contains(special)));
+    for (name, forced) in [("fragments", "matrix=true tile=2x2"), ("blocks", "matrix=blocks tile=8x8")] {
+        let compiled = compile("bytes", hopper, Form::ForEach(2), forced);
+        let parsed: Module = compiled.module.to_string().parse().unwrap();
+        parsed.kernels.iter().for_each(|kernel| zonda_ir::verify(kernel).unwrap());
+        let marks = ["kernel", "barrier", "matrix.", "copy", "signal", "await", "publish", "multiply_blocks"];
+        let text = parsed.to_string();
+        let lines = text.lines().filter(|line| marks.iter().any(|mark| line.contains(mark)));
+        let short = Vec::from_iter(lines.map(|line| &line[..line.len().min(120)]));
+        compare(name, format!("; {}\n{}", compiled.schedule, short.join("\n")));
+    }
 }
 
 #[test]
