@@ -98,10 +98,12 @@ pub fn inspect(
     let (target, extent) = target(device, step.0, step.1)?;
     let Prepared { compiled, variant, .. } = lookup::prepare(env, &target, roots, extent, Marks::NONE)?;
     let note = if compiled.software_doubles { "; doubles in software: each is an i64 here\n" } else { "" };
+    let flushes = target.capabilities.software_subnormals && !target.options.fast_math;
+    let further = if flushes { "; subnormal floats in software: loops over floats get no schedule\n" } else { "" };
     Ok(Stages {
         parallel_loop: variant.program.explain(),
         schedule: compiled.schedule.to_string(),
-        ir: format!("{note}{}", compiled.module),
+        ir: format!("{note}{further}{}", compiled.module),
         spirv: Bytes(compiled.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()),
         spirv_text: zonda_spirv::disassemble(&compiled.spirv),
         device_code: device.device_code(&compiled)?.unwrap_or_default(),

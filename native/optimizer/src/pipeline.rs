@@ -21,12 +21,9 @@ pub fn compile(program: &Program, launch: &Launch, forced: &str) -> Result<(Comp
     let ParallelLoop { body, mut combiner, .. } = specialize(program, launch)?;
     combiner.iter_mut().for_each(|combiner| _ = passes::expand_extremes(&mut combiner.kernel));
 
-    // Numbers in software are far larger than they look here, and most schedules would copy them. Users may force those.
+    // Numbers in software are far larger than they look here, and most schedules would copy them.
     let Target { capabilities, options, .. } = launch.target;
-    let has_long_floats = capabilities.software_subnormals
-        && !options.fast_math
-        && program.tuning.forced.is_empty()
-        && computes_floats(&body.kernel);
+    let has_long_floats = capabilities.software_subnormals && !options.fast_math && computes_floats(&body.kernel);
     let ways = Ways::new(body, launch, !program.software_doubles && !has_long_floats);
     let chosen = schedule::choose(&ways, launch);
     let chosen = if has_long_floats { Schedule { unroll: 0, turns: 0, ..chosen } } else { chosen };

@@ -119,8 +119,7 @@ impl Shader {
         if target.fuses_products_with_zero {
             legalize::fuse_products_with_zero(&mut kernel);
         }
-        legalize::hide_narrowing(&mut kernel);
-        legalize::hide_signs(&mut kernel);
+        legalize::hide_from_nvidia(&mut kernel);
         legalize::hide_zeros(&mut kernel);
         arrays::fit_accesses(&mut kernel);
         if target.old_software {

@@ -59,19 +59,6 @@ pub fn hide_zeros(kernel: &mut Kernel) {
     });
 }
 
-/// NVIDIA's compiler does not round a number that is made narrower and then wider again.
-pub fn hide_narrowing(kernel: &mut Kernel) {
-    passes::rewrite(kernel, |ir, inst| {
-        let (ty, Op::Convert(Conversion::FResize, wide)) = (ir.ty(inst), &ir.kernel[inst].op) else { return None };
-        let wide = Some(*wide).filter(|&wide| ir.ty(wide).bits() > ty.bits())?;
-        let narrow = ir.convert(Conversion::FResize, wide, ty);
-        let (bits, zero) = (ir.bits(narrow), hidden_zero(ir));
-        let zero = ir.resize(zero, ir.ty(bits), false);
-        let hidden = ir.binary(BinaryOp::Or, bits, zero);
-        Some(ir.convert(Conversion::Bitcast, hidden, ty))
-    });
-}
-
 /// Moves each estimate of a quotient or a root up or down, by as much as Vulkan allows.
 pub fn spoil_estimates(kernel: &mut Kernel) {
     passes::rewrite(kernel, |ir, inst| {

@@ -3,8 +3,6 @@
 use zonda_ir::BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SMax, SMin, SMulHi, SRem, Shl, Sub, UMax, UMin, UMulHi};
 use zonda_ir::{Builder, Conversion, Kernel, Op, Predicate, Type, UnaryOp, Value, passes};
 
-use super::hidden_zero;
-
 pub fn integers(kernel: &mut Kernel) {
     passes::rewrite(kernel, |ir, inst| {
         let ty = ir.ty(inst);
@@ -35,21 +33,6 @@ pub fn integers(kernel: &mut Kernel) {
                 ir.convert(Conversion::Bitcast, whole, ty)
             }
             _ => return None,
-        })
-    });
-}
-
-/// NVIDIA's compiler makes one operation of a choice between -1, 0 and 1, as in `Integer.compare`, and then fails on it.
-pub fn hide_signs(kernel: &mut Kernel) {
-    passes::rewrite(kernel, |ir, inst| {
-        let (ty, Op::Select(condition, a, b)) = (ir.ty(inst), ir.kernel[inst].op.clone()) else { return None };
-        let is_sign = |kernel: &Kernel, arm| kernel.as_const(arm).is_some_and(|bits| bits == 1 || bits == ty.mask());
-        (Type::int_of_width(ty.bits()) == Some(ty) && ty != Type::Bool).then_some(())?;
-        [a, b].iter().any(|&arm| is_sign(ir.kernel, arm)).then(|| {
-            let zero = hidden_zero(ir);
-            let zero = ir.resize(zero, ty, false);
-            let [a, b] = [a, b].map(|arm| if is_sign(ir.kernel, arm) { ir.binary(Add, zero, arm) } else { arm });
-            ir.select(condition, a, b)
         })
     });
 }

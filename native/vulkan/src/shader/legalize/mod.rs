@@ -3,6 +3,7 @@
 mod floats;
 mod generic;
 mod integers;
+mod nvidia;
 mod pointers;
 mod software;
 
@@ -10,11 +11,10 @@ use rustc_hash::FxHashMap;
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Type, Value};
 
-pub(super) use floats::{
-    float_atomics, fuse_products_with_zero, hide_narrowing, hide_zeros, saturate_casts, spoil_estimates,
-};
+pub(super) use floats::{float_atomics, fuse_products_with_zero, hide_zeros, saturate_casts, spoil_estimates};
 pub(super) use generic::tag_generic_pointers;
-pub(super) use integers::{hide_signs, integers};
+pub(super) use integers::integers;
+pub(super) use nvidia::hide_from_nvidia;
 pub(super) use pointers::{addresses, gather_constants, local_arguments};
 pub(super) use software::{guard_old_software, guard_software};
 

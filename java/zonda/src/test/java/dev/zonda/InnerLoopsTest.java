@@ -52,6 +52,10 @@ class InnerLoopsTest {
 
     /** The first word must be taken by at least so many of the kernels. */
     private static void forcing(Device device, String words, int least) throws Exception {
+        boolean takesNone = device.inspect(1, i -> {}).ir().contains("subnormal floats in software");
+        if (takesNone) {
+            System.out.println("On " + device.id() + ", only results are checked, and not who took " + words);
+        }
         ChildJvm.run(
                 List.of(),
                 "-Dzonda.schedule=" + words,
@@ -59,7 +63,7 @@ class InnerLoopsTest {
                 Loops.class.getName(),
                 device.id(),
                 words.split(" ")[0],
-                String.valueOf(least));
+                String.valueOf(takesNone ? 0 : least));
     }
 
     static final class Loops {

@@ -220,7 +220,8 @@ class MatrixUnitsTest {
             float[] y = smallNumbers(depth * columns);
             HalfTensor a = FloatTensor.of(device, x).reshape(2, rows, depth).toHalf();
             FloatTensor out = FloatTensor.zeros(device, 2, rows, columns);
-            device.withProvider("built-in").call(Gemm.of(a, tensor(y, depth, columns).toHalf(), out));
+            device.withProvider("built-in")
+                    .call(Gemm.of(a, tensor(y, depth, columns).toHalf(), out));
             for (int matrix = 0; matrix < 2; matrix++) {
                 int first = matrix * rows;
                 float[] expected = sums((i, j, k) -> x[(first + i) * depth + k] * y[k * columns + j]);

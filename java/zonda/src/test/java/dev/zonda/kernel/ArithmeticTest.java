@@ -164,6 +164,13 @@ class ArithmeticTest {
                         bits(Math.nextAfter((float) a, b))));
     }
 
+    /** NVIDIA's compilers have been known to forget that, once they have merged the negation into another operation. */
+    @EachDevice
+    void theLeastNumberIsItsOwnNegation(Device device) {
+        ints(device, (a, b) -> mix(Math.max(b, Math.abs(a)), (byte) -(a + b), (short) -(a ^ b), Math.abs(b) >> 31));
+        longs(device, (a, b) -> mix(Math.multiplyHigh(b, Math.abs(a)), (byte) Math.floorDiv(a + b, -1), (short) -b));
+    }
+
     @EachDevice
     void functionsOfIntegers(Device device) {
         ints(

@@ -185,9 +185,17 @@ public final class Script implements AutoCloseable {
             if (target.strides[1] == 1) {
                 // The compiler turns blocks round only where it sees which neighbours lie side by side.
                 Layout turned = Views.transpose(target);
-                forEach(planes, rows, columns, (p, r, c) -> out.store(turned.position(p, c, r), in.load(source.position(p, r, c))));
+                forEach(
+                        planes,
+                        rows,
+                        columns,
+                        (p, r, c) -> out.store(turned.position(p, c, r), in.load(source.position(p, r, c))));
             } else {
-                forEach(planes, rows, columns, (p, r, c) -> out.store(target.position(p, r, c), in.load(source.position(p, r, c))));
+                forEach(
+                        planes,
+                        rows,
+                        columns,
+                        (p, r, c) -> out.store(target.position(p, r, c), in.load(source.position(p, r, c))));
             }
         } else {
             add(Launch.ofLong(to.size(), index -> out.set(index, in.get(index))));
