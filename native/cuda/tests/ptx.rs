@@ -171,7 +171,7 @@ fn ptxas_accepts_the_listed_modules() {
 
 fn assemble(file: &std::path::Path) {
     let mut ptxas = Command::new("ptxas");
-    ptxas.args(["--gpu-name=sm_90", "--opt-level=0", "--output-file"]).args([&file.with_extension("cubin"), file]);
+    ptxas.args(["--gpu-name=sm_90a", "--opt-level=0", "--output-file"]).args([&file.with_extension("cubin"), file]);
     let output = ptxas.output().expect("ptxas, from PyPI's nvidia-cuda-nvcc, must be on the PATH");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
@@ -182,4 +182,44 @@ fn a_negation_does_not_go_straight_into_a_maximum() {
     let text = ptx(&format!("kernel \"k\"(%x: ptr.global, %a: i32, %b: i32) {{\nb0:\n{body}\n}}"), 90);
     let places = ["sub.s32", "prmt.b32", "max.s32"].map(|instruction| text.find(instruction).expect(&text));
     assert!(places.is_sorted(), "{text}");
+}
+
+/// Multiplies blocks, of which it copies one in bulk from rows that are `pitch` apart.
+fn with_bulk_copy(pitch: &str) -> String {
+    let source = format!("%from, {pitch}, 0:i64, 128:i64, 128:i64, 1:i64");
+    let body = format!(
+        "%block = local 16384 align 16
+        %signal = local 8 align 8
+        b0:
+          %loaded = load i64 %from
+          %twice = add i64 %given, %given
+          prepare_signal %signal
+          %can = can_copy_blocks_128_i8_along bool {source}
+          branch %can, b1, b2
+        b1:
+          copy_block_128_i8_along {source}, %block, %signal, 0:i32, 0:i32, 0:i32
+          await_signal %signal, 0:i32
+          jump b2
+        b2:
+          %sum = multiply_blocks_128_i8_along_i8_along i32 %block, %block{}
+          await_products_0
+          store %to, %sum
+          return",
+        ", 0:i32".repeat(64)
+    );
+    ptx(&format!("kernel \"k\"(%from: restrict, %to: restrict, %given: i64) group_size 128 1 1 {{\n{body}\n}}"), 90)
+}
+
+#[test]
+fn a_matrix_is_copied_in_bulk_only_if_the_arguments_say_where_it_is() {
+    let has = |pitch| ["map0[128]", "cp.async.bulk", "try_wait"].map(|part| with_bulk_copy(pitch).contains(part));
+    assert_eq!([has("%twice"), has("%loaded")], [[true; 3], [false; 3]]);
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn ptxas_accepts_hoppers_blocks() {
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("blocks.ptx");
+    std::fs::write(&file, with_bulk_copy("%twice")).unwrap();
+    assemble(&file);
 }

@@ -39,6 +39,7 @@ class ValidatorsSuite {
                         "modules_are_valid ... ok",
                         "shaders_are_valid ... ok",
                         "ptxas_accepts_each_product_of_matrices ... ok",
+                        "ptxas_accepts_hoppers_blocks ... ok",
                         "ptxas_accepts_the_listed_modules ... ok");
     }
 }
