@@ -135,6 +135,12 @@ class DataOperationsTest {
         BFloat16Tensor narrow = BFloat16Tensor.zeros(device, 2);
         narrow.scatterAdd(0, places, BFloat16Tensor.full(device, 1));
         assertArrayEquals(new float[] {500, 500}, narrow.toArray());
+        FloatTensor floats = FloatTensor.of(device, new float[] {1, 0, -0f});
+        floats.scatterAdd(0, places, FloatTensor.full(device, 0.5f));
+        assertArrayEquals(new float[] {251, 250, -0f}, floats.toArray());
+        DoubleTensor doubles = DoubleTensor.of(device, new double[] {1, 0, -0.0});
+        doubles.scatterAdd(0, places, DoubleTensor.full(device, 0.5));
+        assertArrayEquals(new double[] {251, 250, -0.0}, doubles.toArray());
         LongTensor wide = LongTensor.of(device, new long[] {1, 0});
         wide.scatterAdd(0, wide, wide);
         assertArrayEquals(new long[] {1, 1}, wide.toArray());

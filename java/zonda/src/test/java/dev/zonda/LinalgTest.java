@@ -60,7 +60,9 @@ class LinalgTest {
 
     @EachProvider
     void eliminationPivots(Device device) {
-        for (int[] shape : new int[][] {{1, 1, 1}, {5, 3, 3}, {2, 37, 37}, {1, 18, 21}, {1, 45, 19}, {2, 0, 0}}) {
+        for (int[] shape : new int[][] {
+            {1, 1, 1}, {5, 3, 3}, {2, 37, 37}, {1, 18, 21}, {1, 45, 19}, {2, 0, 0}, {1, 0, 2}, {3, 2, 5}
+        }) {
             FloatTensor a = matrices(device, shape);
             Linalg.Lu<FloatTensor> lu = Linalg.lu(a);
             Model rows = Expect.modelOf(lu.rows());

@@ -23,7 +23,6 @@ import dev.zonda.internal.tensor.Term;
 import dev.zonda.internal.tensor.Views;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /** Moves elements by index, by mask, and end to end. */
@@ -130,31 +129,31 @@ public final class Indexing {
             Term term = given.term();
             boolean fastMath = Access.get().options(tensor.device()).fastMath();
             Device checking = Access.get().withOptions(tensor.device(), new Schema.Options(fastMath, false));
-            Consumer<Device> addOn = device -> {
-                Tensors.storage(tensor).detach();
-                long count = Layout.sizeOf(selection.shape);
-                Term.forEach(device, count, index -> add(tensor, targets.at(index), term.at(index)));
-            };
-            // A bad index must not leave sums cut short. Either they are put back, or the indices are read twice.
+            long count = Layout.sizeOf(selection.shape);
+            // A bad index must not leave sums cut short. Either they are made apart, or the indices are read twice.
             if (tensor.size() > 0 && tensor.size() < indices.size() / 4) {
-                undoingIfRefused(tensor, () -> addOn.accept(checking));
+                try (Tensor sums = emptySums(tensor)) {
+                    Term.forEach(checking, count, index -> add(sums, targets.at(index), term.at(index)));
+                    addAll(tensor, sums.size(), index -> index, Elements.of(sums)::get);
+                }
             } else {
                 long extent = selection.extent;
                 Term.forEach(checking, indices.size(), index -> Objects.checkIndex(pick.at(index), extent));
-                addOn.accept(tensor.device());
+                addAll(tensor, count, targets, term);
             }
         }
     }
 
-    private static void undoingIfRefused(Tensor tensor, Runnable change) {
-        try (Tensor before = Fusion.copy(tensor)) {
-            try {
-                change.run();
-            } catch (IndexOutOfBoundsException refusal) {
-                Fusion.assign(tensor, before);
-                throw refusal;
-            }
-        }
+    /** Floats start at -0, which alone changes nothing that it is added to. */
+    private static Tensor emptySums(Tensor like) {
+        ElementType type = Tensors.type(like);
+        long zero = type.isFloating() ? -1L << Byte.SIZE * type.bytes() - 1 : 0;
+        return Fusion.generate(like.device(), type, layout(like).shape, index -> zero);
+    }
+
+    private static void addAll(Tensor tensor, long count, Term targets, Term terms) {
+        Tensors.storage(tensor).detach();
+        Term.forEach(tensor.device(), count, index -> add(tensor, targets.at(index), terms.at(index)));
     }
 
     private static void add(Tensor tensor, long index, long bits) {
