@@ -120,6 +120,11 @@ mod tests {
             halves::carry_as_floats(kernel);
             passes::simplify(kernel);
         });
+        check("checks", checks::shorten);
+        check("divisions", |kernel| {
+            loops::close(kernel);
+            loops::hoist_divisions(kernel);
+        });
         check("joins", |kernel| joins::split(kernel, 2, 8));
         check("narrow", |kernel| narrow::widen(kernel, Generator::Cranelift));
         check("loops", |kernel| {

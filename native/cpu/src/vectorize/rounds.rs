@@ -282,6 +282,17 @@ b5:
     }
 
     #[test]
+    fn a_tree_and_its_tail_go_to_the_last_vector() {
+        let prepared =
+            Prepared::new(include_str!("snapshots/tree.zir").parse().unwrap(), Generator::Cranelift).unwrap();
+        let mut kernel = prepared.specialize(false, 8);
+        assert!(hand_to_last_vector(&mut kernel, 4));
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!("tree", kernel.to_string());
+        });
+    }
+
+    #[test]
     fn a_loop_is_handed_over_only_if_work_items_bring_nothing_but_their_ids() {
         let guarded =
             |test: &str, stored: &str| skips(&format!("%c = {test}\nbranch %c, b3, b4\nb3:\nstore %own, {stored}"));

@@ -35,3 +35,33 @@ fn hidden_zero(ir: &mut Builder) -> Value {
     let groups = ir.builtin(Builtin::GroupCount, 0, Type::I32);
     ir.binary_imm(BinaryOp::LShr, groups, 31)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shader::Target;
+
+    /// Runs passes on one of the kernels in `snapshots/`, and compares the result with the snapshot of this name.
+    fn check<T>(kernel: &str, name: &str, passes: impl FnOnce(&mut Kernel) -> T) {
+        let file = format!("src/shader/legalize/snapshots/{kernel}.zir");
+        let mut kernel: Kernel = std::fs::read_to_string(file).unwrap().parse().unwrap();
+        passes(&mut kernel);
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(name, kernel.to_string());
+        });
+    }
+
+    #[test]
+    fn each_pass_gives_its_snapshot() {
+        check("nvidia", "nvidia", hide_from_nvidia);
+        check("integers", "integers", integers);
+        check("pointers", "software", guard_software);
+        check("floats", "atomics", |kernel| float_atomics(kernel, &Target::default()));
+        check("floats", "casts", saturate_casts);
+        check("floats", "products", fuse_products_with_zero);
+        check("floats", "zeros", hide_zeros);
+        check("floats", "estimates", spoil_estimates);
+        check("pointers", "local_arguments", local_arguments);
+        check("pointers", "addresses", |kernel| addresses(kernel, 1 << 57, &mut Vec::new()));
+    }
+}
