@@ -1,7 +1,5 @@
 //! Writes the schema as Java, and checks that the file in the Java sources is that.
 
-use std::path::Path;
-
 use crate::DEFINITIONS;
 
 const FILE: &str = "../../java/zonda/src/generated/java/dev/zonda/internal/Schema.java";
@@ -105,10 +103,9 @@ fn the_java_side_is_up_to_date() {
          private Schema() {{}}\n{}}}\n",
         String::from_iter(DEFINITIONS.iter().map(definition))
     );
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(FILE);
     if std::env::var_os("UPDATE_SCHEMA").is_some() {
-        std::fs::write(&file, &expected).unwrap();
+        std::fs::write(FILE, &expected).unwrap();
     }
-    let found = std::fs::read_to_string(file).unwrap();
+    let found = std::fs::read_to_string(FILE).unwrap();
     assert!(found.lines().eq(expected.lines()), "run this test again with UPDATE_SCHEMA=1");
 }

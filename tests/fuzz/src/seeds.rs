@@ -26,7 +26,8 @@ pub fn write_seeds(folder: &Path) {
         fs::write(spirv.join(index.to_string()), Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())))
             .unwrap();
     }
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("Seeds.java");
+    // Asked as it runs, since another checkout may share the cached build.
+    let source = Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").expect("cargo runs this")).join("Seeds.java");
     run(Command::new("javac").args(["-g", "-d"]).args([&classes, &source]));
     run(Command::new("java").arg("-cp").arg(&classes).arg("Seeds").args([&classes, &kernels]));
 }
