@@ -26,6 +26,10 @@ pub struct Transposition {
     pub reads_rows: bool,
 }
 
+fn local_bytes(ty: Type) -> u32 {
+    (BLOCK[0] + 1) * BLOCK[1] * ty.bytes()
+}
+
 impl Transposition {
     pub fn of(plain: &Function, launch: &Launch) -> Option<Transposition> {
         let (analyses, mut body) = (Analyses::new(&plain.kernel), plain.clone());
@@ -47,7 +51,8 @@ impl Transposition {
         let steps = [pointer, value].map(|wanted| leading_to(kernel, &all, &[wanted], |_| false));
         let is_across = [0, 1].map(|axis| store.stride(kernel, &uniformity, axis)) == [Stride::Other, Stride::Unit];
         let reads_rows = analyses.accesses().iter().any(|it| it.stride(kernel, &uniformity, 0) == Stride::Unit);
-        (is_across && steps[0].iter().all(|step| step.is_pure(kernel))).then_some(Transposition {
+        let fits = local_bytes(kernel.ty(value)) <= launch.target.capabilities.local_memory_bytes;
+        (is_across && fits && steps[0].iter().all(|step| step.is_pure(kernel))).then_some(Transposition {
             body,
             store: store.inst,
             steps,
@@ -61,7 +66,7 @@ impl Transposition {
         let (operands, start) = (kernel[self.store].op.operands(), kernel.add_block());
         // A spare element in each row puts a column in all the banks.
         let (ty, pitch) = (kernel.ty(operands[1]), BLOCK[0] + 1);
-        let block = kernel.reserve("turned", Space::Local, pitch * BLOCK[1] * ty.bytes(), 8);
+        let block = kernel.reserve("turned", Space::Local, local_bytes(ty), 8);
         let mut ir = Builder::new(kernel, start);
         let (corner, own) = (grid::corner(&mut ir, &bounds, BLOCK), ir.builtin(Builtin::LocalId, 0, Type::I32));
 
