@@ -36,6 +36,13 @@ fn hidden_zero(ir: &mut Builder) -> Value {
     ir.binary_imm(BinaryOp::LShr, groups, 31)
 }
 
+/// The same integer, of which the driver knows nothing.
+fn hidden(ir: &mut Builder, integer: Value) -> Value {
+    let zero = hidden_zero(ir);
+    let zero = ir.resize(zero, ir.ty(integer), false);
+    ir.binary(BinaryOp::Xor, zero, integer)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

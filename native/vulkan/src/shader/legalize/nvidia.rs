@@ -1,9 +1,9 @@
 //! Hides the patterns that NVIDIA's compiler gets wrong. It costs other drivers next to nothing.
 
-use zonda_ir::BinaryOp::{Mul, SDiv, SMax, SMin, Sub, Xor};
+use zonda_ir::BinaryOp::{Mul, SDiv, SMax, SMin, Sub};
 use zonda_ir::{Builder, Conversion, Kernel, Op, Type, Value, passes};
 
-use super::hidden_zero;
+use super::hidden;
 
 pub fn hide_from_nvidia(kernel: &mut Kernel) {
     passes::rewrite(kernel, |ir, inst| {
@@ -40,12 +40,6 @@ pub fn hide_from_nvidia(kernel: &mut Kernel) {
             _ => None,
         }
     });
-}
-
-fn hidden(ir: &mut Builder, integer: Value) -> Value {
-    let zero = hidden_zero(ir);
-    let zero = ir.resize(zero, ir.ty(integer), false);
-    ir.binary(Xor, zero, integer)
 }
 
 /// Nothing if neither is to be hidden.

@@ -5,7 +5,7 @@ use zonda_ir::{
     BinaryOp, Builder, Builtin, Conversion, Edge, Kernel, Op, Predicate, Scope, Space, Terminator, Type, passes,
 };
 
-use super::hidden_zero;
+use super::{hidden, hidden_zero};
 use crate::shader::Supplied;
 
 pub fn guard_software(kernel: &mut Kernel) {
@@ -14,6 +14,18 @@ pub fn guard_software(kernel: &mut Kernel) {
         (ir.kernel[inst].op == Op::Barrier(Scope::SubGroup)).then(|| ir.push(Op::Fence(Scope::SubGroup), Type::Void))
     });
     part_addresses(kernel);
+    // Its older versions crash on an atomic whose operand is the bits of a double.
+    passes::rewrite(kernel, |ir, inst| match ir.kernel[inst].op {
+        Op::Atomic { op, pointer, value } if ir.ty(value) == Type::I64 => {
+            let value = hidden(ir, value);
+            Some(ir.atomic(op, pointer, value))
+        }
+        Op::CompareSwap { pointer, expected, new } if ir.ty(new) == Type::I64 => {
+            let [expected, new] = [expected, new].map(|operand| hidden(ir, operand));
+            Some(ir.compare_swap(pointer, expected, new))
+        }
+        _ => None,
+    });
     // On a processor without AVX-512, it takes every double above 2^24 for a whole number.
     zonda_math::emulate_rounding(kernel);
 }
