@@ -17,6 +17,7 @@ mod hosted;
 mod instructions;
 mod intrinsics;
 mod join;
+mod late_loads;
 mod loops;
 mod numbers;
 mod objects;

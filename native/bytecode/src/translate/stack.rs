@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::{Cfg, Dominators, Loops};
 use zonda_ir::{BinaryOp, Block, Builder, Conversion, Kernel, Location, Predicate, Space, Terminator, Type, Value};
 
-use super::{Result, refuse};
+use super::{Result, late_loads, refuse};
 
 pub const BYTES: u32 = 16 << 10;
 const WORD: u32 = 4;
@@ -54,6 +54,7 @@ pub fn make_loop(
     let mut loops = Loops::new(&cfg, &Dominators::new(&cfg)).all;
     loops.retain(|cycle| calls.iter().any(|call| cycle.blocks.contains(&call.from)));
 
+    late_loads::move_past_calls(kernel, &cfg, &routines.entries, &calls);
     let (live, needed) = (live_on_entry(kernel, &cfg), needed_values(kernel, &cfg));
     let saved = |call: &Call| Vec::from_iter(live[call.back.index()].iter().copied().filter(|it| needed.contains(it)));
     if needed.iter().any(|&value| kernel[value].op.is_collective()) {

@@ -94,7 +94,10 @@ impl<'a> Finder<'a> {
             inst.map_or(guard.is_some_and(|guard| guard.0 == user.0), |inst| *inst == store || path.contains(inst))
         };
         let users = std::iter::once(&load).chain(&path).flat_map(|value| &self.users[value]);
-        let others = Vec::from_iter(users.filter(|user| !inside(user)));
+        let mut others = Vec::from_iter(users.filter(|user| !inside(user)));
+        if guard.is_none() && self.only_lead_to_other_stores(&others, load, &path) {
+            others.clear();
+        }
         let follows = |user: &&Place| {
             if user.0 == place.0 { user.1 > place.1 } else { self.analyses.dominators().dominates(place.0, user.0) }
         };
@@ -119,6 +122,22 @@ impl<'a> Finder<'a> {
             is_alone,
             needs_own_buffer,
         })
+    }
+
+    /// Whether these users of a load each start a way of their own to a store of the same element. A sum and the one in
+    /// its handler share a load like that, and neither is less of an update for it.
+    fn only_lead_to_other_stores(&self, users: &[&Place], load: Value, own: &[Value]) -> bool {
+        let chain = |access: &Access| match self.kernel[access.inst].op {
+            Op::Store { pointer, value, .. } => self.chain(value, pointer, 0),
+            _ => None,
+        };
+        let is_rival =
+            |it: &Chain| it.load == load && it.op.is_some() && !it.path.iter().any(|inst| own.contains(inst));
+        !users.is_empty() && {
+            let rivals = self.analyses.accesses().iter().filter_map(chain).filter(is_rival);
+            let links = Vec::from_iter(rivals.flat_map(|rival| rival.path).map(|inst| self.places[&inst]));
+            users.iter().all(|user| links.contains(user))
+        }
     }
 
     /// Whether two values are equal. The same element of an array that the kernel does not write is.

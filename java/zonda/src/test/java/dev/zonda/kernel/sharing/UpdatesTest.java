@@ -321,4 +321,39 @@ class UpdatesTest {
                 .lines()
                 .anyMatch(line -> line.matches(".*(atomic|compare_swap).*") && !line.contains("fault_"));
     }
+
+    @EachDevice
+    void aSumAndTheOneInItsHandlerLoseNothing(Device device) {
+        int[] divisors = new int[10_000];
+        Arrays.setAll(divisors, i -> i % 3);
+        long[] total = new long[1];
+        device.forEach(divisors.length, i -> {
+            try {
+                total[0] += 6 / divisors[i];
+            } catch (ArithmeticException e) {
+                total[0] += 100;
+            }
+        });
+        assertEquals(3334 * 100 + 3333 * (6 + 3), total[0]);
+    }
+
+    private static int leaves(int depth) {
+        return depth == 0 ? 1 : leaves(depth - 1) + leaves(depth - 1);
+    }
+
+    private static void addLeaves(int[] totals, int place, int depth) {
+        if (depth >= 0) {
+            addLeaves(totals, place, depth - 1);
+            totals[place] += leaves(depth);
+        }
+    }
+
+    @EachDevice
+    void aRecursiveMethodsSumOfRecursiveCallsLosesNothing(Device device) {
+        int[] depths = new int[10_000];
+        Arrays.fill(depths, 2);
+        int[] totals = new int[2];
+        device.forEach(depths.length, i -> addLeaves(totals, i & 1, depths[i]));
+        assertArrayEquals(new int[] {5000 * 7, 5000 * 7}, totals);
+    }
 }
