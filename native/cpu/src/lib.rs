@@ -14,6 +14,8 @@ mod lir;
 mod machine;
 mod pool;
 mod prepare;
+#[cfg(test)]
+mod snapshot;
 mod tally;
 mod tiling;
 mod vectorize;

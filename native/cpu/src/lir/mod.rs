@@ -294,3 +294,50 @@ impl std::ops::IndexMut<Block> for Function {
         &mut self.blocks[block.index()]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use zonda_ir::analysis::Dominators;
+
+    use super::*;
+    use crate::isa::Generator;
+    use crate::snapshot::assert_rewrites;
+
+    /// A sum over a row. Each turn finds the row's start anew, computes its index twice, and repeats the loop's test.
+    fn wasteful_sum() -> Function {
+        let mut b = Builder::new(Generator::Avx2, 8);
+        let (counter, sum) = (b.var(Ty::scalar(Type::I32)), b.var(Ty::vector(Type::F32)));
+        let (header, done) = (b.add_next(), b.add_next());
+        [counter, sum].into_iter().for_each(|var| b.clear(var));
+        b.enter(header);
+        for _ in 0..2 {
+            let end = b.field(Type::I32, 0);
+            let more = b.compare(Predicate::SLt, counter, end);
+            b.leave_if(more, false, done);
+        }
+        let (base, start) = (b.field(Type::I64, 8), b.field(Type::I32, 4));
+        for offset in [0, 32] {
+            let index = b.binary(BinaryOp::Add, start, counter);
+            let index = Some(b.convert(Conversion::SExt, index, Type::I64));
+            let element = b.load(Access { index, scale: 4, ..Access::at(base, offset, 4) }, b.ty(sum));
+            let next = b.binary(BinaryOp::FAdd, sum, element);
+            b.assign(sum, next);
+        }
+        let next = b.binary_imm(BinaryOp::Add, counter, 16);
+        b.assign(counter, next);
+        b.jump(header);
+        b.block = done;
+        let out = b.field(Type::I64, 16);
+        b.store(Access::at(out, 0, 4), sum);
+        b.function
+    }
+
+    #[test]
+    fn each_pass_gives_its_snapshot() {
+        let mut function = wasteful_sum();
+        let cfg = function.cfg();
+        let dominators = Dominators::new(&cfg);
+        assert_rewrites!("ssa", function, ssa::construct(&mut function, &cfg, &dominators));
+        assert_rewrites!("optimize", function, optimize::run(&mut function, cfg, dominators));
+    }
+}

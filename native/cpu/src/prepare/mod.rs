@@ -100,15 +100,13 @@ fn relax_barriers(kernel: &mut Kernel) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::snapshot::assert_rewrites;
 
     /// Runs a pass on the kernel in `snapshots/` that has its name.
     fn check(name: &str, pass: impl FnOnce(&mut Kernel)) {
         let file = format!("src/prepare/snapshots/{name}.zir");
         let mut kernel: Kernel = std::fs::read_to_string(file).unwrap().parse().unwrap();
-        pass(&mut kernel);
-        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(name, kernel.to_string());
-        });
+        assert_rewrites!(name, kernel, pass(&mut kernel));
     }
 
     #[test]
@@ -120,6 +118,7 @@ mod tests {
             halves::carry_as_floats(kernel);
             passes::simplify(kernel);
         });
+        check("barriers", relax_barriers);
         check("checks", checks::shorten);
         check("divisions", |kernel| {
             loops::close(kernel);

@@ -196,3 +196,33 @@ fn lane_type(ty: Type) -> Type {
         _ => ty,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::snapshot::assert_rewrites;
+
+    const WIDTH: u32 = 8;
+
+    /// Runs a pass on the kernel in `snapshots/` that has its name. The pass is also given that kernel's shapes.
+    fn check(name: &str, pass: impl FnOnce(&mut Kernel, &Shapes, &Order)) {
+        let text = std::fs::read_to_string(format!("src/vectorize/snapshots/{name}.zir")).unwrap();
+        let prepared = Prepared::new(text.parse().unwrap(), Generator::Cranelift).unwrap();
+        let (layout, given) = (Layout::new(&prepared.kernel, WIDTH).unwrap(), prepared.specialize(false, WIDTH));
+        let (mut order, mut kernel) = (Order::new(&given), given.clone());
+        let shapes = Shapes::new(&given, &layout, WIDTH, &mut order);
+        assert_rewrites!(name, kernel, pass(&mut kernel, &shapes, &order));
+        zonda_ir::verify(&kernel).unwrap();
+    }
+
+    #[test]
+    fn each_pass_gives_its_snapshot() {
+        check("whole_turns", |kernel, shapes, _| {
+            whole_turns::find(kernel, shapes).iter().for_each(|split| split.apply(kernel, WIDTH));
+        });
+        check("words", |kernel, shapes, order| {
+            words::join(kernel, &words::find(kernel, shapes, &order.blocks));
+            zonda_ir::passes::remove_dead_code(kernel);
+        });
+    }
+}

@@ -250,6 +250,7 @@ mod tests {
     use super::*;
     use crate::Generator;
     use crate::prepare::Prepared;
+    use crate::snapshot::assert_rewrites;
 
     /// For a halving loop with this body: `None` if it is left alone, else whether idle vectors are skipped.
     fn skips(body: &str) -> Option<bool> {
@@ -286,10 +287,7 @@ b5:
         let prepared =
             Prepared::new(include_str!("snapshots/tree.zir").parse().unwrap(), Generator::Cranelift).unwrap();
         let mut kernel = prepared.specialize(false, 8);
-        assert!(hand_to_last_vector(&mut kernel, 4));
-        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!("tree", kernel.to_string());
-        });
+        assert_rewrites!("tree", kernel, assert!(hand_to_last_vector(&mut kernel, 4)));
     }
 
     #[test]
