@@ -129,6 +129,8 @@ fn schedules() {
     check_schedule("tiles", Form::ForEach(2), "tile=2x1");
     check_schedule("reduction", Form::Reduce(Type::I32), "unroll=0");
     check_schedule("updates", Form::ForEach(1), "gather=none tile=1x1 wide=false");
+    check_schedule("overwrites", Form::ForEach(1), "gather=none tile=1x1 wide=false");
+    check_schedule("retries", Form::ForEach(1), "gather=none tile=1x1 wide=false");
     check_schedule("teams", Form::ForEach(1), "team=2 turns=1 unroll=0 wide=false");
     check_schedule("balance", Form::ForEach(1), "balance=true turns=1 unroll=0 wide=false");
     check_schedule("nests", Form::ForEach(1), "jam=2 unroll=0 wide=false");

@@ -6,14 +6,22 @@ use zonda_ir::passes::{self, Replacements};
 use zonda_ir::{AtomicOp, BinaryOp, Builder, Conversion, Copier, Kernel, Op, Predicate, Terminator, Type, Value};
 use zonda_kernel::{CompileError, Function};
 
-use super::retries;
 use super::updates::Update;
+use super::{overwrites, retries};
 use crate::{Facts, Program};
 
 impl Update {
     pub(super) fn is_atomic(&self, facts: &Facts) -> bool {
-        let any_in = |bindings: &crate::Bits| self.origins.iter().any(|origin| bindings.contains(origin.binding));
-        any_in(&facts.shares.contended) && !(self.needs_own_buffer && any_in(&facts.shared))
+        self.origins.iter().any(|origin| facts.shares.contended.contains(origin.binding))
+    }
+
+    /// The writes that may reach its element while it is under way. `None` if it is sure to store where it has read, and
+    /// to find there nothing of its own iteration's.
+    pub(super) fn rivals(&self, facts: &Facts) -> Option<Vec<Value>> {
+        let is_aliased = self.origins.iter().any(|origin| facts.shared.contains(origin.binding));
+        let rivals = [&self.own_writes[..], if is_aliased { &self.other_writes } else { &[] }].concat();
+        let may_move = self.rereads_index && facts.shared.count() > 0;
+        (may_move || !rivals.is_empty()).then_some(rivals)
     }
 }
 
@@ -21,37 +29,37 @@ impl Update {
 pub fn atomize(body: &mut Function, program: &Program, facts: &Facts) -> Result<bool, CompileError> {
     let atomic = Vec::from_iter(program.sharing.updates.iter().filter(|update| update.is_atomic(facts)));
     let (kernel, device) = (&mut body.kernel, &program.target.capabilities);
-    let chosen = FxHashMap::from_iter(atomic.iter().map(|&update| (update.store, update)));
-    if !device.int64_atomics && chosen.values().any(|update| kernel.ty(update.load).bits() == 64) {
+    if !device.int64_atomics && atomic.iter().any(|update| kernel.ty(update.load).bits() == 64) {
         let reason = "iterations may update the same element, and this device has no atomics on long or double";
         let error = CompileError::unsupported(reason, "use int or float, or another device");
         return Err(CompileError { stack: Vec::from_iter(program.parallel.start.clone()), ..error });
     }
-    let mut tests = FxHashMap::default();
-    for (update, (block, side)) in chosen.values().filter_map(|update| Some((update, update.guard?))) {
-        tests.insert(update.store, side == 0);
-        if update.is_alone {
-            kernel[block].terminator = Terminator::Jump(kernel[block].terminator.edges()[side].clone());
-        }
+    let changes = Vec::from_iter(atomic.iter().filter_map(|update| Change::new(kernel, update)));
+    for (block, side) in atomic.iter().filter(|update| update.is_alone).filter_map(|update| update.guard) {
+        kernel[block].terminator = Terminator::Jump(kernel[block].terminator.edges()[side].clone());
     }
-    let retried = retries::make_room(kernel, program, facts);
-    if facts.shares.watched {
-        super::watch::watch(body, program, facts, &atomic);
-    }
-    let (kernel, mut replacements) = (&mut body.kernel, Replacements::default());
-    let changed = passes::rewrite(kernel, |ir, store| {
-        let (update, &Op::Store { pointer, value, .. }) = (*chosen.get(&store)?, &ir.kernel[store].op) else {
-            return None;
-        };
-        let change = Change { update, pointer, value, holds: tests.get(&store).copied() };
-        let old = match change.as_one_atomic(ir) {
-            Some((op, operand)) => ir.atomic(op, pointer, operand),
-            None => passes::swap_loop(ir, pointer, ir.ty(value), |ir, old| change.apply(ir, old).0),
-        };
+    let (retried, mut replacements) = (retries::make_room(kernel, program, facts), Replacements::default());
+    let mut hand_on = |ir: &mut Builder, change: &Change, old: Value| {
         // A guard that stays is only a first look, which spares the atomic when it could change nothing.
-        if update.guard.is_none() && !update.is_alone {
+        if change.update.guard.is_none() && !change.update.is_alone {
             let copies = change.apply(ir, old).1.values;
             copies.into_iter().for_each(|(original, copy)| replacements.add(original, copy));
+        }
+    };
+    let overwrites = overwrites::set_apart(kernel, &changes, facts, &mut hand_on);
+    if facts.shares.watched {
+        super::watch::watch(body, program, facts, &atomic, &overwrites.plain_stores);
+    }
+    let (kernel, chosen) = (&mut body.kernel, FxHashMap::from_iter(changes.iter().map(|it| (it.update.store, it))));
+    let changed = passes::rewrite(kernel, |ir, store| {
+        let change = *chosen.get(&store)?;
+        let old = match change.as_one_atomic(ir) {
+            Some((op, operand)) => ir.atomic(op, change.pointer, operand),
+            None => passes::swap_loop(ir, change.pointer, ir.ty(change.value), |ir, old| change.apply(ir, old).0),
+        };
+        match overwrites.waiting.get(&store) {
+            Some(waiting) => ir.store(waiting.old, old),
+            None => hand_on(ir, change, old),
         }
         Some(old)
     });
@@ -59,17 +67,22 @@ pub fn atomize(body: &mut Function, program: &Program, facts: &Facts) -> Result<
     Ok(retried.swap(kernel) || changed || facts.shares.watched)
 }
 
-struct Change<'u> {
-    update: &'u Update,
+pub(super) struct Change<'u> {
+    pub update: &'u Update,
     pointer: Value,
-    value: Value,
+    pub value: Value,
     /// For a guarded update, the outcome of its test that stores.
     holds: Option<bool>,
 }
 
-impl Change<'_> {
+impl<'u> Change<'u> {
+    fn new(kernel: &Kernel, update: &'u Update) -> Option<Change<'u>> {
+        let Op::Store { pointer, value, .. } = kernel[update.store].op else { return None };
+        Some(Change { update, pointer, value, holds: update.guard.map(|(_, side)| side == 0) })
+    }
+
     /// The new value that follows from an old one, and what has stood for each instruction on the way.
-    fn apply(&self, ir: &mut Builder, old: Value) -> (Value, Copier) {
+    pub fn apply(&self, ir: &mut Builder, old: Value) -> (Value, Copier) {
         let mut copier = Copier::default();
         copier.values.insert(self.update.load, old);
         let last = self.update.path.iter().fold(old, |_, &inst| copier.inst(ir, inst));

@@ -108,6 +108,8 @@ struct Run<'s, 'a> {
     kernel: &'a Kernel,
     values: Vec<Held>,
     memory: FxHashMap<u64, u64>,
+    /// For each load of an update, how many events there had been when it last ran.
+    started: FxHashMap<Value, usize>,
     /// Where the guard that has been followed ends.
     guarded_until: Option<Option<Block>>,
     trace: Trace,
@@ -118,7 +120,8 @@ impl Stage<'_> {
     pub fn rehearse(&self, indices: Extent, preset: Option<(u64, u64)>) -> Option<Trace> {
         let kernel = self.analyses.kernel;
         let (values, memory) = (vec![Held::default(); kernel.value_count()], FxHashMap::from_iter(preset));
-        let mut run = Run { stage: self, kernel, values, memory, guarded_until: None, trace: Trace::default() };
+        let (started, guarded_until, trace) = Default::default();
+        let mut run = Run { stage: self, kernel, values, memory, started, guarded_until, trace };
         for &leaf in &self.leaves {
             let bits = match (&kernel[leaf].op, self.body.parameter_of(leaf)) {
                 (&Op::Const(bits), _) => bits,
@@ -281,15 +284,19 @@ impl Run<'_, '_> {
             None => {}
         }
         let bits = self.contents(address, ty, buffers.is_written(buffer));
-        match self.stage.updates.iter().find(|update| update.load == inst) {
+        let update = self.stage.updates.iter().find(|update| update.load == inst);
+        match update {
             // With other data, it would be made.
             Some(update) if update.guard.is_some() => {
                 self.add(update.store, address, bits, Role::Update(update.op), false)
             }
             Some(update) if update.is_alone => {}
+            // It expects others to be changing the element.
+            _ if self.kernel[inst].op.has_effect() => {}
             _ if buffers.is_written(buffer) => self.add(inst, address, bits, Role::Read, false),
             _ => {}
         }
+        self.started.extend(update.map(|_| (inst, self.trace.events.len())));
         Held { bits, ..Held::default() }
     }
 
@@ -304,6 +311,12 @@ impl Run<'_, '_> {
             return self.add(inst, address, changed, Role::Update(kind), false);
         }
         let update = self.stage.updates.iter().find(|update| update.store == inst);
+        let since = update.and_then(|it| self.started.get(&it.load)).map_or(&[][..], |&at| &self.trace.events[at..]);
+        if since.iter().any(|event| event.address == address && event.role != Role::Read) {
+            self.note((address, value.bits));
+            self.memory.insert(address, value.bits);
+            return self.add(inst, address, value.bits, Role::Write, true);
+        }
         // Data that choose between the old value and a new one may be a mask that keeps readers and writers apart.
         let is_masked = update.is_none() && value.otherwise.is_some_and(|other| other == old || value.bits == old);
         let is_reread = || {

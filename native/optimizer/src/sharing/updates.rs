@@ -28,8 +28,11 @@ pub struct Update {
     /// Whether nothing else depends on the old value. If something does, it is a count that hands out numbers, or a
     /// guard that does more than store.
     pub is_alone: bool,
-    /// Whether it is an update only as long as its buffer is reached in no other way.
-    pub needs_own_buffer: bool,
+    /// What may write the element between the load and the store: through its own buffer, and through any other.
+    pub own_writes: Vec<Value>,
+    pub other_writes: Vec<Value>,
+    /// Whether the index is read a second time, from an array that could turn out to be written under another name.
+    pub rereads_index: bool,
 }
 
 /// A block, and a place among its instructions. The terminator comes last.
@@ -109,9 +112,14 @@ impl<'a> Finder<'a> {
             return None;
         }
         let origins = self.origins.of(pointer);
-        let passes_writes = self.passes_writes(load, store, &origins)?;
+        let is_own = |write: &Value| {
+            let pointer = self.kernel[*write].op.pointer();
+            pointer.is_some_and(|it| self.origins.of(it).iter().any(|origin| origins.contains(origin)))
+        };
+        let writes = self.writes_between(load, store)?.into_iter().filter(|&write| !self.are_apart(load, write));
+        let (own_writes, other_writes) = writes.partition(is_own);
         let is_alone = others.is_empty() && guard.is_none_or(|guard| self.only_stores(guard));
-        let needs_own_buffer = passes_writes || self.kernel[load].op.pointer() != Some(pointer);
+        let rereads_index = self.kernel[load].op.pointer() != Some(pointer);
         (!self.is_set_first(store, pointer)).then_some(Update {
             load,
             store,
@@ -120,7 +128,9 @@ impl<'a> Finder<'a> {
             path,
             guard,
             is_alone,
-            needs_own_buffer,
+            own_writes,
+            other_writes,
+            rereads_index,
         })
     }
 
@@ -281,26 +291,39 @@ impl<'a> Finder<'a> {
         rejoins && storing.insts.iter().filter(|&&inst| !self.kernel[inst].op.is_pure()).count() == 1
     }
 
-    /// Whether other buffers are written between the load and the store. `None` if their own may be.
-    fn passes_writes(&self, load: Value, store: Value, origins: &[Origin]) -> Option<bool> {
+    /// Those to global memory. `None` if there is a barrier.
+    fn writes_between(&self, load: Value, store: Value) -> Option<Vec<Value>> {
         let ((home, first), (last, end)) = (self.places[&load], self.places[&store]);
-        let (mut pending, mut seen, mut passes) = (vec![(last, end)], FxHashSet::default(), false);
+        let (mut pending, mut seen, mut writes) = (vec![(last, end)], FxHashSet::default(), Vec::new());
         while let Some((block, end)) = pending.pop() {
             let start = if block == home && first < end { first } else { 0 };
-            for op in self.kernel[block].insts[start..end].iter().map(|&inst| &self.kernel[inst].op) {
-                let global = op.pointer().filter(|&it| op.has_effect() && self.kernel.ty(it) == Type::GLOBAL_PTR);
-                let is_own = |pointer| self.origins.of(pointer).iter().any(|origin| origins.contains(origin));
-                if matches!(op, Op::Barrier(_)) || global.is_some_and(is_own) {
-                    return None;
+            for &inst in &self.kernel[block].insts[start..end] {
+                match &self.kernel[inst].op {
+                    Op::Barrier(_) => return None,
+                    // The store comes round again in a loop that the load is not in.
+                    _ if inst == store => return None,
+                    Op::Load { .. } => {}
+                    op => {
+                        writes.extend(op.pointer().filter(|&it| self.kernel.ty(it) == Type::GLOBAL_PTR).and(Some(inst)))
+                    }
                 }
-                passes |= global.is_some();
             }
             if block != home || first >= end {
                 let earlier = self.analyses.cfg.predecessors(block).iter().filter(|&&from| seen.insert(from));
                 pending.extend(earlier.map(|&from| (from, self.kernel[from].insts.len())));
             }
         }
-        Some(passes)
+        Some(writes)
+    }
+
+    /// Whether two accesses are a fixed number of elements from each other.
+    fn are_apart(&self, a: Value, b: Value) -> bool {
+        let [Some(a), Some(b)] = [a, b].map(|inst| self.analyses.accesses().iter().find(|it| it.inst == inst)) else {
+            return false;
+        };
+        (a.base, a.element, &a.index.terms) == (b.base, b.element, &b.index.terms)
+            && a.index.constant as u32 != b.index.constant as u32
+            && a.bytes.max(b.bytes) <= a.element
     }
 
     /// Whether the iteration has already given the element a value of its own, as in `c[e] = 0; ... c[e] += v`. It

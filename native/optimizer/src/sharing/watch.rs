@@ -73,8 +73,15 @@ impl Program {
     }
 }
 
-/// `body` is a copy of the program's, with any claims applied. `atomic` are the updates that will be made atomic.
-pub fn watch(body: &mut Function, program: &Program, facts: &Facts, atomic: &[&super::Update]) {
+/// `body` is a copy of the program's, with any claims applied. `atomic` are the updates that will be made atomic, and
+/// `plain_stores` the [twins](super::overwrites) of some of their stores.
+pub fn watch(
+    body: &mut Function,
+    program: &Program,
+    facts: &Facts,
+    atomic: &[&super::Update],
+    plain_stores: &FxHashMap<Value, Value>,
+) {
     let (original, shared) = (&program.parallel.body, &facts.shared);
     let (kernel, origins) = (&original.kernel, Origins::new(original));
     let all = accesses(kernel, &Analyses::new(kernel));
@@ -84,7 +91,7 @@ pub fn watch(body: &mut Function, program: &Program, facts: &Facts, atomic: &[&s
         let mut retries = program.sharing.retries.iter().filter(|retry| retry.is_needed(facts));
         let kind = update.or_else(|| retries.find(|retry| retry.store == inst || retry.loads.contains(&inst))?.kind);
         match (&kernel[inst].op, kind) {
-            (Op::Load { .. }, Some(_)) => None,
+            (Op::Load { .. }, Some(_)) | (Op::Load { volatile: true, .. }, _) => None,
             _ if program.sharing.updates.iter().any(|it| it.store == inst && it.guard.is_some()) => None,
             // It is a first look at an element, which an atomic then settles.
             (&Op::Load { pointer, .. }, _) if all.iter().any(|&other| is_atomic_on(other, pointer)) => None,
@@ -109,6 +116,7 @@ pub fn watch(body: &mut Function, program: &Program, facts: &Facts, atomic: &[&s
         let kind = [Role::Read, Role::Write].iter().position(|&plain| plain == role).unwrap_or(2);
         buffers(inst).into_iter().for_each(|buffer| roles.entry(buffer).or_default()[kind] = true);
     }
+    plain_stores.keys().flat_map(|&store| buffers(store)).for_each(|it| roles.entry(it).or_default()[1] = true);
     let may_conflict = |buffer: &Option<crate::proofs::Origin>| {
         let [reads, writes, updates] = roles[buffer];
         writes
@@ -123,6 +131,9 @@ pub fn watch(body: &mut Function, program: &Program, facts: &Facts, atomic: &[&s
                 is_tested && matches!(kernel[inst].op, Op::Store { value, .. } if is_invariant(kernel, value));
             let is_read = shared.count() > 0 || buffers(inst).iter().any(|buffer| roles[buffer][0]);
             watched.insert(inst, Watched { number, role, is_flag, is_read });
+        }
+        if let Some(&twin) = plain_stores.get(&inst) {
+            watched.insert(twin, Watched { number, role: Role::Write, is_flag: false, is_read: true });
         }
     }
     let watcher = Watcher::new(body, program);

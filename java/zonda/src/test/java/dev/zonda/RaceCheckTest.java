@@ -53,13 +53,20 @@ class RaceCheckTest {
             races(
                     "Iteration \\d+ writes element \\d+ of a row of",
                     () -> device.forEach(N - 1, i -> rows[1 + i % 2][places[i / 2]] = -i));
-            int[] counts = new int[N];
+            int[] counts = new int[N + 2];
             races(
                     "Iteration \\d+ updates .* reads",
                     () -> device.forEach(N, i -> {
                         counts[places[i] / 2]++;
                         out[i] = counts[places[i]];
                     }));
+
+            Arrays.fill(counts, 0);
+            device.forEach(N, i -> counts[places[i] % 2] += counts[2 + i] = 1);
+            assertEquals(N, counts[0] + counts[1]);
+            races(
+                    "Iteration \\d+ updates element [01] of counts",
+                    () -> device.forEach(N, i -> counts[places[i] % 2] += Atomics.add(counts, places[i] & 1, 1)));
 
             Arrays.fill(counts, 0);
             boolean[] visited = new boolean[N];

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.zonda.ByteTensor;
+import dev.zonda.DataRaceException;
 import dev.zonda.Device;
 import dev.zonda.EachDevice;
 import dev.zonda.FloatTensor;
@@ -355,5 +356,91 @@ class UpdatesTest {
         int[] totals = new int[2];
         device.forEach(depths.length, i -> addLeaves(totals, i & 1, depths[i]));
         assertArrayEquals(new int[] {5000 * 7, 5000 * 7}, totals);
+    }
+
+    private static int countAndGive(int[] totals, int place, int value) {
+        totals[place]++;
+        return value;
+    }
+
+    @EachDevice
+    void aRightSideMayWriteOtherElementsOfTheArray(Device device) {
+        agrees(device, () -> new int[2], a -> i -> a[0] += countAndGive(a, 1, x[i]));
+        agrees(device, () -> new int[8], a -> i -> a[x[i] & 3] += countAndGive(a, 4 + x[i] % 3, 2));
+        agrees(device, () -> new int[8], a -> i -> a[x[i] & 3] = Math.max(a[x[i] & 3], countAndGive(a, 7, i)));
+        agrees(device, () -> new int[2][4], a -> i -> a[0][x[i] & 3] += countAndGive(a[1], x[i] & 3, 2));
+        agrees(device, () -> new byte[9], a -> i -> {
+            byte first = a[x[i] & 3];
+            byte second = a[4 + x[i] % 5];
+            a[x[i] & 3] = (byte) (first + 3);
+            a[4 + x[i] % 5] = (byte) (second - 3);
+        });
+    }
+
+    @EachDevice
+    void aRightSideMayWriteTheArrayUnderAnotherName(Device device) {
+        agrees(device, () -> new int[8], a -> {
+            int[] same = a;
+            return i -> a[x[i] & 3] += countAndGive(same, 4 + x[i] % 3, 2);
+        });
+    }
+
+    @EachDevice
+    void aCountHandsOutEachNumberOnceThoughItsRightSideWrites(Device device) {
+        int[] counts = new int[2];
+        int[] places = new int[x.length];
+        Arrays.fill(places, 1);
+        int[] numbers = new int[x.length];
+        device.forEach(x.length, i -> numbers[i] = counts[places[i] - 1] += countAndGive(counts, places[i], 1));
+        Arrays.sort(numbers);
+        assertArrayEquals(IntStream.rangeClosed(1, x.length).toArray(), numbers);
+    }
+
+    @EachDevice
+    void whatTheRightSideWritesToTheElementItselfIsOverwritten(Device device) {
+        int[] own = IntStream.range(0, x.length).map(i -> 2 * i).toArray();
+        agrees(device, () -> new int[2 * x.length], a -> i -> a[own[i]] += countAndGive(a, own[i] + x[i] % 2, 5));
+        agrees(device, () -> new int[2 * x.length], a -> i -> addInward(a, own[i], x[i] % 4, x[i] / 4 % 2));
+        int[] total = new int[1];
+        assertThrows(
+                DataRaceException.class, () -> device.forEach(1000, i -> total[0] += countAndGive(total, 0, x[i])));
+    }
+
+    private static int addInward(int[] totals, int place, int depth, int step) {
+        return depth == 0 ? 1 : (totals[place] += addInward(totals, place ^ step, depth - 1, step) + 1);
+    }
+
+    private static byte raiseByLevel(byte[] best, int depth, int value) {
+        if (depth > 0) {
+            best[depth] = (byte) Math.max(best[depth], raiseByLevel(best, depth - 1, value) + depth);
+        }
+        return (byte) value;
+    }
+
+    private static int addByLevel(long[] totals, short[][] visits, int depth) {
+        if (depth == 0) {
+            return 1;
+        }
+        for (int child = 0; child < 2; child++) {
+            try {
+                totals[depth] += addByLevel(totals, visits, depth - 1) / child;
+            } catch (ArithmeticException e) {
+                visits[depth & 1][depth] += (short) addByLevel(totals, visits, depth - 1);
+            }
+        }
+        return depth;
+    }
+
+    @EachDevice
+    void aRecursiveMethodThatWritesLosesNoUpdate(Device device) {
+        agrees(device, () -> new byte[4], best -> i -> raiseByLevel(best, x[i] % 4, i * x[i] % 101));
+        agrees(
+                device,
+                () -> new Object[] {new long[4], new short[2][4]},
+                both -> {
+                    long[] totals = (long[]) both[0];
+                    short[][] visits = (short[][]) both[1];
+                    return i -> addByLevel(totals, visits, x[i] % 4);
+                });
     }
 }
