@@ -45,3 +45,16 @@ fn add_decoy(kernel: &mut Kernel) {
     let done = ir.compare_imm(Predicate::Eq, next, 0);
     ir.branch(done, exit, Edge::new(first, &[next]));
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_barrier_in_a_loop_gets_a_decoy() {
+        let mut kernel = include_str!("snapshots/decoy.zir").parse().unwrap();
+        assert!(super::has_barrier_in_loop(&kernel));
+        super::add_decoy(&mut kernel);
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!("decoy", kernel.to_string());
+        });
+    }
+}

@@ -94,3 +94,15 @@ impl Function<'_> {
         emit!(self, "@!{is_done} bra {label}");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_matrix_with_no_map_is_copied_the_other_way() {
+        let mut kernel = include_str!("snapshots/unmappable.zir").parse().unwrap();
+        super::drop_unmappable(&mut kernel);
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!("unmappable", kernel.to_string());
+        });
+    }
+}

@@ -52,7 +52,10 @@ mod tests {
     fn check<T>(kernel: &str, name: &str, passes: impl FnOnce(&mut Kernel) -> T) {
         let file = format!("src/shader/legalize/snapshots/{kernel}.zir");
         let mut kernel: Kernel = std::fs::read_to_string(file).unwrap().parse().unwrap();
+        let before = kernel.to_string();
         passes(&mut kernel);
+        zonda_ir::verify(&kernel).unwrap();
+        assert_ne!(kernel.to_string(), before, "{name}");
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name, kernel.to_string());
         });
@@ -70,5 +73,9 @@ mod tests {
         check("floats", "estimates", spoil_estimates);
         check("pointers", "local_arguments", local_arguments);
         check("pointers", "addresses", |kernel| addresses(kernel, 1 << 57, &mut Vec::new()));
+        check("generic", "generic", tag_generic_pointers);
+        check("variables", "constants", |kernel| gather_constants(kernel, &mut Vec::new()));
+        check("variables", "arrays", crate::shader::arrays::fit_accesses);
+        check("loop", "old_software", |kernel| guard_old_software(kernel, &mut Vec::new()));
     }
 }
