@@ -80,17 +80,23 @@ impl Builder {
         }
     }
 
-    /// Transposes the square of vectors at `tile`, by swapping ever smaller blocks.
+    /// Transposes the square of vectors at `tile`, by swapping ever larger blocks.
     pub fn transpose(&mut self, tile: Access, lane: Type) {
         let width = self.width();
         let row = |number: u32| Access { offset: tile.offset + (number * width * lane.bytes()) as i32, ..tile };
         let mut rows: Vec<_> = (0..width).map(|number| self.load(row(number), Ty::vector(lane))).collect();
-        for size in (0..width.ilog2()).rev().map(|log| 1 << log) {
+        for size in (0..width.ilog2()).map(|log| 1 << log) {
+            // Within 128 bits, taking the even or the odd words of each is one instruction, and twice has the same effect.
+            let (is_unzipped, swapped) = (lane.bytes() == 4 && size < 4, |lane: u32| lane & size != 0);
+            let source = |lane: u32, side: u32| match is_unzipped {
+                true => (lane & 2) / 2 * width + lane / 4 * 4 + lane % 2 * 2 + side,
+                false => (if swapped(lane) { width + lane - size } else { lane }) + side * size,
+            };
             for upper in (0..width).filter(|number| number & size == 0) {
                 let (a, b) = (rows[upper as usize], rows[(upper + size) as usize]);
-                let source = |lane: u32| if lane & size == 0 { lane } else { width + lane - size };
-                rows[upper as usize] = self.permute(a, b, |lane| Some(source(lane)));
-                rows[(upper + size) as usize] = self.permute(a, b, |lane| Some(source(lane) + size));
+                for side in 0..2 {
+                    rows[(upper + side * size) as usize] = self.permute(a, b, |lane| Some(source(lane, side)));
+                }
             }
         }
         (0..).zip(rows).for_each(|(number, vector)| self.store(row(number), vector));

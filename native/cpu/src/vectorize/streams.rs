@@ -140,12 +140,36 @@ impl Emitter<'_> {
         self.b.select(is_short, later, along)
     }
 
+    /// Fills the tile with no loop, if every lane runs and no row reaches into another page. Else it goes to `otherwise`.
+    /// The addresses must have been saved.
+    fn copy_whole_rows(&mut self, tile: Tile, (addresses, ahead): (Var, Var), ty: Type, otherwise: Block) {
+        let (lane, width) = (lane_type(ty), self.b.width());
+        let low = self.b.convert(Conversion::Trunc, addresses, Type::I32);
+        let within = self.b.binary_imm(And, low, PAGE_BYTES - 1);
+        let fits = self.b.compare_imm(Predicate::SLt, within, PAGE_BYTES + 1 - i64::from(width * ty.bytes()));
+        let ready = self.b.binary(And, fits, self.mask);
+        let all = self.b.all(ready);
+        self.b.leave_if(all, false, otherwise);
+        let (rows, row_bytes) = (self.tile_at(tile, lane, None), self.row_bytes(lane) as i32);
+        for number in 0..width {
+            let address = self.b.restore(self.frame, tile.addresses + 8 * number, Ty::scalar(Type::I64));
+            let source = Access::at(address, 0, ty.bytes());
+            let row = self.b.load(source, Ty::vector(lane));
+            self.b.prefetch(Access { index: Some(ahead), ..source }, 0);
+            self.b.store(Access { offset: rows.offset + number as i32 * row_bytes, ..rows }, row);
+        }
+    }
+
     /// From the running lanes' elements on.
     pub(super) fn fill_tile(&mut self, tile: Tile, pointer: Value, ty: Type) {
         let (lane, bytes, width) = (lane_type(ty), i64::from(ty.bytes()), i64::from(self.b.width()));
         let (row_bytes, rows) = (self.row_bytes(lane), self.tile_at(tile, lane, None));
         let (addresses, whole) = (self.addresses(pointer), self.b.int(Type::I64, width));
         let (valid, ahead) = (self.b.var_from(whole), self.bytes_ahead(tile, addresses));
+        let (careful, filled) = (self.b.add_next(), self.b.add_next());
+        self.copy_whole_rows(tile, (addresses, ahead), ty, careful);
+        self.b.jump(filled);
+        self.b.block = careful;
         self.b.each_lane(Some(self.mask), [addresses], |b, [address], number| {
             let (source, within) = (Access::at(address, 0, ty.bytes()), b.binary_imm(And, address, PAGE_BYTES - 1));
             let fits = b.compare_imm(Predicate::ULe, within, PAGE_BYTES - width * bytes);
@@ -166,6 +190,7 @@ impl Emitter<'_> {
             b.store(Access { index, ..rows }, row);
             b.nothing()
         });
+        self.b.enter(filled);
         self.b.transpose(rows, lane);
         let end = self.b.binary_imm(Mul, valid, row_bytes);
         self.b.assign(tile.end, end);

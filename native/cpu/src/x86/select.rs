@@ -227,6 +227,11 @@ impl Selector<'_> {
         self.uses[var.index()] == 1 && (is_param || is_own)
     }
 
+    /// Neither is a constant.
+    pub fn is_older(&self, a: Var, b: Var) -> bool {
+        self.values[a.index()][0].vreg() < self.values[b.index()][0].vreg()
+    }
+
     /// The lanes of one register.
     pub fn lanes(&self, lane: Type) -> usize {
         self.machine.vector_bytes() / lane.bytes().max(4) as usize

@@ -67,11 +67,16 @@ impl Selector<'_> {
         self.packed(codes::BROADCAST[is_long(lane)], &[Any(scalar, View::Xmm)])
     }
 
+    /// One register of a vector, or the memory that it would be loaded from.
+    fn last_operand(&mut self, var: Var, part: usize) -> Arg {
+        let place = self.in_memory.get(&var).map(|addresses| Memory(addresses[part]));
+        place.unwrap_or_else(|| self.source(var, part))
+    }
+
     fn each_part(&mut self, sizes: Sizes, a: Var, b: Var) -> Parts {
         let (pair, firsts) = (sizes[is_long(self.ty(a).lane)], self.parts(a));
         let part = |(at, a)| {
-            let second = self.in_memory.get(&b).map(|addresses| Memory(addresses[at]));
-            let operands = [Use(a, Full), second.unwrap_or_else(|| self.source(b, at))];
+            let operands = [Use(a, Full), self.last_operand(b, at)];
             self.packed(pair, &operands)
         };
         firsts.into_iter().enumerate().map(part).collect()
@@ -148,7 +153,11 @@ impl Selector<'_> {
     /// The instruction overwrites one of its three operands, and may read one from memory.
     fn fused(&mut self, a: Var, b: Var, c: Var, ty: Ty) -> Parts {
         let constant = |var| self.function.as_constant(var).is_some();
-        let swaps = (self.dies_here(b) && !self.dies_here(a)) || (self.is_lasting(a) && !constant(b));
+        let swaps = match self.dies_here(c) && !constant(a) && !constant(b) {
+            // The factor that was made first is the likelier to have been spilled.
+            true => !self.in_memory.contains_key(&b) && (self.in_memory.contains_key(&a) || self.is_older(a, b)),
+            false => (self.dies_here(b) && !self.dies_here(a)) || (self.is_lasting(a) && !constant(b)),
+        };
         let (a, b) = if swaps { (b, a) } else { (a, b) };
         let (sizes, overwritten, kept, read) = match () {
             () if self.dies_here(c) || (constant(c) && !self.dies_here(a)) => (codes::FMA_231, c, a, b),
@@ -158,7 +167,7 @@ impl Selector<'_> {
         let code = self.pick(sizes[is_long(ty.lane)]);
         let kept = self.parts(kept);
         let part = |(at, kept)| {
-            let (operands, overwritten) = ([Use(kept, Full), self.source(read, at)], self.part(overwritten, at));
+            let (operands, overwritten) = ([Use(kept, Full), self.last_operand(read, at)], self.part(overwritten, at));
             self.update(code, overwritten, Full, &operands)
         };
         kept.into_iter().enumerate().map(part).collect()
@@ -172,6 +181,10 @@ impl Selector<'_> {
             return parts;
         }
         let lane = self.ty(then).lane;
+        if !self.evex && self.function.as_bits(otherwise) == Some(0) {
+            let pairs = self.masks_for(condition, lane).into_iter().zip(self.parts(then));
+            return pairs.map(|(mask, then)| self.of_two(codes::AND[0], then, mask)).collect();
+        }
         let pairs = self.masks_for(condition, lane).into_iter().zip(self.parts(otherwise));
         let part = |(at, (mask, otherwise))| {
             let (otherwise, then) = (Use(otherwise, Full), self.source(then, at));
@@ -231,8 +244,31 @@ impl Selector<'_> {
         }
     }
 
+    /// With AVX2: one instruction that needs no indices, for picks that move whole halves, or words within each half.
+    fn permute_at_once(&mut self, registers: &[VReg], picks: &[Pick]) -> Option<VReg> {
+        let picks = picks.iter().copied().collect::<Option<Vec<_>>>()?;
+        let is_half = |half: &[(usize, usize)]| (0..4).all(|at| half[at] == (half[0].0, half[0].1 / 4 * 4 + at));
+        let is_within = |at: usize| {
+            let (source, word) = picks[at];
+            word < 4 && picks[at + 4] == (source, word + 4) && source == picks[at & 2].0
+        };
+        let (code, second, order) = if picks.chunks(4).all(is_half) {
+            (VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, picks[4].0, (picks[0].1 / 4) | ((2 + picks[4].1 / 4) << 4))
+        } else if (0..4).all(is_within) {
+            (VEX_Vshufps_ymm_ymm_ymmm256_imm8, picks[2].0, (0..4).map(|at| picks[at].1 << (2 * at)).sum())
+        } else {
+            return None;
+        };
+        let operands = [Use(registers[picks[0].0], Full), Any(registers[second], Full), Imm(order as i64)];
+        Some(self.define(code, Full, &operands))
+    }
+
     /// Takes in one source register after another.
     fn permute(&mut self, registers: &[VReg], picks: &[Pick]) -> VReg {
+        let moves = sources(picks).into_iter().any(|source| !stays(picks, source));
+        if let Some(permuted) = (moves && !self.evex).then(|| self.permute_at_once(registers, picks)).flatten() {
+            return permuted;
+        }
         let paired = (!self.evex).then(|| self.pair_sources(registers, picks));
         let (registers, picks) = paired.as_ref().map_or((registers, picks), |(registers, picks)| (registers, picks));
         let (sources, words) = (sources(picks), picks.len());
