@@ -33,6 +33,10 @@ impl Generator {
         self == Generator::Avx512 || (self == Generator::Avx2 && bytes >= 4)
     }
 
+    pub(crate) fn masks_arithmetic(self) -> bool {
+        self == Generator::Avx512
+    }
+
     /// Whether it has a gather or a scatter for elements of this size.
     pub(crate) fn scatters(self, bytes: u8, store: bool) -> bool {
         match self {

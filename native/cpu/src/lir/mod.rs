@@ -4,6 +4,7 @@
 //! `F32` and `F64`; a vector of `Bool` is a mask. The [`Builder`] lets a variable be assigned many times, and emits
 //! only what the generator at hand has instructions for. [`Function::finish`] turns that into SSA form.
 
+mod addresses;
 mod arithmetic;
 mod builder;
 mod liveness;
@@ -11,6 +12,7 @@ mod memory;
 mod optimize;
 pub(crate) mod permute;
 mod print;
+mod sink;
 mod ssa;
 
 use smallvec::SmallVec;
@@ -74,7 +76,8 @@ pub(crate) struct Access {
     pub offset: i32,
     /// The size of an element. One or two bytes are the low end of an `I32`, whose other bits a load clears.
     pub bytes: u8,
-    /// The memory of the other lanes is not touched, and what they load is unspecified. It is never empty.
+    /// The memory of the other lanes is not touched, and what they load is unspecified. Only a load of
+    /// consecutive elements may have an empty one.
     pub mask: Option<Var>,
     /// Scalars only.
     pub volatile: bool,
@@ -277,7 +280,10 @@ impl Function {
         let cfg = self.cfg();
         let dominators = zonda_ir::analysis::Dominators::new(&cfg);
         ssa::construct(self, &cfg, &dominators);
-        optimize::run(self, cfg, dominators);
+        let (cfg, dominators) = optimize::run(self, cfg, dominators);
+        addresses::share_counters(self, &cfg, &dominators);
+        optimize::remove_dead_code(self, &cfg);
+        sink::run(self, &cfg, &dominators);
     }
 }
 
@@ -303,7 +309,8 @@ mod tests {
     use crate::isa::Generator;
     use crate::snapshot::assert_rewrites;
 
-    /// A sum over a row. Each turn finds the row's start anew, computes its index twice, and repeats the loop's test.
+    /// A sum over a row. Each turn finds the row's start anew, computes its index twice, repeats the loop's test, and
+    /// makes a square that only one turn stores.
     fn wasteful_sum() -> Function {
         let mut b = Builder::new(Generator::Avx2, 8);
         let (counter, sum) = (b.var(Ty::scalar(Type::I32)), b.var(Ty::vector(Type::F32)));
@@ -323,6 +330,11 @@ mod tests {
             let next = b.binary(BinaryOp::FAdd, sum, element);
             b.assign(sum, next);
         }
+        let (square, onward) = (b.binary(BinaryOp::Mul, counter, counter), b.add_next());
+        let is_marked = b.compare(Predicate::Eq, counter, start);
+        b.leave_if(is_marked, false, onward);
+        b.store(Access::at(base, 0, 4), square);
+        b.enter(onward);
         let next = b.binary_imm(BinaryOp::Add, counter, 16);
         b.assign(counter, next);
         b.jump(header);
@@ -338,6 +350,12 @@ mod tests {
         let cfg = function.cfg();
         let dominators = Dominators::new(&cfg);
         assert_rewrites!("ssa", function, ssa::construct(&mut function, &cfg, &dominators));
-        assert_rewrites!("optimize", function, optimize::run(&mut function, cfg, dominators));
+        let graph;
+        assert_rewrites!("optimize", function, graph = optimize::run(&mut function, cfg, dominators));
+        assert_rewrites!("addresses", function, {
+            addresses::share_counters(&mut function, &graph.0, &graph.1);
+            optimize::remove_dead_code(&mut function, &graph.0);
+        });
+        assert_rewrites!("sink", function, sink::run(&mut function, &graph.0, &graph.1));
     }
 }

@@ -11,18 +11,20 @@ use super::{Exit, Function, Inst, Op, Ty, Var};
 /// A branch that is decided may make a parameter trivial, and that may decide another branch.
 const MAX_ROUNDS: usize = 4;
 
-pub(super) fn run(function: &mut Function, mut cfg: Cfg, mut dominators: Dominators) {
+/// Gives the graph as it then is.
+pub(super) fn run(function: &mut Function, mut cfg: Cfg, mut dominators: Dominators) -> (Cfg, Dominators) {
     for _ in 0..MAX_ROUNDS {
         let mut aliases = Aliases((0..function.var_count() as u32).map(Var).collect());
         while find_trivial_params(function, &cfg, &mut aliases) {}
         number_values(function, &cfg, &dominators, &mut aliases);
         remove_dead_code(function, &cfg);
         if !decide_branches(function, &cfg, &dominators) {
-            return;
+            break;
         }
         cfg = function.cfg();
         dominators = Dominators::new(&cfg);
     }
+    (cfg, dominators)
 }
 
 /// Removes the branches on constants, and on conditions that an earlier branch has tested.
@@ -172,7 +174,7 @@ fn number_values(function: &mut Function, cfg: &Cfg, dominators: &Dominators, al
     }
 }
 
-fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
+pub(super) fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
     let mut needs: Vec<SmallVec<[Var; 4]>> = vec![SmallVec::new(); function.var_count()];
     let mut pending = Vec::new();
     for &block in cfg.order() {

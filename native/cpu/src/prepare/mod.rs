@@ -6,6 +6,7 @@ mod ids;
 mod joins;
 mod loops;
 mod narrow;
+mod products;
 mod shuffles;
 
 use rustc_hash::FxHashMap;
@@ -43,6 +44,9 @@ impl Prepared {
             return Err(format!("it has more than {MAX_SIZE} operations, with a math function taken as {MATH_SIZE}"));
         }
         zonda_math::expand(&mut kernel, zonda_math::Target { fast_fma: has_fma(), kept: &[] });
+        if !generator.masks_arithmetic() {
+            products::add_unconditionally(&mut kernel);
+        }
         halves::carry_as_floats(&mut kernel);
         checks::shorten(&mut kernel);
         narrow::widen(&mut kernel, generator);
@@ -125,6 +129,10 @@ mod tests {
             loops::hoist_divisions(kernel);
         });
         check("joins", |kernel| joins::split(kernel, 2, 8));
+        check("products", |kernel| {
+            products::add_unconditionally(kernel);
+            passes::remove_dead_code(kernel);
+        });
         check("narrow", |kernel| narrow::widen(kernel, Generator::Cranelift));
         check("loops", |kernel| {
             loops::close(kernel);

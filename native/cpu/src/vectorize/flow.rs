@@ -1,6 +1,6 @@
 //! Control flow: sends lanes along edges, and picks the next block to run.
 
-use zonda_ir::{BinaryOp, Block, Edge, Kernel, Op, Predicate, Scope, Terminator, Type};
+use zonda_ir::{BinaryOp, Block, Edge, Kernel, Op, Predicate, Scope, Terminator, Type, Value};
 
 use super::guards::Guards;
 use super::order::Waiting;
@@ -203,7 +203,7 @@ impl Emitter<'_> {
         self.order.arrive(waiting, target, surely);
     }
 
-    fn diverge(&mut self, block: Block, condition: zonda_ir::Value, edges: &[Edge; 2], waiting: &Waiting) {
+    fn diverge(&mut self, block: Block, condition: Value, edges: &[Edge; 2], waiting: &Waiting) {
         let order = self.order;
         let [(first_side, first), (_, second)] = order.ranked(edges);
         let (first_is_cold, second_is_cold) = (order[first.target].cold, order[second.target].cold);
@@ -243,10 +243,14 @@ impl Emitter<'_> {
             self.b.block = split;
             self.pass_arguments(second, waiting);
         }
-        let any = self.b.any(to_first);
+        let guarded_load = self.guarded_load(first.target, second.target);
+        // The join must have its lanes whichever way they come, and keep the values of those that come straight.
+        let rejoins = order[second.target].same_lanes.is_some() && !second_is_rare && !first_is_cold;
+        let needs_no_lane = self.in_loop && rejoins && guarded_load.is_some_and(|load| self.is_one_masked_load(load));
+        let any = if needs_no_lane { self.b.int(Type::Bool, 1) } else { self.b.any(to_first) };
         let [some, none] = self.b.branch(any);
         self.b.block = none;
-        self.b.function[none].cold |= self.is_guarded_load(first.target, second.target);
+        self.b.function[none].cold |= guarded_load.is_some();
         self.send_all(second.target, waiting);
 
         self.b.block = some;
@@ -259,10 +263,20 @@ impl Emitter<'_> {
     }
 
     /// Some lane nearly always wants such a load, and a jump round the other side would cost more than the load does.
-    fn is_guarded_load(&self, block: Block, join: Block) -> bool {
-        let data = &self.kernel[block];
-        matches!(data.insts[..], [only] if matches!(self.kernel[only].op, Op::Load { .. }))
-            && matches!(&data.terminator, Terminator::Jump(edge) if edge.target == join)
+    fn guarded_load(&self, block: Block, join: Block) -> Option<Value> {
+        let (&[only], Terminator::Jump(edge)) = (&self.kernel[block].insts[..], &self.kernel[block].terminator) else {
+            return None;
+        };
+        (matches!(self.kernel[only].op, Op::Load { .. }) && edge.target == join).then_some(only)
+    }
+
+    /// Such a load does no harm with an empty mask.
+    fn is_one_masked_load(&self, load: Value) -> bool {
+        let Op::Load { pointer, volatile: false, .. } = self.kernel[load].op else { return false };
+        let bytes = self.kernel.ty(load).bytes();
+        self.kernel.ty(pointer) == Type::GLOBAL_PTR
+            && self.shapes.of(pointer) == Shape::Linear(bytes.into())
+            && self.b.generator.masks_accesses(bytes as u8)
     }
 
     /// Goes to the first block that lanes wait at.
