@@ -50,6 +50,6 @@ impl Teaming {
         });
         let spare = ir.kernel.add_block();
         ir.branch(is_live, Edge::new(counting.header, &state[2..]), spare);
-        self.finish(entry, &indices, [schedule.group, 1], "balanced")
+        self.finish(entry, &indices, (size, [schedule.group, 1]), "balanced")
     }
 }

@@ -30,6 +30,8 @@ pub struct Teaming {
     loops: Vec<Shared>,
     pub traits: Vec<Traits>,
     sub_group: u32,
+    /// The other sizes that a team may ask for, each as its bit.
+    larger_sub_groups: u32,
     cpu: bool,
     /// The stores and atomics outside the shared loops.
     effects: Vec<Value>,
@@ -66,21 +68,26 @@ impl Teaming {
         self.sub_group
     }
 
+    /// The sub-groups that such teams run in. A CPU makes a larger one of several registers.
+    fn sub_group_for(&self, size: u32, across: u32) -> u32 {
+        if across == 1 && self.larger_sub_groups & size != 0 { size } else { self.sub_group }
+    }
+
     /// Whether teams of this size can be lowered, with so many iterations side by side.
     pub fn allows(&self, size: u32, across: u32) -> bool {
-        let (spans, relays) = (size * across > self.sub_group, self.traits.iter().any(|it| it.relays));
-        let has_company = if spans { across > 1 } else { size < self.sub_group };
+        let sub_group = self.sub_group_for(size, across);
+        let (spans, relays) = (size * across > sub_group, self.traits.iter().any(|it| it.relays));
+        let has_company = if spans { across > 1 } else { size < sub_group };
         let is_even = self.traits.iter().all(|it| it.even || !it.relays);
         // Where several teams meet at a group's barrier, none may leave, and those past the range must write nothing.
         let can_pad = !self.throws && !self.loops.iter().any(|shared| shared.has_stores(&self.body.kernel));
-        across <= self.sub_group
-            && !(spans && relays)
-            && (!has_company || self.keeps_step && is_even && (!spans || can_pad))
+        across <= sub_group && !(spans && relays) && (!has_company || self.keeps_step && is_even && (!spans || can_pad))
     }
 
     /// The size of group that such teams have, given the one that is wanted.
     pub fn group(&self, size: u32, across: u32, wanted: u32) -> u32 {
-        if size * across > self.sub_group { size * across } else { wanted.max(self.sub_group) }
+        let sub_group = self.sub_group_for(size, across);
+        if size * across > sub_group { size * across } else { wanted.max(sub_group) }
     }
 
     fn pace(&self, index: usize, schedule: &Schedule) -> Pace {
@@ -96,13 +103,13 @@ impl Teaming {
     }
 
     pub fn entry_point(&self, schedule: &Schedule, [size, across]: [u32; 2], form: Form) -> Function {
-        let mut entry = self.body.clone();
+        let (mut entry, sub_group) = (self.body.clone(), self.sub_group_for(size, across));
         let starts = self.loops.iter().map(|it| it.turn.counting.intercept(&mut entry.kernel, &it.blocks));
-        let (starts, pads) = (Vec::from_iter(starts), across > 1 && size * across > self.sub_group);
+        let (starts, pads) = (Vec::from_iter(starts), across > 1 && size * across > sub_group);
         // A CPU's engine sees that an iteration is the same in all lanes only if each team is a row of the group.
-        let row = if self.cpu && size * across == self.sub_group { self.sub_group } else { schedule.group };
+        let row = if self.cpu && size * across == sub_group { sub_group } else { schedule.group };
         let group = [row, schedule.group / row];
-        let Entered { team, is_live, indices } = enter(&mut entry, form, [size, across], (self.sub_group, group), pads);
+        let Entered { team, is_live, indices } = enter(&mut entry, form, [size, across], (sub_group, group), pads);
         let wait_if = |ir: &mut Builder, is_needed: bool| {
             if is_needed {
                 team.wait(ir);
@@ -112,7 +119,7 @@ impl Teaming {
             let (mut ir, outer) = (Builder::new(&mut entry.kernel, before), &Copier::default());
             let (counting, is_ordered) = (&shared.turn.counting, self.needs_order && shared.has_stores(ir.kernel));
             // The parts of an earlier total may not have been read yet.
-            wait_if(&mut ir, is_ordered || self.traits[index].nested && size * across > self.sub_group);
+            wait_if(&mut ir, is_ordered || self.traits[index].nested && size * across > sub_group);
             let (carried, has_failed) =
                 Rounds { shared, team: &team, outer, initial: &initial }.write(&mut ir, self.pace(index, schedule));
             if ir.kernel.as_const(has_failed) != Some(0) {
@@ -132,15 +139,21 @@ impl Teaming {
             wait_if(ir, self.needs_order);
             Some(unused)
         });
-        self.finish(entry, &indices, group, "teams")
+        self.finish(entry, &indices, (sub_group, group), "teams")
     }
 
-    fn finish(&self, mut entry: Function, indices: &[Value], [x, y]: [u32; 2], name: &str) -> Function {
+    fn finish(
+        &self,
+        mut entry: Function,
+        indices: &[Value],
+        (sub_group, [x, y]): (u32, [u32; 2]),
+        name: &str,
+    ) -> Function {
         let kernel = &mut entry.kernel;
         let indices =
             FxHashMap::from_iter((0..).zip(indices).map(|(axis, &it)| (kernel.leaf(Op::Index(axis), Type::I32), it)));
         kernel.map_operands(|value| indices.get(&value).copied().unwrap_or(value));
-        (kernel.name, kernel.group_size, kernel.sub_group_size) = (name.into(), Some([x, y, 1]), Some(self.sub_group));
+        (kernel.name, kernel.group_size, kernel.sub_group_size) = (name.into(), Some([x, y, 1]), Some(sub_group));
         passes::expand_extremes(kernel);
         passes::optimize(kernel);
         entry

@@ -131,6 +131,7 @@ impl Teaming {
         Some(Teaming {
             throws: analyses.cfg.order().iter().any(throws),
             effects: effects.into_iter().map(|it| it.1).collect(),
+            larger_sub_groups: if device.cpu { device.sub_group_sizes & !(2 * sub_group - 1) } else { 0 },
             cpu: device.cpu,
             body,
             loops,
