@@ -137,6 +137,7 @@ fn schedules() {
     check_schedule("staging", Form::ForEach(2), "stage=2 tile=1x1 wide=false");
     let cpu = Capabilities { cpu: true, private_memory_bytes: u32::MAX, ..GPU };
     compare("packing", compile("staging", cpu, Form::ForEach(2), "pack=4 tile=1x2 wide=false").module.to_string());
+    compare("packed_nests", compile("packed_nests", cpu, Form::ForEach(1), "jam=2").module.to_string());
     check_schedule("transposition", Form::ForEach(2), "unroll=0 wide=false");
     check_schedule("gather", Form::ForEach(2), "unroll=0 wide=false");
 }
@@ -179,7 +180,7 @@ fn a_schedule_follows_the_device_and_takes_only_legal_words() {
     let product = |device| of("product", device, Form::ForEach(2), "");
     assert_eq!(product(GPU), "tile=16x8 group=256 row=32 unroll=0 wide=true stage=8");
     assert_eq!(product(few), "tile=4x4 group=256 row=32 unroll=0 wide=true stage=8");
-    assert_eq!(product(cpu), "tile=1x2 group=64 row=1024 unroll=0 wide=true pack=256");
+    assert_eq!(product(cpu), "tile=1x2 group=64 row=1024 unroll=0 wide=true pack=128");
     assert_eq!(
         of("reduction", cpu, Form::Reduce(Type::I32), "tile=2x2 group=1"),
         "tile=1x1 group=16 row=16 unroll=0 wide=false reduce=chunks levels=5"

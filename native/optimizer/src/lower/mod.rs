@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod alignment;
+pub mod array;
 mod early;
 pub mod elements;
 pub mod gather;

@@ -5,6 +5,7 @@ use zonda_kernel::{Capabilities, Inner, Schedule};
 use super::has_many_registers;
 use crate::facts::Work;
 use crate::lower::Ways;
+use crate::lower::array::MAX_PACKED;
 use crate::lower::staging::{Factors, Staging};
 use crate::lower::teams::{Teaming, Traits};
 use crate::pipeline::Launch;
@@ -15,10 +16,10 @@ const LEAST_TURNS: u32 = 16;
 const ITEMS_PER_UNIT: u32 = 2048;
 /// The most instructions for all the iterations of a staged tile: in one round of the loop, and outside it.
 const MAX_STAGED: usize = 6000;
-/// The most bytes that a work-item packs. Those of a vector must stay in a CPU's second-level cache.
-const MAX_PACKED: u32 = 8 << 10;
 /// As many as a CPU's widest vector has.
 const PACKING_GROUP: u32 = 64;
+/// For a vector of 32 floats, they take half of the smallest first-level cache.
+const PACKED_TURNS: u32 = 128;
 
 /// The schedule as it must be for its way of running inner loops; or `None`, if the body cannot run so, or runs them alone.
 pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Schedule> {
@@ -158,14 +159,14 @@ fn packed(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
     let is_large = device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS && fills_threads;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Vectors that turn rows into columns are narrower, which leaves the 32 registers of AVX-512 room for more rows.
-    // AVX2 is short of scalar instructions instead, and fewer, wider rows need fewer for their addresses.
-    let (sums, depth) = match device.simd_width {
-        16.. if staging.packs_across() => (8, 128),
-        8 if staging.registers() == 1 => (2, 256),
-        _ => (4, 128),
+    // The 16 of AVX2 hold two rows of four registers, with what goes into them.
+    let sums = match device.simd_width {
+        16.. if staging.packs_across() => 8,
+        8 if staging.registers() == 1 => 2,
+        _ => 4,
     };
     let height = 1 << (sums / staging.registers().max(1)).checked_ilog2()?;
-    Some(Schedule { tile: [1, height], inner: Inner::Pack(depth), ..plain })
+    Some(Schedule { tile: [1, height], inner: Inner::Pack(PACKED_TURNS), ..plain })
 }
 
 fn jammed(plain: Schedule, ways: &Ways, device: &Capabilities, work: Work) -> Option<Schedule> {
@@ -186,7 +187,10 @@ fn for_cpu(plain: Schedule, teaming: &Teaming, work: Work) -> Vec<Schedule> {
     let (size, is_ragged) = (teaming.sub_group(), any(teaming, |it| it.ragged));
     let is_filled = is_ragged || !any(teaming, |it| it.leaps) && work.turns >= size;
     let suits = any(teaming, |it| it.walks) && !any(teaming, |it| it.relays) && is_filled;
-    let (inner, turns) = (Inner::Team { size, across: 1 }, if is_ragged { 1 } else { 4 });
+    // Each register of a vector has its own total, so that a long loop need not wait for one chain of additions.
+    let registers = if !is_ragged && size < 16 && work.turns >= 32 * size { 2 } else { 1 };
+    let size = size * registers;
+    let (inner, turns) = (Inner::Team { size, across: 1 }, if is_ragged { 1 } else { 4 / registers });
     Vec::from_iter(suits.then_some(Schedule { group: 16 * size, inner, turns, ..plain }))
 }
 

@@ -2,11 +2,12 @@
 //! its own, some turns at a time. The arrays of a vector's lanes lie side by side, so that each turn is then one load from
 //! a near cache, however the values lay at first.
 
-use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Kernel, Space, Type, Value, passes};
+use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Kernel, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
 use super::dots::Dots;
 use super::{Entered, Staged, Staging};
+use crate::lower::array::Array;
 use crate::lower::grid::{self, parts};
 use crate::lower::turn::repeat;
 
@@ -55,27 +56,6 @@ impl Staging {
         kernel.name = "packed".into();
         passes::optimize(kernel);
         entry
-    }
-}
-
-struct Array {
-    start: Value,
-    ty: Type,
-}
-
-impl Array {
-    fn new(kernel: &mut Kernel, name: &str, ty: Type, length: u32) -> Array {
-        Array { start: kernel.reserve(name, Space::Private, length * ty.bytes(), ty.bytes()), ty }
-    }
-
-    fn get(&self, ir: &mut Builder, index: Value) -> Value {
-        let pointer = ir.offset(self.start, index, self.ty.bytes());
-        ir.load(self.ty, pointer)
-    }
-
-    fn set(&self, ir: &mut Builder, index: Value, value: Value) {
-        let pointer = ir.offset(self.start, index, self.ty.bytes());
-        ir.store(pointer, value);
     }
 }
 
