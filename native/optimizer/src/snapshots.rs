@@ -106,6 +106,7 @@ fn lowering() {
         predicates::resolve(&mut it.kernel)
     });
     check("inner_rows", |it| predicates::split_off_inner_rows(&mut it.kernel));
+    check("own_places", |it| predicates::split_off_own_places(&mut it.kernel, [1, 1]));
     check("unroll", |it| {
         unroll::run(&mut it.kernel, 100, 0);
         passes::simplify(&mut it.kernel);

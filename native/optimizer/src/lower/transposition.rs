@@ -12,6 +12,8 @@ use super::turn::leading_to;
 use crate::pipeline::Launch;
 
 const BLOCK: [u32; 2] = Schedule::TRANSPOSED_BLOCK;
+/// The spare element puts the rows of a column in different banks.
+const PITCH: u32 = BLOCK[0] + 1;
 const GROUP: u32 = Schedule::STAGED_SIDE.pow(2);
 /// Each instruction is written once for each of a work-item's iterations.
 const MAX_SIZE: usize = 200;
@@ -27,7 +29,7 @@ pub struct Transposition {
 }
 
 fn local_bytes(ty: Type) -> u32 {
-    (BLOCK[0] + 1) * BLOCK[1] * ty.bytes()
+    PITCH * BLOCK[1] * ty.bytes()
 }
 
 impl Transposition {
@@ -65,7 +67,7 @@ impl Transposition {
         let (bounds, kernel) = (grid::bounds(&mut entry, form), &mut entry.kernel);
         let (operands, start) = (kernel[self.store].op.operands(), kernel.add_block());
         // A spare element in each row puts a column in all the banks.
-        let (ty, pitch) = (kernel.ty(operands[1]), BLOCK[0] + 1);
+        let ty = kernel.ty(operands[1]);
         let block = kernel.reserve("turned", Space::Local, local_bytes(ty), 8);
         let mut ir = Builder::new(kernel, start);
         let (corner, own) = (grid::corner(&mut ir, &bounds, BLOCK), ir.builtin(Builtin::LocalId, 0, Type::I32));
@@ -77,7 +79,7 @@ impl Transposition {
             offsets[axis] = ir.binary_imm(BinaryOp::URem, own, BLOCK[axis].into());
             offsets[1 - axis] = ir.binary_imm(BinaryOp::Add, higher, (number * GROUP / BLOCK[axis]).into());
             (0..2).for_each(|axis| indices[axis] = ir.binary(BinaryOp::Add, indices[axis], offsets[axis]));
-            let row = ir.binary_imm(BinaryOp::Mul, offsets[1], pitch.into());
+            let row = ir.binary_imm(BinaryOp::Mul, offsets[1], PITCH.into());
             let element = ir.binary(BinaryOp::Add, row, offsets[0]);
             (indices, ir.offset(block, element, ty.bytes()))
         };
