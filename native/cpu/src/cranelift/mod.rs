@@ -10,6 +10,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::Module;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use zonda_ir::Type;
 
@@ -24,7 +25,8 @@ pub(crate) fn host() -> Result<OwnedTargetIsa, String> {
         let mut flags = settings::builder();
         let verify = if cfg!(debug_assertions) { "true" } else { "false" };
         for (name, value) in [
-            ("opt_level", "speed"),
+            // The code is optimised already, and Cranelift's optimiser would move `x + 1` and its users back into loops.
+            ("opt_level", "none"),
             ("enable_verifier", verify),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
@@ -48,7 +50,13 @@ pub(crate) fn generate(function: &Function, text: Option<&mut String>) -> Result
         b.append_block_params_for_function_params(start);
         b.switch_to_block(start);
         let scratch = b.block_params(start)[0];
-        let mut lowering = Lowering { b, function, scratch, values: vec![Parts::new(); function.var_count()] };
+        let mut lowering = Lowering {
+            constants: FxHashMap::default(),
+            b,
+            function,
+            scratch,
+            values: vec![Parts::new(); function.var_count()],
+        };
         lowering.blocks();
         lowering.b.seal_all_blocks();
         lowering.b.finalize(module.target_config());
@@ -71,6 +79,8 @@ struct Lowering<'a> {
     function: &'a Function,
     scratch: ir::Value,
     values: Vec<Parts>,
+    /// The vector constants that the current block has made.
+    constants: FxHashMap<(ir::Type, ir::Constant), ir::Value>,
 }
 
 /// The type of each register of a value.
@@ -105,6 +115,7 @@ impl Lowering<'_> {
         self.b.ins().jump(blocks[Function::ENTRY.index()], &[]);
         for &block in cfg.order() {
             self.b.switch_to_block(blocks[block.index()]);
+            self.constants.clear();
             if function[block].cold {
                 self.b.set_cold_block(blocks[block.index()]);
             }
@@ -156,7 +167,10 @@ impl Lowering<'_> {
         let bytes: Vec<u8> = lanes.flat_map(|bytes| bytes.into_iter().take(size)).collect();
         let part = |bytes: &[u8]| {
             let constant = self.b.func.dfg.constants.insert(bytes.into());
-            self.b.ins().vconst(part_type(ty), constant)
+            *self
+                .constants
+                .entry((part_type(ty), constant))
+                .or_insert_with(|| self.b.ins().vconst(part_type(ty), constant))
         };
         bytes.chunks(16).map(part).collect()
     }

@@ -71,17 +71,19 @@ impl Lowering<'_> {
     fn permute(&mut self, a: Var, b: Var, pattern: u32, ty: Ty) -> Parts {
         let (registers, picks) = ([self.parts(a), self.parts(b)].concat(), self.function.picks(pattern, ty.lane, 4));
         let part = |picks: Vec<Pick>| {
-            let merge = |merged: Option<ir::Value>, source: usize| {
+            let sources = sources(&picks);
+            let mut merged = registers[sources[0]];
+            // A first source that is alone, and has to move, is merged with itself.
+            let skipped = usize::from(sources.len() > 1 || stays(&picks, sources[0]));
+            for (number, &source) in sources[skipped..].iter().enumerate() {
                 let byte = |byte: u8| match picks[usize::from(byte / 4)] {
+                    Some((from, word)) if number == 0 && from == sources[0] => 4 * word as u8 + byte % 4,
                     Some((from, word)) if from == source => 16 + 4 * word as u8 + byte % 4,
                     _ => byte,
                 };
-                Some(match merged {
-                    None if stays(&picks, source) => registers[source],
-                    _ => self.shuffle([merged.unwrap_or(registers[source]), registers[source]], part_type(ty), byte),
-                })
-            };
-            sources(&picks).into_iter().fold(None, merge).expect("there is a source")
+                merged = self.shuffle([merged, registers[source]], part_type(ty), byte);
+            }
+            merged
         };
         picks.into_iter().map(part).collect()
     }
