@@ -48,12 +48,7 @@ impl Selector<'_> {
                 };
                 firsts.map(part).collect()
             }
-            Op::Select(condition, a, b) => match self.definition(condition) {
-                // These instructions give their second operand where the comparison fails, as with a NaN.
-                Some(Op::Compare(Predicate::FLt, x, y)) if (x, y) == (a, b) => self.each_part(codes::FMIN, a, b),
-                Some(Op::Compare(Predicate::FLt, x, y)) if (y, x) == (a, b) => self.each_part(codes::FMAX, a, b),
-                _ => self.blend(condition, a, b),
-            },
+            Op::Select(condition, a, b) => self.extreme(condition, a, b).unwrap_or_else(|| self.blend(condition, a, b)),
             Op::Convert(conversion, a) => self.vector_conversion(conversion, a, ty),
             _ => unreachable!("{op:?} gives no vector"),
         }
@@ -173,6 +168,22 @@ impl Selector<'_> {
         kept.into_iter().enumerate().map(part).collect()
     }
 
+    /// A choice of the smaller or the larger of two floats, where a second condition may also choose the first.
+    fn extreme(&mut self, condition: Var, a: Var, b: Var) -> Option<Parts> {
+        // These instructions give their second operand where the comparison fails, as with a NaN.
+        let codes_for = |test: Var| match self.definition(test)? {
+            Op::Compare(Predicate::FLt, x, y) if (x, y) == (a, b) => Some(codes::FMIN),
+            Op::Compare(Predicate::FLt, x, y) if (y, x) == (a, b) => Some(codes::FMAX),
+            _ => None,
+        };
+        let Some(Op::Binary(BinaryOp::Or, p, q)) = self.definition(condition) else {
+            return codes_for(condition).map(|sizes| self.each_part(sizes, a, b));
+        };
+        let (sizes, other) = [(p, q), (q, p)].into_iter().find_map(|it| Some((codes_for(it.0)?, it.1)))?;
+        let extremes = self.each_part(sizes, a, b);
+        Some(self.blend_into(extremes, other, a))
+    }
+
     fn blend(&mut self, condition: Var, then: Var, otherwise: Var) -> Parts {
         if let Some(Op::Unary(UnaryOp::Not, opposite)) = self.definition(condition) {
             return self.blend(opposite, otherwise, then);
@@ -185,7 +196,13 @@ impl Selector<'_> {
             let pairs = self.masks_for(condition, lane).into_iter().zip(self.parts(then));
             return pairs.map(|(mask, then)| self.of_two(codes::AND[0], then, mask)).collect();
         }
-        let pairs = self.masks_for(condition, lane).into_iter().zip(self.parts(otherwise));
+        let otherwise = self.parts(otherwise);
+        self.blend_into(otherwise, condition, then)
+    }
+
+    fn blend_into(&mut self, otherwise: Parts, condition: Var, then: Var) -> Parts {
+        let lane = self.ty(then).lane;
+        let pairs = self.masks_for(condition, lane).into_iter().zip(otherwise);
         let part = |(at, (mask, otherwise))| {
             let (otherwise, then) = (Use(otherwise, Full), self.source(then, at));
             let code = [EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32, EVEX_Vblendmpd_zmm_k1z_zmm_zmmm512b64][is_long(lane)];
