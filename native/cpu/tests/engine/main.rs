@@ -5,6 +5,7 @@ mod groups;
 mod indices;
 mod kernels;
 mod launches;
+mod loops;
 mod mutations;
 mod operations;
 mod random;
