@@ -86,24 +86,39 @@ impl Group<'_> {
         let (fetches, has_rounds) = (self.fetches(ir), ir.compare_imm(Predicate::Ne, rounds, 0));
         let states = ir.if_then(has_rounds, &states, |ir| {
             let (fetched, last) = (self.fetch(ir, &fetches, zero), ir.binary_imm(BinaryOp::Sub, rounds, 1));
-            self.put(ir, &fetches, fetched, zero);
-            repeat(ir, [zero, rounds], &states, |ir, round, states| {
+            self.put(ir, &fetches, &fetched, zero);
+            let first_turn = if self.reads_ahead() { self.read(ir, zero, 0) } else { Vec::new() };
+            let mut ended = repeat(ir, [zero, rounds], &[&states[..], &first_turn].concat(), |ir, round, carried| {
                 let next = ir.binary_imm(BinaryOp::Add, round, 1);
                 let existing = ir.binary(BinaryOp::UMin, next, last);
                 let (fetched, first) =
                     (self.fetch(ir, &fetches, existing), ir.binary_imm(BinaryOp::Mul, round, self.depth.into()));
-                let states = (0..self.depth).fold(states.to_vec(), |states, step| {
-                    let (number, staged) =
-                        (ir.binary_imm(BinaryOp::Add, first, step.into()), self.read(ir, round, step));
-                    self.staging.consume(ir, &all, number, &states, |_, run, place| {
-                        for (it, values) in self.staging.staged.iter().zip(&staged) {
-                            run.set(it.value, values[spots[place][it.axis] as usize]);
+                let (mut states, mut ahead) = (carried[..states.len()].to_vec(), carried[states.len()..].to_vec());
+                for step in 0..self.depth {
+                    let staged = match self.reads_ahead() {
+                        false => self.read(ir, round, step),
+                        true if step + 1 < self.depth => std::mem::replace(&mut ahead, self.read(ir, round, step + 1)),
+                        true => {
+                            self.put(ir, &fetches, &fetched, next);
+                            std::mem::replace(&mut ahead, self.read(ir, next, 0))
                         }
-                    })
-                });
-                self.put(ir, &fetches, fetched, next);
-                states
-            })
+                    };
+                    let number = ir.binary_imm(BinaryOp::Add, first, step.into());
+                    states = self.staging.consume(ir, &all, number, &states, |_, run, place| {
+                        let mut rest = &staged[..];
+                        for it in &self.staging.staged {
+                            run.set(it.value, rest[spots[place][it.axis] as usize]);
+                            rest = &rest[self.tile[it.axis] as usize..];
+                        }
+                    });
+                }
+                if !self.reads_ahead() {
+                    self.put(ir, &fetches, &fetched, next);
+                }
+                [states, ahead].concat()
+            });
+            ended.truncate(states.len());
+            ended
         });
         let done = ir.binary_imm(BinaryOp::Mul, rounds, self.depth.into());
         let states = repeat(ir, [done, count], &states, |ir, number, states| {
@@ -112,6 +127,12 @@ impl Group<'_> {
             })
         });
         self.frame.finish(ir, &offsets, &states);
+    }
+
+    /// Whether each turn's values are read during the turn before, also across the barrier. So large a tile leaves no room
+    /// for another group, which would fill the wait.
+    fn reads_ahead(&self) -> bool {
+        self.tile[0] * self.tile[1] > 64
     }
 
     /// Of one of the work-item's iterations, from the corner.
@@ -166,16 +187,16 @@ impl Group<'_> {
         ir.offset(place, parity, self.depth * pitch(self.tile[staged.axis]) * bytes)
     }
 
-    fn put(&self, ir: &mut Builder, fetches: &[Fetch], values: Vec<Value>, round: Value) {
-        for (fetch, value) in fetches.iter().zip(values) {
+    fn put(&self, ir: &mut Builder, fetches: &[Fetch], values: &[Value], round: Value) {
+        for (fetch, &value) in fetches.iter().zip(values) {
             let place = self.in_round(ir, fetch.place, fetch.staged, round);
             ir.store(place, value);
         }
         ir.push(Op::Barrier(Scope::Group), Type::Void);
     }
 
-    /// For each staged value, what one turn of a round has for the tile's columns or rows.
-    fn read(&self, ir: &mut Builder, round: Value, step: u32) -> Vec<Vec<Value>> {
+    /// For each staged value in turn, what one turn of a round has for the tile's columns or rows.
+    fn read(&self, ir: &mut Builder, round: Value, step: u32) -> Vec<Value> {
         let read = |(staged, &buffer): (&Staged, &Value)| {
             let (ty, size, first) = (ir.ty(staged.value), self.tile[staged.axis], self.offset(ir, staged.axis, 0));
             let own = ir.offset(buffer, first, ty.bytes());
@@ -185,8 +206,8 @@ impl Group<'_> {
                 let pointer = ir.offset_bytes(own, (elements * ty.bytes()).into());
                 ir.load(ty, pointer)
             };
-            (0..size).map(load).collect()
+            Vec::from_iter((0..size).map(load))
         };
-        self.staging.staged.iter().zip(&self.buffers).map(read).collect()
+        self.staging.staged.iter().zip(&self.buffers).flat_map(read).collect()
     }
 }

@@ -41,6 +41,7 @@ class InnerLoopsTest {
     void staged(Device device) throws Exception {
         forcing(device, "stage=8 tile=4x8", 5);
         forcing(device, "stage=4 tile=2x1", 5);
+        forcing(device, "stage=2 tile=16x8", 3);
         forcing(device, "pack=16 tile=1x8", 5);
     }
 
