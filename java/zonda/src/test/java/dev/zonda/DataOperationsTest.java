@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 
 /** Softmax, variances, and what a group-by or a join is made of. */
 class DataOperationsTest {
@@ -37,12 +38,38 @@ class DataOperationsTest {
 
     @EachDevice
     void manyKeysAreMadeUniqueWhateverTheirRange(Device device) {
-        for (int[] range :
-                new int[][] {{-9000, 9000}, {Integer.MAX_VALUE - 50, Integer.MAX_VALUE}, {Integer.MIN_VALUE, 9}}) {
+        int[][] ranges = {
+            {-9000, 9000}, {7, 600_000}, {Integer.MAX_VALUE - 50, Integer.MAX_VALUE}, {Integer.MIN_VALUE, 9}
+        };
+        for (int[] range : ranges) {
             int[] keys = new Random(1).ints(20_000, range[0], range[1]).toArray();
             assertArrayEquals(
                     IntStream.of(keys).sorted().distinct().toArray(),
                     IntTensor.of(device, keys).unique().toArray());
+        }
+    }
+
+    @EachDevice
+    void aFilterKeepsFewOrManyAtAnySize(Device device) {
+        for (int size : new int[] {0, 7, 64, 65, 20_011}) {
+            int[] values = new Random(size).ints(size, 0, 100).toArray();
+            IntTensor x = IntTensor.of(device, values);
+            for (int bound : new int[] {0, 3, 50, 100}) {
+                assertArrayEquals(
+                        IntStream.of(values).filter(it -> it < bound).toArray(),
+                        x.filter(x.lt(bound)).toArray());
+            }
+        }
+    }
+
+    @Tag("heavy")
+    @EachDevice
+    void keysMaySpanMoreBitsThanACacheHolds(Device device) {
+        int count = 9_000_001;
+        try (IntTensor keys = IntTensor.arange(device, count).mul(-31);
+                IntTensor distinct = keys.unique()) {
+            assertArrayEquals(
+                    IntStream.range(0, count).map(i -> 31 * (i + 1 - count)).toArray(), distinct.toArray());
         }
     }
 

@@ -10,6 +10,7 @@ import dev.zonda.FloatTensor;
 import dev.zonda.IntTensor;
 import dev.zonda.LongTensor;
 import dev.zonda.Tensor;
+import dev.zonda.TensorScope;
 import dev.zonda.internal.Access;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Schema;
@@ -183,26 +184,11 @@ public final class Indexing {
     public static Tensor filter(Tensor tensor, ByteTensor mask) {
         Device device = tensor.device();
         Tensors.requireOn(mask, device);
-        long size = tensor.size();
-        Monoid counting = Monoid.counting(size);
         try (Expression values = Expression.reading(tensor);
                 Expression flags = Expression.reading(mask, layout(tensor).shape);
-                Tensor counts = Tensors.allocate(device, counting.type(), size)) {
-            Term term = values.term();
-            Term taken = flags.term().then(flag -> flag != 0 ? 1 : 0);
-            Elements through = Elements.of(counts);
-            Scan.run(device, Lines.whole(size), taken, through, counting);
-            long[] shape = {size == 0 ? 0 : through.get(size - 1)};
-            return Tensors.create(device, Tensors.type(tensor), shape, result -> {
-                Elements out = Elements.of(result);
-                // Another thread may change the mask, but not the counts.
-                Term.forEach(device, size, index -> {
-                    long before = index == 0 ? 0 : through.get(index - 1);
-                    if (through.get(index) != before) {
-                        out.set(before, term.at(index));
-                    }
-                });
-            });
+                TensorScope scope = TensorScope.open()) {
+            return scope.keep(
+                    Ticks.where(device, tensor.size(), flags.term()).pick(Tensors.type(tensor), values.term()));
         }
     }
 

@@ -31,7 +31,7 @@ final class RadixSort {
 
     /** Fills {@code result} with the sorted rows of this length, or with their indices. */
     static void sort(Tensor input, long length, Tensor result, boolean indices) {
-        Device device = input.device().with(KernelOption.UNCHECKED);
+        Device device = Access.get().queueing(input.device().with(KernelOption.UNCHECKED));
         long size = input.size();
         int rows = Math.toIntExact(size / length);
         SortKeys keys = new SortKeys(Tensors.type(input));

@@ -94,7 +94,7 @@ public final class Scan {
         // A CPU's thread takes a line faster than a group's barriers would let it.
         boolean suitsSubGroups = device.isCpu() && lines.runAlongMemory() && lines.length() > SHORT_LINE;
         if (suitsSubGroups && !tooLong && lines.count() > 1 && lines.count() <= Integer.MAX_VALUE) {
-            RowKernel.forEach(device, (int) lines.count(), List.of(scan::together));
+            RowKernel.forEach(device, (int) lines.count(), lines.length(), List.of(scan::together));
             return;
         }
         boolean enoughLines = lines.count() >= Access.get().lanes(device) / 8 && !lines.runAlongMemory();
@@ -102,17 +102,18 @@ public final class Scan {
             Term.forEach(device, lines.count(), scan::wholeLine);
             return;
         }
+        Device queue = Access.get().queueing(device);
         Grid grid = Grid.groups(scan.stretches, (int) lines.count()).ofSize(GROUP, 1);
         if (scan.stretches == 1) {
-            device.launch(grid, item -> scan.stretch(item, null, true));
+            queue.launch(grid, item -> scan.stretch(item, null, true));
             return;
         }
         long[] shape = {lines.count(), scan.stretches};
         try (Tensor storage = Tensors.allocate(device, monoid.type(), shape)) {
             Elements totals = Elements.of(storage);
-            device.launch(grid, item -> scan.stretch(item, totals, false));
+            queue.launch(grid, item -> scan.stretch(item, totals, false));
             run(device, Lines.of(shape, 1), totals.term(), totals, monoid);
-            device.launch(grid, item -> scan.stretch(item, totals, true));
+            queue.launch(grid, item -> scan.stretch(item, totals, true));
         }
     }
 

@@ -2,7 +2,7 @@ package dev.zonda.internal.algorithms;
 
 import static dev.zonda.internal.tensor.Tensors.layout;
 
-import dev.zonda.ByteTensor;
+import dev.zonda.Device;
 import dev.zonda.IntTensor;
 import dev.zonda.LongTensor;
 import dev.zonda.Tensor;
@@ -19,39 +19,41 @@ import dev.zonda.internal.tensor.Term;
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Searching {
     /** Fewer keys are sorted before their range could be found. */
-    private static final int LEAST_MARKED = 1 << 14;
+    private static final int LEAST_TICKED = 1 << 14;
+
+    private static final Monoid BOUNDS = new Monoid(
+            ElementType.LONG,
+            bounds(Integer.MAX_VALUE, Integer.MIN_VALUE),
+            (a, b) -> bounds(Math.min((int) (a >> 32), (int) (b >> 32)), Math.max((int) a, (int) b)),
+            false);
 
     private Searching() {}
 
     public static Tensor unique(Tensor tensor) {
-        if (tensor instanceof IntTensor ints && ints.size() >= LEAST_MARKED) {
-            int least = ints.min();
-            long range = (long) ints.max() - least + 1;
-            if (range <= Math.min(ints.size(), Integer.MAX_VALUE)) {
-                return byMarking(ints, least, (int) range);
+        Device device = tensor.device();
+        long size = tensor.size();
+        try (TensorScope scope = TensorScope.open()) {
+            if (tensor instanceof IntTensor && size >= LEAST_TICKED) {
+                long bounds = Reductions.whole(tensor, key -> bounds((int) key, (int) key), BOUNDS);
+                int least = (int) (bounds >> 32);
+                long range = (long) (int) bounds - least + 1;
+                // Keys need no sorting if a bit for each that there could be takes no more memory than they do.
+                if (range <= size * Integer.SIZE) {
+                    Term places = Elements.of(tensor).term().then(key -> key - least);
+                    return scope.keep(Ticks.at(device, range, size, places).pick(ElementType.INT, at -> least + at));
+                }
             }
-        }
-        long[] shape = {tensor.size()};
-        SortKeys keys = new SortKeys(Tensors.type(tensor));
-        try (Tensor packed = tensor.isContiguous() ? Tensors.view(tensor, layout(tensor)) : Fusion.copy(tensor);
-                Tensor sorted = Sorting.along(
-                        Tensors.view(packed, new Layout(shape, new long[] {1}, layout(packed).offset)), 0, false)) {
-            Elements all = Elements.of(sorted);
-            Term isNew = i -> i == 0 || keys.rank(all.get(i)) != keys.rank(all.get(i - 1)) ? 1 : 0;
-            try (Tensor firsts = Fusion.generate(tensor.device(), ElementType.BYTE, shape, isNew)) {
-                return Indexing.filter(sorted, (ByteTensor) firsts);
-            }
+            SortKeys keys = new SortKeys(Tensors.type(tensor));
+            Tensor packed = tensor.isContiguous() ? tensor : Fusion.copy(tensor);
+            Layout flat = new Layout(new long[] {size}, new long[] {1}, layout(packed).offset);
+            Elements sorted = Elements.of(Sorting.along(Tensors.view(packed, flat), 0, false));
+            Term isNew = i -> keys.rank(sorted.get(i)) != keys.rank(sorted.get(Math.max(i - 1, 0))) | i == 0 ? 1 : 0;
+            return scope.keep(Ticks.where(device, size, isNew).pick(Tensors.type(tensor), sorted.term()));
         }
     }
 
-    /** Keys that lie close together need no sorting. */
-    private static Tensor byMarking(IntTensor keys, int least, int range) {
-        try (TensorScope scope = TensorScope.open()) {
-            ByteTensor seen = ByteTensor.zeros(keys.device(), range);
-            Elements all = Elements.of(keys);
-            Term.forEach(keys.device(), keys.size(), index -> seen.set((int) all.get(index) - least, (byte) 1));
-            return scope.keep(IntTensor.arange(keys.device(), range).add(least).filter(seen));
-        }
+    private static long bounds(int least, int most) {
+        return (long) least << 32 | Integer.toUnsignedLong(most);
     }
 
     /** For each value, how many elements are less than it; or, on the right, at most it. */
