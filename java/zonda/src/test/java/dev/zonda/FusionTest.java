@@ -13,6 +13,8 @@ import dev.zonda.internal.tensor.Tensors;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
@@ -105,6 +107,28 @@ class FusionTest {
                 x.sub(x.mul(0.125f).floor().add(0.1f).sum(1).rint().unsqueeze(1))
                         .get(8, 99));
         assertTrue(Native.compilations() <= before + 1);
+    }
+
+    @EachDevice
+    void longRowsAreSharedByWholeGroups(Device device) {
+        for (int length : new int[] {385, 1000, 3073, 20_001}) {
+            long[] values =
+                    new Random(length).longs(3 * length, -1L << 40, 1L << 40).toArray();
+            long[] expected = new long[values.length];
+            for (int first = 0; first < values.length; first += length) {
+                LongSummaryStatistics row =
+                        Arrays.stream(values, first, first + length).summaryStatistics();
+                for (int at = first; at < first + length; at++) {
+                    expected[at] = values[at] - row.getMax() + row.getSum();
+                }
+            }
+            LongTensor x = LongTensor.of(device, values).reshape(3, length);
+            assertArrayEquals(
+                    expected,
+                    x.sub(x.max(1).unsqueeze(1)).add(x.sum(1).unsqueeze(1)).toArray());
+            IntTensor zeros = IntTensor.zeros(device, 3, length);
+            assertThrows(ArithmeticException.class, () -> zeros.reduce(0, (a, b) -> a / b, 1));
+        }
     }
 
     @EachDevice

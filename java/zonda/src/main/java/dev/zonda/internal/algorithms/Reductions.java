@@ -40,9 +40,10 @@ public final class Reductions {
     public static Tensor along(Tensor tensor, int[] axes, Term.Unary prepare, Monoid monoid) {
         Lines lines = Lines.of(layout(tensor).shape, axes);
         Device device = tensor.device();
-        if (lines.areRows() && suitSubGroups(device, lines, monoid, Cascade.RUN) && RowValues.mayWaitOn(tensor)) {
+        if (lines.areRows() && suitTeams(device, lines, monoid, Cascade.RUN) && RowValues.mayWaitOn(tensor)) {
             Expression input = Expression.lasting(tensor, layout(tensor).shape);
-            Shares each = new Shares(prepared(lines, input, prepare), monoid, lines.length(), Cascade.RUN);
+            int turns = RowKernel.knownTurns(device, lines.length());
+            Shares each = new Shares(prepared(lines, input, prepare), monoid, lines.length(), Cascade.RUN, turns);
             return RowValues.reduction(
                     device, monoid.type(), lines.remainingShape(), (int) lines.length(), input, each::together);
         }
@@ -56,17 +57,17 @@ public final class Reductions {
         return (line, step) -> prepare.apply(element.apply(line, step));
     }
 
-    /** Whether each line is best given to one sub-group. */
-    private static boolean suitSubGroups(Device device, Lines lines, Monoid monoid, int run) {
+    /** Whether each line is best given to one team. */
+    private static boolean suitTeams(Device device, Lines lines, Monoid monoid, int run) {
         long count = lines.count();
-        int subGroup = Access.get().subGroupSize(device);
+        int team = RowKernel.teamFor(device, lines.length());
         return count > 0
                 && count <= Integer.MAX_VALUE
                 && lines.runAlongMemory()
                 && lines.length() >= SHORT_LINE
-                && Shares.fewest(monoid, lines.length(), run) <= subGroup
+                && Shares.fewest(monoid, lines.length(), run) <= team
                 && (count * lines.length() <= FEW
-                        || count * subGroup >= Access.get().lanes(device) / 4);
+                        || count * team >= Access.get().lanes(device) / 4);
     }
 
     public static long extremeOfWhole(Tensor tensor, Monoid extreme) {
@@ -111,15 +112,15 @@ public final class Reductions {
         long count = lines.count();
         long length = lines.length();
         boolean sideBySide = lines.runAlongMemory();
-        Shares each = new Shares(element, monoid, length, run);
+        Shares each = new Shares(element, monoid, length, run, 0);
         int lanes = Access.get().lanes(device);
         long fewest = Shares.fewest(monoid, length, run);
         boolean isFew = count * length <= FEW;
         boolean fits = count > 0 && count <= Integer.MAX_VALUE;
-        if (suitSubGroups(device, lines, monoid, run)) {
+        if (suitTeams(device, lines, monoid, run)) {
             return Tensors.create(device, monoid.type(), lines.remainingShape(), result -> {
                 Elements out = Elements.of(result);
-                RowKernel.forEach(device, (int) count, List.of((item, line) -> {
+                RowKernel.forEach(device, (int) count, length, List.of((item, line) -> {
                     long total = each.together(item, line);
                     if (item.localX() == 0) {
                         out.set(line, total);

@@ -2,6 +2,7 @@ package dev.zonda.internal.algorithms;
 
 import dev.zonda.WorkItem;
 import dev.zonda.internal.Specialized;
+import dev.zonda.internal.tensor.RowKernel;
 import dev.zonda.internal.tensor.Term;
 
 /** Combines one work-item's share of a line. */
@@ -21,8 +22,13 @@ final class Shares {
     @Specialized
     private final int run;
 
+    /** As {@link RowKernel#knownTurns}. */
+    @Specialized
+    private final int knownTurns;
+
     /** {@code element} takes a line and a step along it. */
-    Shares(Term.Binary element, Monoid monoid, long length, int run) {
+    Shares(Term.Binary element, Monoid monoid, long length, int run, int knownTurns) {
+        this.knownTurns = knownTurns;
         this.element = element;
         identity = monoid.identity();
         op = monoid.op();
@@ -61,10 +67,28 @@ final class Shares {
         return total;
     }
 
-    /** Of a whole line, for all work-items of a sub-group. */
+    /** Of a whole line, for all work-items of its team. One of several sub-groups is a whole group, and has a barrier here. */
     long together(WorkItem item, int line) {
-        int lanes = item.subGroupSize();
-        long own = interleaved(line, item.localX(), lanes, (int) (length / lanes));
+        int lanes = item.groupSizeX();
+        int turns = knownTurns > 0 ? knownTurns : (int) (length / lanes);
+        long total = inSubGroup(item, interleaved(line, item.localX(), lanes, turns));
+        int parts = lanes / item.subGroupSize();
+        if (parts == 1) {
+            return total;
+        }
+        LocalWords totals = LocalWords.of(parts, wide);
+        if (item.subGroupLane() == 0) {
+            totals.set(item.localX() / item.subGroupSize(), total);
+        }
+        item.barrier();
+        Cascade cascade = new Cascade(identity, op, wide, parts <= Cascade.capacity(2) ? 2 : 4);
+        for (int part = 0; part < parts; part++) {
+            cascade.add(totals.get(part));
+        }
+        return cascade.total();
+    }
+
+    private long inSubGroup(WorkItem item, long own) {
         return wide
                 ? item.subGroupReduceLong(own, op::apply)
                 : item.subGroupReduceInt((int) own, (a, b) -> (int) op.apply(a, b));

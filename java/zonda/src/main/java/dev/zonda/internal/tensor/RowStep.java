@@ -1,13 +1,15 @@
 package dev.zonda.internal.tensor;
 
 import dev.zonda.Device;
+import dev.zonda.WorkItem;
+import dev.zonda.internal.Specialized;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
  * One pass over the rows of a matrix.
  *
- * @param alone whether only a sub-group's first work-item takes part. That is also the one that writes a row's value
+ * @param alone whether only a team's first work-item takes part. That is also the one that writes a row's value
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 record RowStep(Matrix matrix, RowKernel kernel, boolean alone, int weight) {
@@ -30,21 +32,32 @@ record RowStep(Matrix matrix, RowKernel kernel, boolean alone, int weight) {
 
     /** Gives all the elements theirs. */
     static RowStep ofElements(Matrix matrix, Elements out, Expression values) {
-        int length = matrix.length;
-        Formula formula = values.inRowsOf(length);
-        RowKernel kernel = (item, row) -> {
-            int lanes = item.subGroupSize();
-            // All work-items take the same turns, which lets a CPU keep them in one vector.
-            for (int turn = 0; turn < length / lanes; turn++) {
-                int column = turn * lanes + item.localX();
-                out.set(row * length + column, formula.at(row * length + column, row, column));
-            }
-            int column = length / lanes * lanes + item.localX();
-            if (column < length) {
-                out.set(row * length + column, formula.at(row * length + column, row, column));
-            }
-        };
+        int turns = RowKernel.knownTurns(matrix.device, matrix.length);
+        RowKernel kernel = new Writing(out, values.inRowsOf(matrix.length), matrix.length, turns);
         return new RowStep(matrix, kernel, false, values.weight());
+    }
+
+    private record Writing(
+            Elements out,
+            Formula formula,
+            int length,
+            @Specialized int knownTurns) implements RowKernel {
+        @Override
+        public void run(WorkItem item, int row) {
+            int lanes = item.groupSizeX();
+            int turns = knownTurns > 0 ? knownTurns : length / lanes;
+            // All work-items take the same turns, which lets a CPU keep them in one vector.
+            for (int turn = 0; turn < turns; turn++) {
+                write(row, turn * lanes + item.localX());
+            }
+            if (turns * lanes + item.localX() < length) {
+                write(row, turns * lanes + item.localX());
+            }
+        }
+
+        private void write(int row, int column) {
+            out.set(row * length + column, formula.at(row * length + column, row, column));
+        }
     }
 
     /** Neighbours with the same rows become one kernel, which finds a row in the cache after its first pass. */
@@ -58,7 +71,7 @@ record RowStep(Matrix matrix, RowKernel kernel, boolean alone, int weight) {
             weight += step.weight;
             RowStep next = place + 1 < steps.size() ? steps.get(place + 1) : null;
             if (next == null || !next.matrix.equals(step.matrix) || weight + next.weight > MAX_WEIGHT) {
-                RowKernel.forEach(step.matrix.device, step.matrix.rows, kernels);
+                RowKernel.forEach(step.matrix.device, step.matrix.rows, step.matrix.length, kernels);
                 kernels.clear();
                 weight = 0;
             }

@@ -22,7 +22,7 @@ import java.util.Map;
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class RowValues {
-    /** Gives all the work-items of a sub-group the value of their row. */
+    /** Gives all the work-items of a team the value of their row. */
     @FunctionalInterface
     public interface Total extends Serializable {
         long of(WorkItem item, int row);
