@@ -152,7 +152,7 @@ pub struct Fft {
 pub enum Factoring {
     /// `getrf`: the pivots, as `I64`s from 1.
     Lu,
-    /// `getrs`: the pivots, and the right-hand sides.
+    /// `getrs`: pivots that swap nothing, and the right-hand sides, whose rows are already in the factors' order.
     LuSolve,
     /// `potrf`, on the lower triangle.
     Cholesky,

@@ -180,7 +180,8 @@ impl Solver {
                     Factoring::Lu => call!(api, cusolverDnXgetrf(
                         h, o, m, n, ty, a, lda, b, ty, room, bytes, host, host_bytes, info,
                     )),
-                    Factoring::LuSolve => call!(api, cusolverDnXgetrs(h, o, AS_STORED, n, width, ty, a, lda, b, ty, c, ldc, info)),
+                    // Even pivots that swap nothing would take it longer than the rest of its work.
+                    Factoring::LuSolve => call!(api, cusolverDnXgetrs(h, o, AS_STORED, n, width, ty, a, lda, 0, ty, c, ldc, info)),
                     Factoring::Cholesky => call!(api, cusolverDnXpotrf(
                         h, o, LOWER, n, ty, a, lda, ty, room, bytes, host, host_bytes, info,
                     )),

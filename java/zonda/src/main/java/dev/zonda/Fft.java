@@ -3,6 +3,7 @@ package dev.zonda;
 import dev.zonda.internal.algorithms.Batch;
 import dev.zonda.internal.algorithms.DoubleFourier;
 import dev.zonda.internal.algorithms.FloatFourier;
+import dev.zonda.internal.algorithms.Script;
 import dev.zonda.internal.bridge.Task;
 import dev.zonda.internal.library.Providers;
 import dev.zonda.internal.tensor.Tensors;
@@ -32,6 +33,10 @@ public final class Fft extends OwnCall {
 
     private final Kind kind;
     private final int[] axes;
+    /** What the last run came to, if the next can use it as it is. */
+    private volatile Prepared prepared;
+
+    private record Prepared(Device device, Task task) {}
 
     private Fft(Kind kind, Tensor input, Tensor output, int[] axes) {
         super(output, input);
@@ -109,13 +114,21 @@ public final class Fft extends OwnCall {
 
     @Override
     Task task(Device device) {
-        return Providers.ofScript(device, device.provider(), this, script -> {
-            if (output instanceof FloatTensor floats) {
-                FloatFourier.write(script, kind, (FloatTensor) inputs().get(0), floats, axes);
-            } else {
-                DoubleFourier.write(script, kind, (DoubleTensor) inputs().get(0), (DoubleTensor) output, axes);
-            }
-        });
+        Prepared known = prepared;
+        if (known != null && known.device == device) {
+            return known.task;
+        }
+        Task task = Providers.ofScript(device, device.provider(), this, this::write);
+        prepared = task.isLasting() ? new Prepared(device, task) : null;
+        return task;
+    }
+
+    private void write(Script script) {
+        if (output instanceof FloatTensor floats) {
+            FloatFourier.write(script, kind, (FloatTensor) inputs().get(0), floats, axes);
+        } else {
+            DoubleFourier.write(script, kind, (DoubleTensor) inputs().get(0), (DoubleTensor) output, axes);
+        }
     }
 
     private static <T extends Tensor> T transform(Kind kind, T input, long[] shape, int[] axes) {

@@ -2,9 +2,11 @@ package dev.zonda;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.zonda.Model.Sample;
 import dev.zonda.internal.ElementType;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -140,6 +142,22 @@ class FftTest {
             }
             assertEquals(2, plan.profile().tasks().size());
         }
+    }
+
+    @EachDevice
+    void aCallThatIsRunAgainSeesItsOperandsAsTheyAreThen(Device device) {
+        FloatTensor signal = FloatTensor.full(device, 1, 64);
+        FloatTensor spectrum = FloatTensor.zeros(device, 33, 2);
+        Fft transform = Fft.of(Fft.Kind.FORWARD_REAL, signal, spectrum);
+        device.call(transform);
+        FloatTensor waiting = spectrum.add(signal.get(0)).add(signal.slice(0, 0, 2));
+        signal.fill(2);
+        device.call(transform);
+        assertEquals(List.of(66f, 128f), List.of(waiting.get(0, 0), spectrum.get(0, 0)));
+        assertEquals("built-in", device.withProvider("built-in").providerOf(transform));
+        device.call(transform);
+        signal.close();
+        assertThrows(IllegalStateException.class, () -> device.call(transform));
     }
 
     @Test

@@ -65,6 +65,11 @@ public final class Script implements AutoCloseable {
         return Optional.ofNullable(provider);
     }
 
+    /** Whether a library has the work, and there is no scratch memory. */
+    public boolean isOnlyVendors() {
+        return provider != null && scratch.isEmpty();
+    }
+
     /** Runs the steps that have been written since the last call. */
     public void flush() {
         takeSteps().run();

@@ -9,7 +9,6 @@ import dev.zonda.internal.bridge.Uses;
 import dev.zonda.internal.tensor.Tensors;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Work that a vendor's library may take. It keeps the tensors that its description names by their handles. */
 @FunctionalInterface
@@ -19,12 +18,13 @@ public interface VendorCall {
     /** A routine that may write its operands from the one at {@code firstWritten} on. */
     static VendorCall of(
             Schema.Routine routine, List<Schema.Attribute> attributes, int firstWritten, Tensor... operands) {
-        return () -> new Schema.Call(
-                routine,
-                IntStream.range(0, operands.length)
-                        .mapToObj(place -> operand(operands[place], place >= firstWritten))
-                        .toList(),
-                attributes);
+        return () -> {
+            List<Operand> described = new ArrayList<>();
+            for (Tensor operand : operands) {
+                described.add(operand(operand, described.size() >= firstWritten));
+            }
+            return new Schema.Call(routine, described, attributes);
+        };
     }
 
     default VendorCall withWorkspace(Tensor bytes) {
@@ -42,11 +42,10 @@ public interface VendorCall {
 
     private static Operand operand(Tensor tensor, boolean writes) {
         long[] strides = tensor.strides();
-        return new Operand(
-                Uses.of(tensor, writes),
-                Matrix.elementOf(Tensors.type(tensor)),
-                IntStream.range(0, tensor.rank())
-                        .mapToObj(axis -> new Axis(tensor.size(axis), strides[axis]))
-                        .toList());
+        List<Axis> axes = new ArrayList<>();
+        for (int axis = 0; axis < strides.length; axis++) {
+            axes.add(new Axis(tensor.size(axis), strides[axis]));
+        }
+        return new Operand(Uses.of(tensor, writes), Matrix.elementOf(Tensors.type(tensor)), axes);
     }
 }

@@ -20,6 +20,11 @@ public record Task(String provider, List<Step> steps, Runnable afterRun, Runnabl
         this(provider, steps, NOTHING);
     }
 
+    /** Whether there is nothing to release, so that it may be run again after that. */
+    public boolean isLasting() {
+        return release == NOTHING;
+    }
+
     public static Task java(Step step) {
         return new Task("java", List.of(step));
     }

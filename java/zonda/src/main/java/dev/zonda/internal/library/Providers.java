@@ -82,7 +82,9 @@ public final class Providers {
                 script.close();
                 throw refusal(device, forced, call, problems);
             }
-            return new Task(provider, script.steps(), () -> {}, script::close);
+            return script.isOnlyVendors()
+                    ? new Task(provider, script.steps())
+                    : new Task(provider, script.steps(), () -> {}, script::close);
         });
     }
 

@@ -434,13 +434,10 @@ class UpdatesTest {
     @EachDevice
     void aRecursiveMethodThatWritesLosesNoUpdate(Device device) {
         agrees(device, () -> new byte[4], best -> i -> raiseByLevel(best, x[i] % 4, i * x[i] % 101));
-        agrees(
-                device,
-                () -> new Object[] {new long[4], new short[2][4]},
-                both -> {
-                    long[] totals = (long[]) both[0];
-                    short[][] visits = (short[][]) both[1];
-                    return i -> addByLevel(totals, visits, x[i] % 4);
-                });
+        agrees(device, () -> new Object[] {new long[4], new short[2][4]}, both -> {
+            long[] totals = (long[]) both[0];
+            short[][] visits = (short[][]) both[1];
+            return i -> addByLevel(totals, visits, x[i] % 4);
+        });
     }
 }
