@@ -13,6 +13,7 @@ use cranelift_module::Module;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use zonda_ir::Type;
+use zonda_ir::analysis::{Dominators, Loops};
 
 use crate::code::{Code, MAX_STACK_BYTES};
 use crate::lir::{Constant, Exit, Function, Ty, Var};
@@ -104,8 +105,10 @@ impl Lowering<'_> {
         let function = self.function;
         let blocks: Vec<_> = function.blocks.iter().map(|_| self.b.create_block()).collect();
         let cfg = function.cfg();
+        let (loops, mut param_loops) = (Loops::new(&cfg, &Dominators::new(&cfg)), vec![None; function.var_count()]);
         for &block in cfg.order() {
             for &param in &function[block].params {
+                param_loops[param.index()] = loops.innermost(block);
                 let ty = function.ty(param);
                 let parts =
                     (0..self.part_count(ty)).map(|_| self.b.append_block_param(blocks[block.index()], part_type(ty)));
@@ -124,7 +127,9 @@ impl Lowering<'_> {
             }
             match &function[block].exit {
                 Exit::Jump(target, args) => {
-                    let args: Vec<_> = args.iter().flat_map(|&arg| self.parts(arg)).map(BlockArg::Value).collect();
+                    let has_left = |arg: Var| param_loops[arg.index()].is_some_and(|it| !loops.contains(it, block));
+                    let args = args.iter().flat_map(|&arg| self.passed(arg, has_left(arg)));
+                    let args = Vec::from_iter(args.map(BlockArg::Value));
                     self.b.ins().jump(blocks[target.index()], &args)
                 }
                 Exit::Branch(condition, [then, otherwise]) => {
@@ -137,6 +142,13 @@ impl Lowering<'_> {
                 }
             };
         }
+    }
+
+    /// The allocator gives an argument and its parameter one home, so a vector that has left its loop is copied. Else a lack
+    /// of registers further on would spill it in every turn.
+    fn passed(&mut self, arg: Var, has_left_its_loop: bool) -> Parts {
+        let (parts, is_copied) = (self.parts(arg), has_left_its_loop && self.function.ty(arg).vector);
+        parts.into_iter().map(|part| if is_copied { self.b.ins().bor(part, part) } else { part }).collect()
     }
 
     fn one(&mut self, var: Var) -> ir::Value {
