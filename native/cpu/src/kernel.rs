@@ -20,6 +20,9 @@ pub(crate) const MAX_GROUP_SIZE: u32 = 1024;
 pub(crate) const MAX_ARGUMENT_BYTES: u32 = 4096;
 pub(crate) const SUB_GROUP_SIZES: [u32; 3] = [8, 16, 32];
 
+/// A shorter launch would have too few vectors for the threads, if each had more than four registers.
+const LONG_ROW: u64 = 1 << 9;
+
 /// A thread keeps this much scratch memory between launches.
 const KEPT_SCRATCH_BYTES: usize = 1 << 20;
 
@@ -122,7 +125,11 @@ impl CpuKernel {
             }
         };
         if rows == 1 && planes == 1 {
-            let filled = if self.prepared.sees_groups { columns.next_power_of_two() } else { u64::MAX };
+            let filled = match self.prepared.sees_groups {
+                true => columns.next_power_of_two(),
+                false if columns < LONG_ROW => 4 * u64::from(self.generator.lanes()),
+                false => u64::MAX,
+            };
             return variant(filled.clamp(self.narrowest.into(), self.widest.into()) as u32, false);
         }
         let splits_sub_groups = self.prepared.has_sub_groups && columns % u64::from(self.info.sub_group_size) != 0;

@@ -50,11 +50,13 @@ impl Survey {
             // They only prepare what a deeper loop works on.
             () if stream_depth.is_some() => (streams::MAX_WIDTH / generator.lanes()).min(4),
             () if !prepared.sees_groups && !columns::find(kernel, &shapes).is_empty() => 1,
+            // Each turn then takes more from the page that it has leapt to.
+            () if steady && generator == Generator::Avx2 && !prepared.sees_groups && leaps(kernel, &shapes) => 8,
             () if steady => 4,
             () => 2,
         };
         let (registers, needed) = (generator.vector_registers(), pressure(kernel, &order, &shapes, &loops));
-        let parts = [4, 2].into_iter().find(|&parts| parts <= most && parts * needed <= registers).unwrap_or(1);
+        let parts = [8, 4, 2].into_iter().find(|&parts| parts <= most && parts * needed <= registers).unwrap_or(1);
 
         let axes = sources(kernel, &cfg, |op| if let Op::Builtin(_, axis) = *op { 1 << axis } else { 0 });
         let has_rows = axes.iter().any(|axes| axes & 2 != 0);
@@ -69,6 +71,20 @@ impl Survey {
         });
         Survey { width: parts * generator.lanes(), tall: tall && !prepared.sees_groups }
     }
+}
+
+/// Whether a loop loads neighbouring elements from a place that moves by no constant step, as down a matrix's columns.
+fn leaps(kernel: &Kernel, shapes: &Shapes) -> bool {
+    let analyses = Analyses::new(kernel);
+    analyses.loops().all.iter().enumerate().any(|(index, cycle)| {
+        let steps = Steps::of_turns(&analyses, index);
+        cycle.values(kernel).any(|value| match kernel[value].op {
+            Op::Load { pointer, .. } if kernel.ty(pointer) == Type::GLOBAL_PTR => {
+                shapes.element_step(pointer, kernel.ty(value).bytes()) == Some(1) && steps.of(pointer).is_none()
+            }
+            _ => false,
+        })
+    })
 }
 
 /// Whether it is a field of the context that differs from group to group.
