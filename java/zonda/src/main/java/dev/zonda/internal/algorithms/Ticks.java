@@ -57,10 +57,12 @@ final class Ticks {
         Ticks ticks = new Ticks(device, places);
         IntTensor words = ticks.ints;
         Elements bits = Elements.of(words);
-        bits.fill(device, word -> 0);
         for (long start = 0; start < places; start += CACHED_PLACES) {
             long first = start;
             long span = Math.min(CACHED_PLACES, places - start);
+            // Clearing them now also brings them into the cache.
+            Term.forEach(
+                    device, (span + Long.SIZE - 1) / Long.SIZE * 2, word -> bits.set(first / Integer.SIZE + word, 0));
             // Where most are ticked many times, a look spares most of the atomics.
             boolean looks = places < count;
             Term.forEach(device, count, index -> {
