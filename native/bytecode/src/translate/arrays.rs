@@ -229,7 +229,23 @@ impl Translator<'_, '_> {
             return Ok(self.int(1).into());
         }
         let array = self.checked(array, index)?;
-        self.fork(array.options(), &mut |this, referent| this.read_element(referent, index))
+        self.read_either(&array, &mut |this, referent| this.read_element(referent, index))
+    }
+
+    /// Reads a field or an element of whichever referent is meant.
+    pub(super) fn read_either<'r>(
+        &mut self,
+        owner: &'r Reference,
+        read: &mut dyn FnMut(&mut Self, &'r Referent) -> Result<Java>,
+    ) -> Result<Java> {
+        let found = self.fork(owner.options(), read)?;
+        if let Java::Number(value) = found
+            && owner.only().is_none()
+            && self.kernel()[value].op == zonda_ir::Op::Param
+        {
+            self.merged_reads.push(value);
+        }
+        Ok(found)
     }
 
     pub(crate) fn read_element(&mut self, array: &Referent, index: Value) -> Result<Java> {

@@ -251,7 +251,8 @@ impl<'h> Session<'h> {
                     // Only the JVM verifies bytecode, and a loader's resource need not be what it was given.
                     zonda_ir::verify(&translator.function.kernel)
                         .map_err(|error| invalid_bytecode(&format!(" ({error})")))?;
-                    let Translator { function, demands, .. } = translator;
+                    let Translator { mut function, demands, merged_reads, recursion_headers, .. } = translator;
+                    late_loads::read_again(&mut function.kernel, &merged_reads, &recursion_headers);
                     self.captures.pool.demands.extend(demands);
                     return Ok(function);
                 }
@@ -313,6 +314,10 @@ pub struct Translator<'s, 'h> {
     trusted: bool,
     /// The latest call of a transcendental function: its result, and what it was given.
     transcendental: Option<(Value, MathFunction, Vec<Value>)>,
+    /// The numbers that have been read from one of several arrays or objects, for [`late_loads`].
+    merged_reads: Vec<Value>,
+    /// Of the loops that recursions have become.
+    recursion_headers: Vec<Block>,
     /// The paths that have thrown, until the methods that catch them take them up.
     caught: Vec<handlers::Caught>,
     /// The exception whose constructor is running.
@@ -342,6 +347,8 @@ impl<'s, 'h> Translator<'s, 'h> {
         Translator {
             session,
             function: Function::new(kernel),
+            merged_reads: Vec::new(),
+            recursion_headers: Vec::new(),
             block: Kernel::ENTRY,
             location: None,
             state: State::default(),

@@ -109,7 +109,7 @@ impl Translator<'_, '_> {
     pub(crate) fn read_field(&mut self, object: &Reference, field: &Declared) -> Result<Java> {
         let object = self.non_null(object)?;
         if object.cases().iter().any(|case| case.referent.is_in_memory()) {
-            return self.fork(object.options(), &mut |this, referent| this.field_of(referent, field));
+            return self.read_either(&object, &mut |this, referent| this.field_of(referent, field));
         }
         let options = object.cases().iter().map(|case| Ok((case.when, self.field_of(&case.referent, field)?)));
         let options = options.collect::<Result<_>>()?;

@@ -149,12 +149,18 @@ impl Translator<'_, '_> {
         let memory = self.stack_memory.unwrap_or_else(|| stack::reserve(&mut self.function.kernel));
         self.stack_memory = Some(memory);
         let Some(recursion) = &self.recursion else { return invalid() };
-        let made = stack::make_loop(&mut self.function.kernel, &recursion.code, (self.block, &first), memory);
+        let made = stack::make_loop(
+            &mut self.function.kernel,
+            &recursion.code,
+            (self.block, &first),
+            memory,
+            &self.merged_reads,
+        );
         // The pointer of a row, or of one array among several, cannot go on the stack. Its home can.
         if made.is_err() && !std::mem::replace(&mut self.session.fallbacks.placement.has_homes, true) {
             return Err(Stop::Restart);
         }
-        made?;
+        self.recursion_headers.push(made?);
         self.block = first.back;
         Ok(())
     }

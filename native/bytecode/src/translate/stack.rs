@@ -36,25 +36,32 @@ pub fn reserve(kernel: &mut Kernel) -> Value {
     kernel.reserve("stack", Space::Private, BYTES, WORD)
 }
 
-/// Ends the block `start` with the outermost call.
+/// Ends the block `start` with the outermost call, and gives the loop's header. `merged` are for [`late_loads`].
 pub fn make_loop(
     kernel: &mut Kernel,
     routines: &Routines,
     (start, first): (Block, &Call),
     memory: Value,
-) -> Result<()> {
+    merged: &[Value],
+) -> Result<Block> {
     let header = kernel.add_block();
-    let successors = kernel.block_ids().map(|block| match block == header {
-        true => routines.entries.iter().copied().collect(),
-        false => kernel[block].terminator.edges().iter().map(|edge| edge.target).collect(),
-    });
-    let cfg = Cfg::from_successors(header, successors.collect());
+    let graph = |kernel: &Kernel| {
+        let successors = kernel.block_ids().map(|block| match block == header {
+            true => routines.entries.iter().copied().collect(),
+            false => kernel[block].terminator.edges().iter().map(|edge| edge.target).collect(),
+        });
+        Cfg::from_successors(header, successors.collect())
+    };
+    let cfg = graph(kernel);
     // What has been rolled back is no longer reached.
     let calls = Vec::from_iter(routines.calls.iter().filter(|call| cfg.position(call.from).is_some()));
+    let [next, top] = ["next", "depth"].map(|name| kernel.reserve(name, Space::Private, WORD, WORD));
+    let stack = Stack { memory, top };
+    let notes = late_loads::read_after_calls(kernel, &cfg, merged, (start, &calls), stack);
+    let cfg = if notes.is_empty() { cfg } else { graph(kernel) };
     let mut loops = Loops::new(&cfg, &Dominators::new(&cfg)).all;
     loops.retain(|cycle| calls.iter().any(|call| cycle.blocks.contains(&call.from)));
 
-    late_loads::move_past_calls(kernel, &cfg, &routines.entries, &calls);
     let (live, needed) = (live_on_entry(kernel, &cfg), needed_values(kernel, &cfg));
     let saved = |call: &Call| Vec::from_iter(live[call.back.index()].iter().copied().filter(|it| needed.contains(it)));
     if needed.iter().any(|&value| kernel[value].op.is_collective()) {
@@ -67,17 +74,18 @@ pub fn make_loop(
     let lasting = BTreeSet::from_iter(resumed.flat_map(|block| &live[block.index()]).copied());
     let variables = keep_in_variables(kernel, &cfg, &lasting);
 
-    let [next, top] = ["next", "depth"].map(|name| kernel.reserve(name, Space::Private, WORD, WORD));
-    let mut machine = Machine { header, next, top, memory, targets: routines.entries.clone() };
+    let mut machine = Machine { header, next, stack, targets: routines.entries.clone() };
     for cycle in &loops {
         machine.cut_loop(kernel, cycle.header, &cycle.latches);
     }
     for call in calls {
-        let saved = Vec::from_iter(saved(call).into_iter().map(|value| (variables[&value], kernel.ty(value))));
+        let values = saved(call).into_iter().map(|value| (variables[&value], kernel.ty(value)));
+        let notes = notes.get(&call.from).into_iter().flatten().map(|&note| (note, Type::I64));
+        let saved = Vec::from_iter(notes.chain(values));
         machine.call(kernel, call, &saved);
     }
     machine.finish(kernel, routines.exit, start, first);
-    Ok(())
+    Ok(header)
 }
 
 /// For each block, the values from other blocks that it or those after it use.
@@ -170,13 +178,25 @@ fn keep_in_variables(kernel: &mut Kernel, cfg: &Cfg, values: &BTreeSet<Value>) -
     variables
 }
 
+#[derive(Clone, Copy)]
+pub struct Stack {
+    memory: Value,
+    /// The variable that says how many words it has.
+    pub top: Value,
+}
+
+impl Stack {
+    pub fn word(self, ir: &mut Builder, first: Value, offset: usize) -> Value {
+        let index = ir.binary_imm(BinaryOp::Add, first, offset as i64);
+        ir.offset(self.memory, index, WORD)
+    }
+}
+
 struct Machine {
     header: Block,
     /// The variable that has the index of the next target.
     next: Value,
-    /// The variable that says how many words the stack has.
-    top: Value,
-    memory: Value,
+    stack: Stack,
     targets: Vec<Block>,
 }
 
@@ -190,11 +210,6 @@ impl Machine {
     fn go_to(&self, ir: &mut Builder, target: Value) {
         ir.store(self.next, target);
         ir.jump(self.header, &[]);
-    }
-
-    fn word(&self, ir: &mut Builder, top: Value, offset: usize) -> Value {
-        let index = ir.binary_imm(BinaryOp::Add, top, offset as i64);
-        ir.offset(self.memory, index, WORD)
     }
 
     fn cut_loop(&mut self, kernel: &mut Kernel, header: Block, latches: &[Block]) {
@@ -229,26 +244,26 @@ impl Machine {
             }
         }
         words.push(index);
-        let top = ir.load(Type::I32, self.top);
+        let top = ir.load(Type::I32, self.stack.top);
         let end = ir.binary_imm(BinaryOp::Add, top, words.len() as i64);
         let fits = ir.compare_imm(Predicate::SLe, end, (BYTES / WORD).into());
         let room = ir.split(fits);
         ir.kernel[ir.block].terminator = Terminator::Throw { site: call.overflow, details: Vec::new() };
         ir.block = room;
         for (offset, &word) in words.iter().enumerate() {
-            let pointer = self.word(&mut ir, top, offset);
+            let pointer = self.stack.word(&mut ir, top, offset);
             ir.store(pointer, word);
         }
-        ir.store(self.top, end);
+        ir.store(self.stack.top, end);
         let entry = ir.int(Type::I32, call.routine as i64);
         self.go_to(&mut ir, entry);
 
         ir.block = landing;
-        let end = ir.load(Type::I32, self.top);
+        let end = ir.load(Type::I32, self.stack.top);
         let (top, mut offsets) = (ir.binary_imm(BinaryOp::Sub, end, words.len() as i64), 0..);
-        ir.store(self.top, top);
+        ir.store(self.stack.top, top);
         let mut pop = |ir: &mut Builder, ty: Type| {
-            let pointer = self.word(ir, top, offsets.next().unwrap_or_default());
+            let pointer = self.stack.word(ir, top, offsets.next().unwrap_or_default());
             let word = ir.load(Type::I32, pointer);
             ir.resize(word, ty, false)
         };
@@ -269,14 +284,14 @@ impl Machine {
     fn finish(self, kernel: &mut Kernel, exit: Block, start: Block, first: &Call) {
         let mut ir = Builder::new(kernel, start);
         let [one, entry, end] = [1, first.routine, self.targets.len()].map(|it| ir.int(Type::I32, it as i64));
-        ir.store(self.memory, end);
-        ir.store(self.top, one);
+        ir.store(self.stack.memory, end);
+        ir.store(self.stack.top, one);
         self.go_to(&mut ir, entry);
 
         ir.block = exit;
-        let top = ir.load(Type::I32, self.top);
+        let top = ir.load(Type::I32, self.stack.top);
         let last = ir.binary_imm(BinaryOp::Sub, top, 1);
-        let pointer = self.word(&mut ir, last, 0);
+        let pointer = self.stack.word(&mut ir, last, 0);
         let back = ir.load(Type::I32, pointer);
         self.go_to(&mut ir, back);
 

@@ -21,7 +21,7 @@ impl Update {
         let is_aliased = self.origins.iter().any(|origin| facts.shared.contains(origin.binding));
         let rivals = [&self.own_writes[..], if is_aliased { &self.other_writes } else { &[] }].concat();
         let may_move = self.rereads_index && facts.shared.count() > 0;
-        (may_move || !rivals.is_empty()).then_some(rivals)
+        (may_move || self.old != self.load || !rivals.is_empty()).then_some(rivals)
     }
 }
 
@@ -84,7 +84,7 @@ impl<'u> Change<'u> {
     /// The new value that follows from an old one, and what has stood for each instruction on the way.
     pub fn apply(&self, ir: &mut Builder, old: Value) -> (Value, Copier) {
         let mut copier = Copier::default();
-        copier.values.insert(self.update.load, old);
+        copier.values.insert(self.update.old, old);
         let last = self.update.path.iter().fold(old, |_, &inst| copier.inst(ir, inst));
         let new = match self.holds {
             Some(true) => ir.select(last, self.value, old),
@@ -114,8 +114,8 @@ impl<'u> Change<'u> {
         let identity = ir.kernel.constant(ty, op.identity(ty).filter(|_| is_exact)?);
         let operand = match ir.kernel[self.value].op {
             _ if self.holds.is_some() => self.value,
-            Op::Binary(its, a, b) if op.binary() == Some(its) && [a, b].contains(&self.update.load) => {
-                if a == self.update.load { b } else { a }
+            Op::Binary(its, a, b) if op.binary() == Some(its) && [a, b].contains(&self.update.old) => {
+                if a == self.update.old { b } else { a }
             }
             _ => self.apply(ir, identity).0,
         };
@@ -128,7 +128,7 @@ impl<'u> Change<'u> {
         match (&self.update.path[..], self.holds) {
             (&[test], Some(holds)) => holds && is_strict(test),
             (&[test, choice], None) => {
-                is_strict(test) && matches!(kernel[choice].op, Op::Select(.., old) if old == self.update.load)
+                is_strict(test) && matches!(kernel[choice].op, Op::Select(.., old) if old == self.update.old)
             }
             (&[only], None) => matches!(kernel[only].op, Op::Binary(BinaryOp::FMin | BinaryOp::FMax, ..)),
             _ => false,

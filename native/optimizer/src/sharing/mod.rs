@@ -162,7 +162,9 @@ fn accumulated(analyses: &Analyses, origins: &Origins, updates: &[Update]) -> Ve
     for access in analyses.accesses() {
         let op = match kernel[access.inst].op {
             Op::Atomic { op, .. } => Some(op).filter(|_| op != AtomicOp::Exchange && !used.contains(&access.inst)),
-            _ => update_of(access.inst).filter(|it| it.is_alone && it.own_writes.is_empty()).map(|it| it.op),
+            _ => update_of(access.inst)
+                .filter(|it| it.is_alone && it.own_writes.is_empty() && it.old == it.load)
+                .map(|it| it.op),
         };
         let is_plain = !matches!(kernel[access.inst].op, Op::Atomic { .. });
         for origin in kernel[access.inst].op.pointer().into_iter().flat_map(|pointer| origins.of(pointer)) {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use zonda_ir::{BinaryOp, Builder, Conversion, Copier, Kernel, Op, Predicate, Space, Type, Value, passes};
 
 use super::atomize::Change;
+use super::updates::Update;
 use crate::Facts;
 
 /// What one such update keeps while it is under way, in private variables.
@@ -43,16 +44,14 @@ pub fn set_apart(
         return overwrites;
     }
     passes::rewrite(kernel, |ir, inst| {
-        let pointer = ir.kernel[inst].op.pointer()?;
         for (change, rivals, waiting) in &checked {
-            if inst == change.update.load {
-                let (address, old) = (address_of(ir, pointer), Copier::default().inst(ir, inst));
-                ir.store(waiting.address, address);
-                ir.store(waiting.old, old);
+            if inst == change.update.old {
+                waiting.start(ir, change.update);
             } else if rivals.contains(&inst) {
-                waiting.forget_if_met(ir, change.update.load, inst, pointer);
+                waiting.forget_if_met(ir, change.update.load, inst);
             }
         }
+        let pointer = ir.kernel[inst].op.pointer()?;
         let &(change, _, waiting) = checked.iter().find(|it| it.0.update.store == inst)?;
         let (expected, address) = (ir.load(Type::I64, waiting.address), address_of(ir, pointer));
         let is_untouched = ir.compare(Predicate::Eq, expected, address);
@@ -79,7 +78,20 @@ fn address_of(ir: &mut Builder, pointer: Value) -> Value {
 }
 
 impl Waiting {
-    fn forget_if_met(self, ir: &mut Builder, load: Value, write: Value, pointer: Value) {
+    fn start(self, ir: &mut Builder, update: &Update) {
+        let mut address = address_of(ir, ir.kernel[update.load].op.operands()[0]);
+        // The translator has looked for writes since an earlier read.
+        if let Op::Select(is_untouched, ..) = ir.kernel[update.old].op {
+            let zero = ir.int(Type::I64, 0);
+            address = ir.select(is_untouched, address, zero);
+        }
+        let old = Copier::default().inst(ir, update.old);
+        ir.store(self.address, address);
+        ir.store(self.old, old);
+    }
+
+    fn forget_if_met(self, ir: &mut Builder, load: Value, write: Value) {
+        let pointer = ir.kernel[write].op.operands()[0];
         let written = if let Op::Store { value, .. } = ir.kernel[write].op { value } else { write };
         let [own_bytes, bytes] = [load, written].map(|it| i64::from(ir.ty(it).bytes()));
         let (own, first) = (ir.load(Type::I64, self.address), address_of(ir, pointer));

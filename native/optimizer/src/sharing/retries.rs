@@ -151,7 +151,7 @@ impl Finder<'_> {
         let kernel = self.kernel;
         let inner = match kernel[value].op {
             _ if depth == MAX_DEPTH || choices.len() == MAX_DEPTH => return None,
-            Op::Select(_, a, b) => vec![a, b],
+            Op::Select(_, a, b) if self.second_read(value).is_none() => vec![a, b],
             Op::Convert(zonda_ir::Conversion::Trunc, a) => vec![a],
             Op::Binary(BinaryOp::And, a, one) if kernel.as_const(one) == Some(1) && depth < 2 => {
                 let mut bits = Vec::new();

@@ -14,9 +14,13 @@ use crate::proofs::{Origin, Origins};
 pub(super) const MAX_DEPTH: usize = 12;
 /// How many instructions may.
 const MAX_CHAIN: usize = 100;
+/// How far down in the test of a [second read](Finder::second_read) its address is.
+const ADDRESS_DEPTH: usize = 4;
 
 pub struct Update {
     pub load: Value,
+    /// What the path starts from: the load, or a [choice](Finder::second_read) between that and an earlier one.
+    pub old: Value,
     pub store: Value,
     pub origins: SmallVec<[Origin; 2]>,
     /// Its kind. Updates of one kind give the same in any order, but for rounding.
@@ -52,6 +56,7 @@ pub(super) struct Finder<'a> {
 /// The way from an old value to a new one.
 pub(super) struct Chain {
     pub load: Value,
+    old: Value,
     pub op: Option<AtomicOp>,
     path: Vec<Value>,
 }
@@ -87,7 +92,7 @@ impl<'a> Finder<'a> {
 
     fn update(&self, store: Value) -> Option<Update> {
         let Op::Store { pointer, value, .. } = self.kernel[store].op else { return None };
-        let (Chain { load, op, path }, guard) = match self.chain(value, pointer, 0) {
+        let (Chain { load, old, op, path }, guard) = match self.chain(value, pointer, 0) {
             Some(chain) => (chain, None),
             None => self.guarded(store, pointer, value)?,
         };
@@ -96,7 +101,10 @@ impl<'a> Finder<'a> {
             let inst = self.kernel[user.0].insts.get(user.1);
             inst.map_or(guard.is_some_and(|guard| guard.0 == user.0), |inst| *inst == store || path.contains(inst))
         };
-        let users = std::iter::once(&load).chain(&path).flat_map(|value| &self.users[value]);
+        if old != load && self.users[&load].len() > 1 || self.kernel.ty(load) != self.kernel.ty(value) {
+            return None;
+        }
+        let users = std::iter::once(&old).chain(&path).flat_map(|value| &self.users[value]);
         let mut others = Vec::from_iter(users.filter(|user| !inside(user)));
         if guard.is_none() && self.only_lead_to_other_stores(&others, load, &path) {
             others.clear();
@@ -106,7 +114,7 @@ impl<'a> Finder<'a> {
         };
         let counts = op == AtomicOp::Add && others.iter().all(follows);
         // Each link is used once by the next, so nothing else on the path depends on the old value.
-        let links = std::iter::once(&load).chain(&path).flat_map(|value| &self.users[value]).filter(|it| inside(it));
+        let links = std::iter::once(&old).chain(&path).flat_map(|value| &self.users[value]).filter(|it| inside(it));
         let selections = path.iter().filter(|&&inst| matches!(self.kernel[inst].op, Op::Select(..))).count();
         if links.count() != path.len() + 1 + selections || !(others.is_empty() || counts) {
             return None;
@@ -122,6 +130,7 @@ impl<'a> Finder<'a> {
         let rereads_index = self.kernel[load].op.pointer() != Some(pointer);
         (!self.is_set_first(store, pointer)).then_some(Update {
             load,
+            old,
             store,
             origins,
             op,
@@ -184,11 +193,37 @@ impl<'a> Finder<'a> {
         found
     }
 
+    /// The translator may read an element again, and choose that value unless the iteration has written there since the
+    /// first read. No other choice tests an address. Gives the second load.
+    pub fn second_read(&self, value: Value) -> Option<Value> {
+        let Op::Select(test, load, _) = self.kernel[value].op else { return None };
+        let Op::Load { pointer, .. } = self.kernel[load].op else { return None };
+        let (mut level, address) = (vec![test], Op::Convert(Conversion::Bitcast, pointer));
+        for _ in 0..ADDRESS_DEPTH {
+            level = level.iter().flat_map(|&it| self.kernel[it].op.operands()).collect();
+            if level.iter().any(|&it| self.kernel[it].op == address) {
+                return Some(load);
+            }
+        }
+        None
+    }
+
     fn link(&self, value: Value, pointer: Value, depth: usize) -> Option<Chain> {
         let from = |operand| self.chain(operand, pointer, depth + 1);
         let (mut chain, op) = match self.kernel[value].op {
             Op::Load { pointer: read, .. } => {
-                return self.same(read, pointer, 0).then(|| Chain { load: value, op: None, path: Vec::new() });
+                return self.same(read, pointer, 0).then(|| Chain {
+                    load: value,
+                    old: value,
+                    op: None,
+                    path: Vec::new(),
+                });
+            }
+            // Such an update compares its addresses as it runs.
+            _ if let Some(load) = self.second_read(value) => {
+                let [own, read] = [pointer, self.kernel[load].op.pointer()?].map(|it| self.origins.of(it));
+                let may_be_same = own.iter().any(|origin| read.contains(origin));
+                return may_be_same.then(|| Chain { load, old: value, op: None, path: Vec::new() });
             }
             Op::Convert(conversion, a) if conversion != Conversion::Bitcast => (from(a)?, None),
             Op::Unary(UnaryOp::Not, a) => (from(a)?, Some(AtomicOp::Xor)),

@@ -20,6 +20,7 @@ import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -439,5 +440,101 @@ class UpdatesTest {
             short[][] visits = (short[][]) both[1];
             return i -> addByLevel(totals, visits, x[i] % 4);
         });
+    }
+
+    private static class Node {
+        int size;
+        short visits;
+        Node child;
+
+        List<Integer> numbers() {
+            return child == null ? List.of() : List.of(size, (int) visits, child.size, (int) child.visits);
+        }
+    }
+
+    private static final class Twig extends Node {}
+
+    private static int visit(Node node) {
+        if (node.child != null) {
+            node.size += visit(node.child);
+            node.visits += (short) visit(node.child);
+        }
+        return 2;
+    }
+
+    private static int addByTurns(int[] first, int[] second, int depth) {
+        if (depth > 0) {
+            first[depth] += addByTurns(second, first, depth - 1);
+        }
+        return 1;
+    }
+
+    @EachDevice
+    void theElementMayBeInOneOfSeveralArraysOrClasses(Device device) {
+        agrees(device, () -> new int[2][4], both -> {
+            int[] first = both[0];
+            int[] second = both[1];
+            return i -> addByTurns(first, second, x[i] % 4);
+        });
+        int[] counts = new int[1];
+        List<Function<Node, Kernel1D>> kernels = List.of(
+                root -> i -> visit(root),
+                root -> i -> (x[i] < 50 ? root : root.child).size += countAndGive(counts, 0, x[i]));
+        for (Function<Node, Kernel1D> kernel : kernels) {
+            Node[] roots = {new Node(), new Node()};
+            for (Node root : roots) {
+                root.child = new Twig();
+                root.child.child = new Node();
+            }
+            IntStream.range(0, x.length).forEach(kernel.apply(roots[0])::run);
+            device.forEach(x.length, kernel.apply(roots[1]));
+            assertEquals(roots[0].numbers(), roots[1].numbers());
+        }
+    }
+
+    private static int changeInEachWay(int[][] rows, int depth, int value) {
+        if (depth > 0) {
+            int found;
+            if (rows[0][depth] < (found = changeInEachWay(rows, depth - 1, value))) {
+                rows[0][depth] = found;
+            }
+            int old = rows[1][depth];
+            found = changeInEachWay(rows, depth - 1, value);
+            rows[1][depth] = found > old ? found : old;
+            rows[2][depth] = Math.addExact(rows[2][depth], changeInEachWay(rows, depth - 1, 1));
+        }
+        return value;
+    }
+
+    @EachDevice
+    void aTestOrAnExactSumMayWaitForARecursiveCall(Device device) {
+        agrees(device, () -> new int[3][3], rows -> i -> changeInEachWay(rows, i % 64 == 0 ? 2 : 0, i));
+        agrees(device, () -> new int[4], a -> i -> a[x[i] & 3] = Math.addExact(a[x[i] & 3], leaves(x[i] % 3)));
+    }
+
+    private static int addByTurns(IntTensor first, IntTensor second, int[] places, int depth) {
+        if (depth > 0) {
+            first.set(places[depth], first.get(places[depth]) + addByTurns(second, first, places, depth - 1));
+        }
+        return 1;
+    }
+
+    @EachDevice
+    void theIndexMayBeWorkedOutTwiceRoundARecursiveCall(Device device) {
+        try (IntTensor first = IntTensor.zeros(device, 3);
+                IntTensor second = IntTensor.zeros(device, 3)) {
+            int[] places = {0, 2, 1, 0};
+            device.forEach(5000, i -> addByTurns(first, second, places, 3 - x[i] / 200));
+            assertArrayEquals(new int[] {5000, 0, 5000}, first.toArray());
+            assertArrayEquals(new int[] {0, 5000, 0}, second.toArray());
+        }
+    }
+
+    @EachDevice
+    void sumsThatWaitLeaveRoomForDeepRecursion(Device device) {
+        int[] first = new int[601];
+        int[] second = new int[601];
+        device.forEach(64, i -> addByTurns(first, second, 600 - x[i] / 200));
+        assertEquals(64 * 600, IntStream.of(first).sum() + IntStream.of(second).sum());
     }
 }
