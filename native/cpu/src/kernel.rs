@@ -209,7 +209,7 @@ impl CpuKernel {
             let arguments = &launch.arguments[..self.info.argument_bytes()];
             // SAFETY: the layout has room for the arguments at this offset.
             unsafe { scratch.add(ARGUMENTS_OFFSET as usize).copy_from(arguments.as_ptr(), arguments.len()) };
-            let mut context = Context {
+            let context = Context {
                 cancel: launch.cancel.as_ptr() as u64,
                 local_arguments: scratch as u64 + frames_end as u64,
                 tally,
@@ -217,16 +217,18 @@ impl CpuKernel {
                 group_count: launch.group_count,
                 ..Context::default()
             };
+            // SAFETY: the scratch memory is aligned, and starts with room for it. Generated code only reads it.
+            unsafe { scratch.cast::<Context>().write(context) };
             while let Some(mut units) = share.take() {
                 while !units.is_empty() {
                     if launch.cancel.load(Ordering::Relaxed) {
                         return Err(Error::Cancelled);
                     }
-                    tiling.next_box(&mut units, &mut context);
                     // SAFETY: the scratch memory is aligned, and laid out as the code expects. The caller vouches for
                     // the memory that the kernel touches.
                     let status = unsafe {
-                        scratch.cast::<Context>().write(context);
+                        // A copy of fields that have just been written would stall, as long as a small group takes.
+                        tiling.next_box(&mut units, &mut *scratch.cast::<Context>());
                         (compiled.code.entry)(scratch)
                     };
                     match status {
