@@ -57,9 +57,11 @@ final class Ticks {
         Ticks ticks = new Ticks(device, places);
         IntTensor words = ticks.ints;
         Elements bits = Elements.of(words);
-        for (long start = 0; start < places; start += CACHED_PLACES) {
+        long parts = (places - 1) / CACHED_PLACES + 1;
+        long each = ((places - 1) / parts / Long.SIZE + 1) * Long.SIZE;
+        for (long start = 0; start < places; start += each) {
             long first = start;
-            long span = Math.min(CACHED_PLACES, places - start);
+            long span = Math.min(each, places - start);
             // Clearing them now also brings them into the cache.
             Term.forEach(
                     device, (span + Long.SIZE - 1) / Long.SIZE * 2, word -> bits.set(first / Integer.SIZE + word, 0));
