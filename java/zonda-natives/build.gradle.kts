@@ -47,7 +47,7 @@ val versionFile by tasks.registering {
     doLast { file.get().asFile.writeText("$version") }
 }
 
-fun nativeJar(name: String, platform: String, libraries: Any, folder: String) = tasks.register<Jar>(name) {
+fun nativeJar(name: String, platform: String, profile: String, libraries: Any, folder: String) = tasks.register<Jar>(name) {
     archiveBaseName = "zonda-natives-$platform"
     destinationDirectory = layout.buildDirectory.dir(folder)
     from(libraries) {
@@ -58,6 +58,10 @@ fun nativeJar(name: String, platform: String, libraries: Any, folder: String) = 
     from(rootDir.resolve("LICENSE")) { into("META-INF") }
     manifest.attributes("Automatic-Module-Name" to "dev.zonda.natives.${platform.replace('-', '.')}")
     if (profile == "dev") entryCompression = ZipEntryCompression.STORED
+    doLast {
+        val bytes = archiveFile.get().asFile.length()
+        check(profile != "release" || bytes < maxJarBytes) { "${archiveFileName.get()} has $bytes bytes; the limit is $maxJarBytes" }
+    }
 }
 
 val sourcesJar by tasks.registering(Jar::class) {
@@ -77,13 +81,7 @@ val builds = targets?.associateWith { crossBuild("build-$it", it, profile, crate
 require(host in builds) { "-Ptargets must include this machine's own, $host" }
 
 val released = builds.mapValues { (platform, build) ->
-    val jar = nativeJar("jar-$platform", platform, build, "libs")
-    jar.configure {
-        doLast {
-            val bytes = archiveFile.get().asFile.length()
-            check(profile != "release" || bytes < maxJarBytes) { "${archiveFileName.get()} has $bytes bytes; the limit is $maxJarBytes" }
-        }
-    }
+    val jar = nativeJar("jar-$platform", platform, profile, build, "libs")
     publishing.publications.create<MavenPublication>(platform) {
         artifactId = "zonda-natives-$platform"
         listOf(jar, sourcesJar, javadocJar).forEach(::artifact)
@@ -104,16 +102,17 @@ tasks.register<Sync>("driver") {
     }
 }
 
-// For the conformance suites: linked as the released ones are, but not optimised, which takes far less time.
+// For the conformance suites, linked as the released ones are. The two that CI builds are not optimised, which takes far less time.
 for (platform in platforms) {
     val extra = when (platform) {
         "linux-x86_64", "linux-aarch64" -> listOf()
         "windows-x86_64" -> listOf("zonda-stand-in-loader")
         else -> listOf("zonda-driver-library")
     }
-    val build = crossBuild("trial-$platform", platform, if (platform == host) profile else "unoptimized", listOf("zonda-jni") + extra)
+    val trialProfile = if (platform in listOf("linux-aarch64", "windows-x86_64")) "unoptimized" else profile
+    val build = crossBuild("trial-$platform", platform, trialProfile, listOf("zonda-jni") + extra)
     build.configure { mustRunAfter(released.values) }
-    nativeJar("trialJar-$platform", platform, build, "trial")
+    nativeJar("trialJar-$platform", platform, trialProfile, build, "trial")
 }
 
 // What other projects of this build get from project(":zonda-natives").

@@ -16,6 +16,8 @@ use crate::variants::Variants;
 pub struct Known {
     pub id: ClassId,
     pub weak: Ref,
+    /// Whether it is never unloaded and has no subclasses.
+    is_lasting_leaf: bool,
     /// With slashes.
     pub name: String,
     /// What it is an array of, if that is a primitive.
@@ -73,6 +75,7 @@ impl Known {
         }
         let name = jvm
             .in_frame(1, || jvm.text(host.call(jvm, c"name", c"(Ljava/lang/Class;)Ljava/lang/String;", &[class])?))?;
+        let is_lasting_leaf = host.is_lasting_leaf(jvm, class)?;
         let mut registry = REGISTRY.write();
         if let Some(known) = registry.find(jvm, hash, class) {
             return Ok(known);
@@ -82,8 +85,8 @@ impl Known {
         }
         registry.made += 1;
         let (id, weak, element) = (ClassId(registry.made), jvm.weak(class)?, Primitive::in_array(&name));
-        let known =
-            Arc::new(Known { id, weak, name, element, variants: Variants::default(), parsed: Mutex::default() });
+        let (variants, parsed) = Default::default();
+        let known = Arc::new(Known { id, weak, is_lasting_leaf, name, element, variants, parsed });
         registry.by_hash.entry(hash).or_default().push(known.clone());
         Ok(known)
     }
@@ -96,6 +99,20 @@ impl Known {
         let known = latest.map_or_else(|| Known::of(jvm, class).inspect(|known| LATEST.set(Some(known.clone()))), Ok);
         jvm.delete(class);
         known
+    }
+
+    /// Which of these classes an object has.
+    pub fn place_among(classes: &[Arc<Known>], jvm: Jvm, object: Ref) -> Option<usize> {
+        // One call of the JVM in place of three.
+        if let [only] = classes
+            && only.is_lasting_leaf
+        {
+            return jvm.is_instance(object, only.weak).then_some(0);
+        }
+        let class = jvm.class_of(object);
+        let found = classes.iter().position(|known| jvm.is_same(known.weak, class));
+        jvm.delete(class);
+        found
     }
 
     pub fn by_id(id: ClassId) -> Option<Arc<Known>> {

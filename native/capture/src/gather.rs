@@ -17,6 +17,7 @@ use crate::latest::Latest;
 use crate::native::Sessions;
 use crate::prepared::{Buffer, Prepared, Source};
 use crate::room;
+use crate::tensors::StorageClass;
 use crate::variants::Variant;
 use crate::walk::{Row, Walk};
 
@@ -232,9 +233,12 @@ impl<'local> Gathering<'_, '_, 'local> {
             (Memory::Cell(element), _) if class.name.starts_with("java/util/concurrent/atomic/") => {
                 Some(self.array(node, index, memory, element)?)
             }
-            (Memory::Storage, Some([handle, borrowed])) if class.name == "dev/zonda/internal/Storage" => {
-                self.borrows |= jvm.get(row.object, borrowed, Primitive::Boolean) != 0;
-                Some(self.storage(jvm.get(row.object, handle, Primitive::Long) as i64))
+            (Memory::Storage, Some(storage)) if class.name == StorageClass::NAME => {
+                self.borrows |= storage.is_borrowed(jvm, row.object);
+                Some(match storage.handle(jvm, row.object)? {
+                    Some(handle) => self.storage(handle),
+                    None => self.add(Source::Storage(0)),
+                })
             }
             (Memory::Native, _) => {
                 let base = self.natives.iter().find(|native| native.0 == node).map(|native| native.2 as usize);

@@ -58,6 +58,11 @@ impl Host {
         self.redefinitions.map_or(0, |field| jvm.get(class, field, Primitive::Int))
     }
 
+    pub fn is_lasting_leaf(&self, jvm: Jvm, class: Ref) -> Result<bool> {
+        let method = jvm.static_method(self.class, c"isLastingLeaf", c"(Ljava/lang/Class;)Z")?;
+        jvm.call_static_boolean(self.class, method, &[class.into()])
+    }
+
     /// The bytes of the class's resource, if they are what the JVM was given; or else null.
     pub fn loaded_class_file(&self, jvm: Jvm, class: Ref) -> Result<Ref> {
         let getter = jvm.method(jvm.class_of(class), c"getClassLoader", c"()Ljava/lang/ClassLoader;")?;

@@ -187,6 +187,10 @@ impl<'local> Jvm<'local> {
         Ref(jni!(self, GetSuperclass(class.0)))
     }
 
+    pub fn is_instance(self, object: Ref, class: Ref) -> bool {
+        jni!(self, IsInstanceOf(object.0, class.0))
+    }
+
     pub fn is_subtype(self, class: Ref, of: Ref) -> bool {
         jni!(self, IsAssignableFrom(class.0, of.0))
     }
@@ -269,6 +273,10 @@ impl<'local> Jvm<'local> {
 
     pub fn call_static(self, class: Ref, method: Method, arguments: &[jvalue]) -> Result<Ref> {
         self.checked(Ref(jni!(self, CallStaticObjectMethodA(class.0, method.0, arguments.as_ptr()))))
+    }
+
+    pub fn call_static_boolean(self, class: Ref, method: Method, arguments: &[jvalue]) -> Result<bool> {
+        self.checked(jni!(self, CallStaticBooleanMethodA(class.0, method.0, arguments.as_ptr())))
     }
 
     pub fn call_static_int(self, class: Ref, method: Method, arguments: &[jvalue]) -> Result<i32> {

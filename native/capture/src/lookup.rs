@@ -20,6 +20,14 @@ const MAX_ATTEMPTS: usize = 8;
 /// Trying this many variants costs less than reordering them.
 const MAX_MISSES: usize = 2;
 
+/// What becomes of the local references to the captured objects.
+#[derive(PartialEq)]
+pub enum Locals {
+    Deleted,
+    /// For a native call with one kernel, whose end frees them all at once.
+    Left,
+}
+
 /// Compiles the kernel unless it has been, and reads what it has captured. No root is null.
 #[inline(always)]
 pub fn prepare<'local>(
@@ -28,6 +36,7 @@ pub fn prepare<'local>(
     roots: &[&JObject<'_>],
     extent: Extent,
     marks: Marks,
+    locals: Locals,
 ) -> Result<Prepared<'local>> {
     let jvm = Jvm::new(env);
     let roots: SmallVec<[Ref; 2]> = roots.iter().map(|root| Ref(root.as_raw())).collect();
@@ -44,7 +53,9 @@ pub fn prepare<'local>(
         }
     }
     let prepared = gather::gather(env, &variant, &mut walk, extent);
-    walk.release(&variant.steps);
+    if locals == Locals::Deleted {
+        walk.release(&variant.steps);
+    }
     Ok(prepared?)
 }
 

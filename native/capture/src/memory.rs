@@ -16,7 +16,7 @@ pub enum Held<'a> {
 }
 
 impl<'a> Held<'a> {
-    pub fn new(env: &mut Env<'_>, buffer: &'a Buffer<'a>) -> Result<Held<'a>> {
+    pub fn new(env: &Env<'_>, buffer: &'a Buffer<'a>) -> Result<Held<'a>> {
         Ok(match buffer.source {
             Source::Array { ref array, element_bytes, length } => {
                 // SAFETY: whoever made the source has looked at the array, in this native call.
@@ -28,9 +28,7 @@ impl<'a> Held<'a> {
             }
             // SAFETY: the roots, which are arguments of this native call, keep the memory.
             Source::Native { address, bytes } => Held::Native(unsafe { RawMemory::new(address, bytes, 1) }),
-            Source::Storage(handle) => {
-                Held::Ready(Memory::Storage(tensors::lease(env, handle, buffer.access.writes())?))
-            }
+            Source::Storage(handle) => Held::Ready(Memory::Storage(tensors::lease(handle, buffer.access.writes())?)),
             Source::Table { ref bytes, ref addresses, zeros } => Held::Ready(Memory::Table { bytes, addresses, zeros }),
         })
     }

@@ -36,7 +36,7 @@ pub fn transfer(
     [offset, bytes]: [u64; 2],
     to_device: bool,
 ) -> crate::Result<()> {
-    let storage = lease(env, storage, to_device)?;
+    let storage = lease(storage, to_device)?;
     let (jvm, memory) = (Jvm::new(env), Ref(memory.as_raw()));
     let (kind, mut sessions) = (NativeKind::of(jvm, &*Known::of(jvm, jvm.class_of(memory))?)?, Sessions::new(jvm));
     kind.keep_open(memory, &mut sessions)?;

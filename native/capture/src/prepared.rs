@@ -90,7 +90,7 @@ pub enum Source<'local> {
 }
 
 impl Source<'_> {
-    /// Its size, unless it is a tensor that is closed or has yet to be computed.
+    /// Its size, unless it is a tensor that is closed.
     pub(crate) fn bytes(&self) -> Option<u64> {
         Some(match *self {
             Source::Array { element_bytes, length, .. } => u64::from(element_bytes) * u64::from(length),

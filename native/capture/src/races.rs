@@ -6,7 +6,7 @@ use zonda_optimizer::{Buffers, Word};
 use zonda_runtime::{HostArray, RawMemory};
 
 use crate::prepared::{Prepared, Source};
-use crate::tensors::STORAGES;
+use crate::tensors;
 use crate::{Error, JavaArray, Result};
 
 struct Launched<'a, 'env, 'local> {
@@ -63,7 +63,7 @@ impl Buffers for Launched<'_, '_, '_> {
             Source::Storage(handle) => {
                 // SAFETY: the word outlives the call.
                 let into = unsafe { RawMemory::new(word[..size].as_mut_ptr() as usize, size as u64, 1) };
-                STORAGES.get(handle).ok()?.lease(false).ok()??.download(offset as u64, &into).ok()?;
+                tensors::lease(handle, false).ok()?.download(offset as u64, &into).ok()?;
             }
             Source::Native { .. } | Source::Cell { .. } => return None,
         }

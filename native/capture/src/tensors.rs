@@ -1,30 +1,49 @@
 //! The storage behind the handles of tensors.
 
 use jni::sys::jlong;
-use jni::{Env, jni_sig, jni_str};
+use zonda_bytecode::Primitive;
 use zonda_runtime::{Contents, Lease};
 
-use crate::{Error, Handles, Result};
+use crate::jvm::{self, Field, Jvm, Method, Ref};
+use crate::{Handles, Result};
 
 pub static STORAGES: Handles<Contents> = Handles::new("tensor");
 
-/// A tensor that is still a fused expression is evaluated first, by Java.
-pub fn lease(env: &mut Env<'_>, handle: jlong, writes: bool) -> Result<Lease> {
-    let contents = STORAGES.get(handle)?;
-    if let Some(lease) = contents.lease(writes)? {
-        return Ok(lease);
-    }
-    env.with_local_frame(2, |env| {
-        // A name would be looked up in the thread's context loader, which may have another copy of Zonda.
-        let class = env.find_class(jni_str!("dev/zonda/internal/Storage"))?;
-        env.call_static_method(class, jni_str!("evaluate"), jni_sig!("(J)V"), &[handle.into()]).map(drop)
-    })?;
-    contents.lease(writes)?.ok_or(Error::Closed("tensor"))
+pub fn lease(handle: jlong, writes: bool) -> Result<Lease> {
+    Ok(STORAGES.get(handle)?.lease(writes)?)
 }
 
-/// Where a tensor's bytes are, if it is open and has been computed.
+/// Where a tensor's bytes are, if it is open.
 pub(crate) fn addresses(handle: jlong) -> Option<std::ops::Range<u64>> {
-    let storage = STORAGES.get(handle).ok()?.lease(false).ok()??;
+    let storage = lease(handle, false).ok()?;
     let start = storage.address(0, 0).ok()? as u64;
     Some(start..start + storage.bytes())
+}
+
+/// The members of `dev.zonda.internal.Storage`.
+#[derive(Clone, Copy)]
+pub(crate) struct StorageClass {
+    handle: Field,
+    borrowed: Field,
+    evaluate: Method,
+}
+
+impl StorageClass {
+    pub const NAME: &str = "dev/zonda/internal/Storage";
+
+    pub fn find(jvm: Jvm) -> jvm::Result<StorageClass> {
+        let class = jvm.find_class(c"dev/zonda/internal/Storage")?;
+        let (handle, borrowed) = (jvm.field(class, "handle", "J")?, jvm.field(class, "borrowed", "Z")?);
+        Ok(StorageClass { handle, borrowed, evaluate: jvm.method(class, c"evaluate", c"()V")? })
+    }
+
+    /// A tensor that is still a fused expression is computed first. If it was closed before that, it has no handle.
+    pub fn handle(self, jvm: Jvm, storage: Ref) -> jvm::Result<Option<jlong>> {
+        let read = || Some(jvm.get(storage, self.handle, Primitive::Long) as jlong).filter(|&handle| handle != 0);
+        read().map_or_else(|| jvm.call_void(storage, self.evaluate, &[]).map(|()| read()), |handle| Ok(Some(handle)))
+    }
+
+    pub fn is_borrowed(self, jvm: Jvm, storage: Ref) -> bool {
+        jvm.get(storage, self.borrowed, Primitive::Boolean) != 0
+    }
 }

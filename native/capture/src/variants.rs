@@ -17,11 +17,12 @@ use crate::classes::Known;
 use crate::graph::Graph;
 use crate::heap::JavaHeap;
 use crate::host::Host;
-use crate::jvm::{Field, Jvm, Ref, Result, Thrown};
+use crate::jvm::{Jvm, Ref, Result, Thrown};
 use crate::latest::Latest;
 use crate::mirrors::Mirrored;
 use crate::native::NativeKind;
 use crate::search::Search;
+use crate::tensors::StorageClass;
 use crate::walk::{Route, Row, Step, Walk};
 
 /// Past this many for one class, the one that has gone unused for longest is forgotten.
@@ -69,8 +70,8 @@ pub struct Variant {
     pub steps: Vec<Step>,
     /// For each node, whether a launch must look at it.
     followed: Vec<bool>,
-    /// The fields `handle` and `borrowed` of `Storage`, if the kernel uses a tensor.
-    pub storage: Option<[Field; 2]>,
+    /// If the kernel uses a tensor.
+    pub storage: Option<StorageClass>,
     pub mirrored: Option<Mirrored>,
     pub natives: FxHashMap<NodeId, NativeKind>,
     /// Whether a table holds the addresses of buffers, of which there may then be many.
@@ -159,8 +160,7 @@ impl Variant {
             for Datum { node, aspect } in data {
                 followed[node] = true;
                 if aspect == Aspect::Address(Memory::Storage) && storage.is_none() {
-                    let class = jvm.find_class(c"dev/zonda/internal/Storage")?;
-                    storage = Some([jvm.field(class, "handle", "J")?, jvm.field(class, "borrowed", "Z")?]);
+                    storage = Some(StorageClass::find(jvm)?);
                 } else if matches!(aspect, Aspect::Address(Memory::Native) | Aspect::Misalignment) {
                     natives.insert(node, NativeKind::of(jvm, &steps[node].classes[0])?);
                 }

@@ -136,10 +136,7 @@ impl<'a, 'local> Walk<'a, 'local> {
         let jvm = self.jvm;
         let rows = self.rows.last_mut()?.iter_mut().enumerate().skip(from);
         for (index, row) in rows.filter(|(_, row)| row.tag >= 0) {
-            let class = jvm.class_of(row.object);
-            let found = classes.iter().position(|known| jvm.is_same(known.weak, class));
-            jvm.delete(class);
-            let Some(found) = found else { return Some(index) };
+            let Some(found) = Known::place_among(classes, jvm, row.object) else { return Some(index) };
             row.tag = found as i32;
         }
         None

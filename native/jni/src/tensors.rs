@@ -17,28 +17,19 @@ exports! {
         Ok(STORAGES.insert(Contents::from(Storage::new(devices::device(device)?, bytes as u64)?)))
     }
 
-    fn reserve<'local>(_) -> jlong {
-        Ok(STORAGES.insert(Contents::default()))
+    fn snapshot<'local>(_, storage: jlong) -> jlong {
+        Ok(STORAGES.insert(STORAGES.get(storage)?.snapshot(&lease(storage, false)?)?))
     }
 
-    fn adopt<'local>(_, reserved: jlong, evaluated: jlong) -> () {
-        STORAGES.get(reserved)?.adopt(&*STORAGES.get(evaluated)?);
-        Ok(())
+    fn detach<'local>(_, storage: jlong) -> () {
+        lease(storage, true).map(drop)
     }
 
-    fn snapshot<'local>(env, storage: jlong) -> jlong {
-        Ok(STORAGES.insert(STORAGES.get(storage)?.snapshot(&lease(env, storage, false)?)?))
-    }
-
-    fn detach<'local>(env, storage: jlong) -> () {
-        lease(env, storage, true).map(drop)
-    }
-
-    fn address<'local>(env, storage: jlong, exposes: bool) -> jlong {
+    fn address<'local>(_, storage: jlong, exposes: bool) -> jlong {
         if exposes {
             STORAGES.get(storage)?.expose();
         }
-        let storage = lease(env, storage, exposes)?;
+        let storage = lease(storage, exposes)?;
         if exposes {
             storage.publish()?;
         }
@@ -63,14 +54,14 @@ exports! {
         Ok(())
     }
 
-    fn clear<'local>(env, storage: jlong) -> () {
-        Ok(lease(env, storage, true)?.clear()?)
+    fn clear<'local>(_, storage: jlong) -> () {
+        Ok(lease(storage, true)?.clear()?)
     }
 
     fn transfer<'local>(
         env, storage: jlong, offset: jlong, array: JObject<'local>, length: jint, element_bytes: jint, to_device: bool
     ) -> () {
-        let storage = lease(env, storage, to_device)?;
+        let storage = lease(storage, to_device)?;
         // SAFETY: `Storage` passes a primitive array of this element size, and of at least this length.
         let array = unsafe { JavaArray::new(env, &array, length as u32, element_bytes as u32) };
         Ok(if to_device { storage.upload(offset as u64, &array) } else { storage.download(offset as u64, &array) }?)

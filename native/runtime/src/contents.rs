@@ -1,4 +1,4 @@
-//! What a tensor's handle stands for: storage that may be yet to come, and snapshots of it.
+//! What a tensor's handle stands for: storage, and snapshots of it.
 //!
 //! A fused expression reads snapshots of its inputs. A snapshot shares the storage until that is about to be written,
 //! and then gets a copy. So the tensor itself keeps its address.
@@ -11,9 +11,8 @@ use parking_lot::{ArcRwLockReadGuard, Mutex, RawRwLock, RwLock};
 
 use crate::{Result, Storage};
 
-#[derive(Default)]
 pub struct Contents {
-    storage: Arc<RwLock<Option<Arc<Storage>>>>,
+    storage: Arc<RwLock<Arc<Storage>>>,
     sharing: Mutex<Sharing>,
 }
 
@@ -31,14 +30,14 @@ pub struct Lease(Holder);
 #[derive(Clone)]
 enum Holder {
     /// It also keeps a snapshot from being moved off the storage.
-    Contents(Rc<ArcRwLockReadGuard<RawRwLock, Option<Arc<Storage>>>>),
+    Contents(Rc<ArcRwLockReadGuard<RawRwLock, Arc<Storage>>>),
     Plain(Arc<Storage>),
 }
 
 impl Lease {
     pub(crate) fn storage(&self) -> &Arc<Storage> {
         match &self.0 {
-            Holder::Contents(contents) => Option::as_ref(contents).expect("only contents with storage are leased"),
+            Holder::Contents(contents) => contents,
             Holder::Plain(storage) => storage,
         }
     }
@@ -60,36 +59,26 @@ impl From<Arc<Storage>> for Lease {
 
 impl From<Storage> for Contents {
     fn from(storage: Storage) -> Contents {
-        Contents::sharing(Some(Arc::new(storage)))
+        Contents::sharing(Arc::new(storage))
     }
 }
 
 impl Contents {
-    fn sharing(storage: Option<Arc<Storage>>) -> Contents {
+    fn sharing(storage: Arc<Storage>) -> Contents {
         Contents { storage: Arc::new(RwLock::new(storage)), sharing: Mutex::default() }
     }
 
-    /// Takes the storage of `evaluated`, which is not used again.
-    pub fn adopt(&self, evaluated: &Contents) {
-        *self.storage.write() = evaluated.storage.read_recursive().clone();
-    }
-
-    /// `None` while there is no storage.
-    pub fn lease(&self, writes: bool) -> Result<Option<Lease>> {
-        let contents = self.storage.read_arc_recursive();
-        if contents.is_none() {
-            return Ok(None);
-        }
-        let lease = Lease(Holder::Contents(Rc::new(contents)));
+    pub fn lease(&self, writes: bool) -> Result<Lease> {
+        let lease = Lease(Holder::Contents(Rc::new(self.storage.read_arc_recursive())));
         if writes {
             let mut sharing = self.sharing.lock();
             if let Some(snapshot) = sharing.snapshot.upgrade() {
                 let copy = Arc::new(lease.duplicate()?);
-                *snapshot.storage.write() = Some(copy);
+                *snapshot.storage.write() = copy;
                 sharing.snapshot = Weak::new();
             }
         }
-        Ok(Some(lease))
+        Ok(lease)
     }
 
     /// The elements as they are now, only to be read.
@@ -99,7 +88,7 @@ impl Contents {
             return Ok(Arc::new(lease.duplicate()?.into()));
         }
         let snapshot =
-            sharing.snapshot.upgrade().unwrap_or_else(|| Arc::new(Contents::sharing(Some(lease.storage().clone()))));
+            sharing.snapshot.upgrade().unwrap_or_else(|| Arc::new(Contents::sharing(lease.storage().clone())));
         sharing.snapshot = Arc::downgrade(&snapshot);
         Ok(snapshot)
     }

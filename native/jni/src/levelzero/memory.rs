@@ -33,10 +33,10 @@ exports! {
         Ok(Memory::allocate(context, kind, &device, size, unsigned("An alignment", align)?)?.register())
     }
 
-    fn memory_of_storage<'local>(env, storage: jlong) -> jlong {
+    fn memory_of_storage<'local>(_, storage: jlong) -> jlong {
         let owner = STORAGES.get(storage)?;
         owner.expose();
-        Ok(Memory::of_tensor(owner, &*tensors::lease(env, storage, true)?)?.register())
+        Ok(Memory::of_tensor(owner, &*tensors::lease(storage, true)?)?.register())
     }
 
     fn storage_of_memory<'local>(env, memory: JObject<'local>, device: jint) -> jlong {

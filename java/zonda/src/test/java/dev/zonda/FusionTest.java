@@ -110,6 +110,31 @@ class FusionTest {
     }
 
     @EachDevice
+    void aLongChainOfFewElementsIsComputedWhenItIsUsedAgain(Device device) {
+        FloatTensor x = FloatTensor.full(device, 3, 50);
+        UnaryOperator<FloatTensor> lengthen = it -> it.add(3f).mul(2f).sub(x).add(x).abs();
+        FloatTensor twice = lengthen.apply(x);
+        assertEquals(600, twice.sum());
+        assertNotNull(twice.storage.pending());
+        assertEquals(13, twice.add(1f).max());
+        assertNull(twice.storage.pending());
+
+        FloatTensor squared = lengthen.apply(x);
+        assertEquals(144, squared.mul(squared).max());
+        assertNull(squared.storage.pending());
+    }
+
+    @EachDevice
+    void aChainThatIsClosedBeforeItIsComputedCannotBeRead(Device device) {
+        FloatTensor chain = FloatTensor.full(device, 3, 2, 5).mul(2f);
+        FloatTensor view = chain.transpose();
+        float[] out = new float[5];
+        chain.close();
+        assertThrows(IllegalStateException.class, () -> device.forEach(5, i -> out[i] = view.get(i, 0)));
+        assertThrows(IllegalStateException.class, () -> view.get(0));
+    }
+
+    @EachDevice
     void longRowsAreSharedByWholeGroups(Device device) {
         for (int length : new int[] {385, 1000, 3073, 20_001}) {
             long[] values =

@@ -119,10 +119,6 @@ public final class Native {
 
     static native long allocate(int device, long bytes);
 
-    static native long reserve();
-
-    static native void adopt(long reserved, long evaluated);
-
     static native long snapshot(long storage);
 
     static native void detach(long storage);

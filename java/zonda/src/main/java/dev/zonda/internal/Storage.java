@@ -19,11 +19,16 @@ public final class Storage implements AutoCloseable {
         void close();
     }
 
-    private final long handle;
     private final ElementType type;
     private final Cleaner.Cleanable freeing;
+    /** 0 while the elements are pending. The native library reads it, and then calls {@link #evaluate}. */
+    private volatile long handle;
+
     private volatile boolean closed;
     private Pending pending;
+    /** What the pending elements became, which owns their memory. */
+    private Storage evaluated;
+
     private boolean borrowed;
     private int holders = 1;
 
@@ -34,8 +39,9 @@ public final class Storage implements AutoCloseable {
 
     /** Takes no memory until its elements are wanted. */
     public Storage(ElementType type, Pending pending) {
-        this(type, Native.reserve());
+        this.type = type;
         this.pending = pending;
+        freeing = null;
     }
 
     /** Takes over a handle from the native library. */
@@ -56,19 +62,10 @@ public final class Storage implements AutoCloseable {
         return borrowed;
     }
 
-    /** Called by the native library, when something needs the elements behind this handle. */
-    static void evaluate(long handle) {
-        Storage storage = Storages.find(handle);
-        if (storage != null) {
-            storage.evaluate();
-        }
-    }
-
     public synchronized void evaluate() {
         if (pending != null) {
-            try (Storage evaluated = pending.evaluate()) {
-                Native.adopt(handle, evaluated.handle);
-            }
+            evaluated = pending.evaluate();
+            handle = evaluated.handle;
             dropPending();
         }
     }
@@ -78,8 +75,11 @@ public final class Storage implements AutoCloseable {
         return pending;
     }
 
-    /** Valid only while this is reachable. */
+    /** Computes any pending elements. It is valid only while this is reachable. */
     public long handle() {
+        if (handle == 0) {
+            evaluate();
+        }
         return handle;
     }
 
@@ -95,14 +95,14 @@ public final class Storage implements AutoCloseable {
 
     /** The elements as they are now, only to be read. It copies them only if they are written while it is open. */
     public Storage snapshot() {
-        Storage snapshot = new Storage(type, Storages.snapshot(handle));
+        Storage snapshot = new Storage(type, Storages.snapshot(handle()));
         Reference.reachabilityFence(this);
         return snapshot;
     }
 
     /** Gives any snapshot a copy of its own. A kernel that reads snapshots and writes this must be preceded by it. */
     public void detach() {
-        Native.detach(handle);
+        Native.detach(handle());
         Reference.reachabilityFence(this);
     }
 
@@ -117,7 +117,7 @@ public final class Storage implements AutoCloseable {
     }
 
     private long address(boolean exposes) {
-        long address = Native.address(handle, exposes);
+        long address = Native.address(handle(), exposes);
         Reference.reachabilityFence(this);
         return address;
     }
@@ -138,7 +138,11 @@ public final class Storage implements AutoCloseable {
             closed = true;
             dropPending();
         }
-        freeing.clean();
+        if (evaluated != null) {
+            evaluated.close();
+        } else if (freeing != null) {
+            freeing.clean();
+        }
     }
 
     private void dropPending() {
@@ -149,7 +153,7 @@ public final class Storage implements AutoCloseable {
     }
 
     public void clear() {
-        Native.clear(handle);
+        Native.clear(handle());
         Reference.reachabilityFence(this);
     }
 
@@ -170,7 +174,7 @@ public final class Storage implements AutoCloseable {
     }
 
     private void transfer(long offset, Object array, int length, int elementBytes, boolean toDevice) {
-        Native.transfer(handle, offset, array, length, elementBytes, toDevice);
+        Native.transfer(handle(), offset, array, length, elementBytes, toDevice);
         Reference.reachabilityFence(this);
     }
 

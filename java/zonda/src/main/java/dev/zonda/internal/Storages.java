@@ -21,11 +21,6 @@ final class Storages {
         return Resource.register(storage, handle, Storages::free);
     }
 
-    static Storage find(long handle) {
-        WeakReference<Storage> known = OPEN.get(handle);
-        return known == null ? null : known.get();
-    }
-
     static long allocate(int device, long bytes) {
         Budget budget = BUDGETS.computeIfAbsent(device, Budget::new);
         if (bytes > budget.memory) {

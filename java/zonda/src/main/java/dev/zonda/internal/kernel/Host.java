@@ -48,6 +48,15 @@ final class Host {
         return Cells.read(cell);
     }
 
+    /** Whether a class has no subclasses, and stays loaded for as long as Zonda does. */
+    static boolean isLastingLeaf(Class<?> type) {
+        // Other hidden classes than those of lambdas may go before their loader.
+        return type.getClassLoader() == Host.class.getClassLoader()
+                && Modifier.isFinal(type.getModifiers())
+                && !type.isArray()
+                && (!type.isHidden() || type.getName().startsWith("dev.zonda.") && type.getName().contains("$$Lambda"));
+    }
+
     /** As in a class file. */
     static String name(Class<?> type) {
         return type.getName().replace('/', '+').replace('.', '/');

@@ -177,19 +177,15 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
                 return null;
             }
             if (spread.size == layout.size) {
-                return fusion.expression().retain();
+                return fusion.take();
             }
-            RowValues waiting = fusion.expression().firstWaiting();
+            RowValues waiting = fusion.expression.firstWaiting();
             boolean fillsRows = waiting != null
                     && waiting.rows == layout.size
                     && waiting.length == shape[shape.length - 1]
                     && spread.strides[shape.length - 1] == 0
                     && spread.size == layout.size * waiting.length;
-            if (fillsRows) {
-                fusion.expression().retain();
-                return RowValues.spread(fusion, waiting.length);
-            }
-            return null;
+            return fillsRows ? RowValues.spread(fusion, waiting.length) : null;
         }
     }
 

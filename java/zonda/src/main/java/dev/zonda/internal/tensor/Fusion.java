@@ -16,12 +16,29 @@ import java.util.function.Function;
 
 /** An element-wise result that has not been computed. Further operations take its expression into their own. */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
-public record Fusion(Device device, ElementType type, long size, Expression expression) implements Storage.Pending {
+public final class Fusion implements Storage.Pending {
     /** Keeps kernels small, and within the compiler's depth of inlining. */
     private static final int MAX_WEIGHT = 16;
 
     /** An operation weighs one more for so many arguments, of which a device takes only 2 KiB. */
     private static final int ARGUMENTS_PER_WEIGHT = 6;
+
+    /** For this few elements, it costs the host more to describe a long chain again than to launch it once. */
+    private static final int FEW = 1 << 16;
+
+    final Device device;
+    final ElementType type;
+    final long size;
+    final Expression expression;
+    /** Whether another expression or a kernel has taken this one. Its storage's monitor guards it. */
+    private boolean taken;
+
+    Fusion(Device device, ElementType type, long size, Expression expression) {
+        this.device = device;
+        this.type = type;
+        this.size = size;
+        this.expression = expression;
+    }
 
     public static Tensor map(Tensor input, ElementType type, Term.Unary op) {
         return map(input, type, op, 1);
@@ -107,7 +124,17 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
     }
 
     boolean canGrow() {
-        return expression.weight() < MAX_WEIGHT;
+        return expression.weight() < MAX_WEIGHT && !(taken && isCostlyToRepeat());
+    }
+
+    /** The caller closes it. */
+    Expression take() {
+        taken = true;
+        return expression.retain();
+    }
+
+    private boolean isCostlyToRepeat() {
+        return size <= FEW && expression.weight() >= MAX_WEIGHT / 2;
     }
 
     private static long choose(long test, long then, long otherwise) {
@@ -119,6 +146,13 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
     }
 
     private static Tensor zip(Tensor left, Tensor right, ElementType type, Term.Binary op, int weight) {
+        if (left == right) {
+            Storage storage = Tensors.open(left);
+            if (storage.pending() instanceof Fusion fusion && fusion.isCostlyToRepeat()) {
+                storage.evaluate();
+            }
+            return map(left, type, bits -> op.apply(bits, bits), weight);
+        }
         return combine(
                 type,
                 weight,
@@ -134,12 +168,12 @@ public record Fusion(Device device, ElementType type, long size, Expression expr
     private static Tensor combine(
             ElementType type, int ownWeight, Function<Formula[], Formula> build, Tensor... inputs) {
         Device device = inputs[0].device();
-        long[] shape = {};
+        Layout layout = layout(inputs[0]);
         for (Tensor input : inputs) {
             Tensors.requireOn(input, device);
-            shape = Views.commonShape(shape, layout(input).shape);
+            layout = Views.common(layout, layout(input));
         }
-        Layout layout = Layout.rowMajor(shape);
+        long[] shape = layout.shape;
         Formula[] terms = new Formula[inputs.length];
         long length = shape.length == 0 ? 1 : shape[shape.length - 1];
         int columns = 0;

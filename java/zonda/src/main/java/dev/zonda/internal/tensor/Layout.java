@@ -42,6 +42,12 @@ public final class Layout {
     private final long stride2;
     private final long stride3;
 
+    /** Whether it is what {@link #rowMajor} gives. */
+    final boolean isRowMajor;
+
+    /** What {@link Views#merged} has made of it. A chain of operations shares one layout, and each of them asks. */
+    Layout merged;
+
     public Layout(long[] shape, long[] strides, long offset) {
         this.shape = shape;
         this.strides = strides;
@@ -70,6 +76,7 @@ public final class Layout {
         stride2 = fromEnd(strides, 2);
         stride3 = fromEnd(strides, 3);
         packedRows = stride0 == 1;
+        isRowMajor = atStart && Arrays.equals(strides, packed);
     }
 
     public static Layout rowMajor(long[] shape) {

@@ -86,12 +86,12 @@ public final class RowValues {
         return result;
     }
 
-    /** Repeats each element of an expression along a row. It takes the expression over. */
+    /** Repeats each element of an expression along a row. */
     static Expression spread(Fusion source, int length) {
-        Expression input = source.expression();
-        RowValues values = new RowValues(source.device(), source.type(), (int) source.size(), length, input);
+        Expression input = source.take();
+        RowValues values = new RowValues(source.device, source.type, (int) source.size, length, input);
         Elements out = values.elements();
-        values.step = RowStep.ofRows(new RowStep.Matrix(source.device(), values.rows, length), out, input);
+        values.step = RowStep.ofRows(new RowStep.Matrix(source.device, values.rows, length), out, input);
         return new Expression((index, row, column) -> out.get(row), length, 1, List.of(), List.of(values));
     }
 

@@ -77,6 +77,15 @@ public final class Views {
         return new Layout(shape, strides, layout.offset);
     }
 
+    /** That of an element-wise result of the two. */
+    static Layout common(Layout a, Layout b) {
+        if (a.isRowMajor && (a == b || Arrays.equals(a.shape, b.shape))) {
+            return a;
+        }
+        long[] shape = commonShape(a.shape, b.shape);
+        return a.isRowMajor && Arrays.equals(a.shape, shape) ? a : Layout.rowMajor(shape);
+    }
+
     /** The shape that both are broadcast to. */
     public static long[] commonShape(long[] a, long[] b) {
         long[] shape = new long[Math.max(a.length, b.length)];
@@ -110,6 +119,15 @@ public final class Views {
 
     /** The same flat indices with the fewest axes, since a kernel divides once for each. */
     public static Layout merged(Layout layout) {
+        Layout merged = layout.merged;
+        if (merged == null) {
+            merged = merge(layout);
+            layout.merged = merged;
+        }
+        return merged;
+    }
+
+    private static Layout merge(Layout layout) {
         if (layout.contiguous) {
             return layout.rank == 1 && layout.strides[0] == 1
                     ? layout
