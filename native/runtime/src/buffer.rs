@@ -225,14 +225,16 @@ impl<'a> Submission<'a> {
         run: impl FnOnce(&mut Self, &[u64]) -> Result<()>,
     ) -> Result<()> {
         self.turn = Turn::take(Buffer::atomic_arrays(buffers), Working::OnCopies)?;
-        let mut staged = Vec::new();
+        let (mut staged, in_slabs) = (Vec::new(), self.lay_out_slabs(buffers)?);
         let addresses = self.place(buffers, |work, index, array| {
-            let base = work.scratch(array.bytes())?;
+            let base = in_slabs.get(index).copied().flatten().map_or_else(|| work.scratch(array.bytes()), Ok)?;
             // SAFETY: the scratch memory has the array's size.
             staged.push(unsafe { work.stage_in(base, array, &buffers[index].access) }?);
             Ok(base)
         })?;
+        self.flush_copies()?;
         run(self, &addresses)?;
-        staged.into_iter().try_for_each(|staged| self.stage_out(staged))
+        staged.into_iter().try_for_each(|staged| self.stage_out(staged))?;
+        self.flush_copies()
     }
 }

@@ -26,6 +26,7 @@ mod pool;
 mod program;
 mod queue;
 pub mod raw;
+mod slabs;
 mod slices;
 mod staging;
 mod step;

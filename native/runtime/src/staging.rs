@@ -10,10 +10,9 @@ use zonda_ze::{Event, EventPool, MemoryKind, Order};
 use crate::merge::Change;
 use crate::pool::Block;
 use crate::submission::Submission;
-use crate::{Device, HostArray, Result, host, timeline};
+use crate::{Device, HostArray, Result, host, slabs, timeline};
 
 const HALF_BYTES: u64 = 8 << 20;
-const PIECE_ALIGNMENT: u64 = 64;
 
 pub(crate) struct Staging {
     block: Block,
@@ -64,12 +63,15 @@ fn length(range: &Range<u64>) -> usize {
 impl<'a> Submission<'a> {
     /// Room for at most half the staging memory, and which half it is in.
     fn stage(&mut self, bytes: usize) -> Result<(*mut u8, usize)> {
+        let full = self.lane.staging.as_ref().is_some_and(|it| it.used + bytes as u64 > HALF_BYTES);
+        if full {
+            self.flush_copies()?;
+        }
         let lane = &mut *self.lane;
         let staging = match &mut lane.staging {
             Some(staging) => staging,
             absent => absent.insert(Staging::new(self.device)?),
         };
-        let full = staging.used + bytes as u64 > HALF_BYTES;
         if full {
             let (event, awaited) = &mut staging.done[staging.half];
             // SAFETY: the lane's list is dropped, and so waited for, before its events.
@@ -84,7 +86,7 @@ impl<'a> Submission<'a> {
         }
         let half = staging.half;
         let room = staging.block.as_ptr().wrapping_add((half as u64 * HALF_BYTES + staging.used) as usize);
-        staging.used += (bytes as u64).next_multiple_of(PIECE_ALIGNMENT);
+        staging.used += (bytes as u64).next_multiple_of(slabs::ALIGNMENT);
         if full {
             self.deliver(Some(half))?;
         }
@@ -103,7 +105,7 @@ impl<'a> Submission<'a> {
             host::read(array, piece.start, unsafe { std::slice::from_raw_parts_mut(room.cast(), bytes) })?;
             if room != target {
                 // SAFETY: the room is not reused until the copy is done, and the caller vouches for the target.
-                unsafe { self.list().copy(target, room, bytes, Order::NONE) }?;
+                unsafe { self.copy(target, room, bytes, true) }?;
             }
         }
         Ok(())
@@ -130,7 +132,7 @@ impl<'a> Submission<'a> {
             } else {
                 let (room, half) = self.stage(length(&range))?;
                 // SAFETY: as in `upload`.
-                unsafe { self.list().copy(room, source, length(&range), Order::NONE) }?;
+                unsafe { self.copy(source, room, length(&range), false) }?;
                 self.arrivals.push(Arrival { half, from: room, array, range, write_back });
             }
         }

@@ -10,6 +10,7 @@ use crate::interrupt::Stoppable;
 use crate::lane::Lane;
 use crate::pool::Block;
 use crate::program::Program;
+use crate::slabs::Slabs;
 use crate::staging::Arrival;
 use crate::timeline::{self, Timeline};
 use crate::turns::Turn;
@@ -33,6 +34,7 @@ pub(crate) struct Submission<'a> {
     pub direct: bool,
     /// The bytes of each table that kernels write to, and where it is.
     pub kept_tables: Vec<(*const u8, *mut u8)>,
+    pub slabs: Slabs,
     scratch: Vec<Block>,
     /// Blocks past this many are left from an earlier run of the same plan.
     scratch_used: usize,
@@ -84,6 +86,7 @@ impl<'a> Submission<'a> {
             unmerged,
             direct,
             kept_tables: Vec::new(),
+            slabs: Slabs::default(),
             scratch,
             scratch_used,
             renewed_scratch,
