@@ -55,8 +55,12 @@ pub fn build(gpu: &'static Gpu, sm: u32, spirv: &[u8], constants: &[Specializati
     let declared: HashMap<_, _> =
         source.kernels.iter().map(|kernel| (kernel.name.clone(), private_bytes(kernel))).collect();
     let compiled = ptx::compile(source, ptx::Target { sm }).map_err(build_error)?;
-    let (mut text, mut module) = (compiled.text.clone(), Module::load(gpu, &compiled.text)?);
-    for entry in &compiled.kernels {
+    // Finding a budget takes a second compilation, and these are the slowest kernels to compile.
+    let (large, others): (Vec<_>, Vec<_>) = compiled.kernels.iter().partition(|entry| takes_all_registers(entry));
+    let unlimited = |text: String, entry| ptx::with_register_budget(&text, entry, MAX_REGISTERS);
+    let mut text = large.into_iter().fold(compiled.text.clone(), unlimited);
+    let mut module = Module::load(gpu, &text)?;
+    for entry in others {
         let Some(registers) = module.register_budget(entry)? else { continue };
         let budgeted = ptx::with_register_budget(&text, entry, registers);
         let other = Module::load(gpu, &budgeted)?;
@@ -69,6 +73,12 @@ pub fn build(gpu: &'static Gpu, sm: u32, spirv: &[u8], constants: &[Specializati
     let kernel = |entry: &ptx::Entry| CudaKernel::find(&module, entry, declared.get(&entry.name).copied().unwrap_or(0));
     let kernels = compiled.kernels.iter().map(kernel).collect::<Result<_>>()?;
     Ok(Arc::new(CudaProgram { text, kernels }))
+}
+
+/// Whether one group, whose work-items may each have all that they can, is sure to be alone in its multiprocessor.
+fn takes_all_registers(entry: &ptx::Entry) -> bool {
+    let is_usual = entry.group_size == Some([USUAL_GROUP, 1, 1]) && entry.added_local_bytes == 0;
+    is_usual && 2 * USUAL_GROUP * entry.least_registers > REGISTERS
 }
 
 fn private_bytes(kernel: &ir::Kernel) -> u32 {

@@ -12,7 +12,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use zonda_engine::LOCAL_ALIGN;
-use zonda_ir::{Argument, BlockProduct, Kernel, MathFunction, Module, passes};
+use zonda_ir::{Argument, BlockData, BlockProduct, Kernel, MathFunction, Module, passes};
 
 use self::function::Function;
 use crate::maps::Maps;
@@ -45,6 +45,8 @@ pub struct Entry {
     pub group_size: Option<[u32; 3]>,
     /// The local memory that each launch must add for the kernel's own variables.
     pub added_local_bytes: u32,
+    /// The most registers that the values passed to one block take. The kernel needs at least as many.
+    pub least_registers: u32,
     pub(crate) maps: Option<Arc<Maps>>,
 }
 
@@ -78,8 +80,10 @@ pub fn compile(module: Module, target: Target) -> Result<Program, SubGroupError>
         text += &Function::write(&kernel, &symbol, sm);
         let added_local_bytes = blocks::lay_out(&kernel).last().copied().unwrap_or(0);
         let maps = Maps::of(&kernel).map(Arc::new);
+        let registers = |block: &BlockData| block.params.iter().map(|&it| kernel.ty(it).bits() / 32).sum();
+        let least_registers = kernel.blocks.iter().map(registers).max().unwrap_or(0);
         let Kernel { name, arguments, group_size, .. } = kernel;
-        kernels.push(Entry { name, symbol, arguments, group_size, added_local_bytes, maps });
+        kernels.push(Entry { name, symbol, arguments, group_size, added_local_bytes, least_registers, maps });
     }
     Ok(Program { text, kernels })
 }
