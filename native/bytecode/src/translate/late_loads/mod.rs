@@ -60,9 +60,9 @@ pub fn read_again(kernel: &mut Kernel, merged: &[Value], recursions: &[Block]) {
         is_hidden && code.passes_only_own_effects(waiting)
     };
     let loads = code.loads().filter(|_| !recursions.is_empty());
-    let (all, writes) = (code.waiting(loads.chain(merged.iter().copied()), needs_help), code.writes());
-    let notes = Vec::from_iter(all.iter().map(|_| Note::new(kernel)));
+    let all = code.waiting(loads.chain(merged.iter().copied()), needs_help);
     if !all.is_empty() {
+        let (writes, notes) = (code.writes(), Vec::from_iter(all.iter().map(|_| Note::new(kernel))));
         rewrite(kernel, &all, &notes, &writes, None);
     }
 }

@@ -30,7 +30,22 @@ class RaceCheckTest {
         public static void main(String[] arguments) {
             Device device = Device.byId(arguments[0]);
             inArrays(device);
+            inEitherOfTwoArrays(device);
             inLocalMemory(device);
+        }
+
+        private static int addByTurns(int[] first, int[] second, int depth) {
+            int below = depth == 0 ? 0 : addByTurns(second, first, depth - 1);
+            first[depth] += below;
+            return below + 1;
+        }
+
+        private static void inEitherOfTwoArrays(Device device) {
+            int[] even = new int[3];
+            int[] odd = new int[3];
+            device.forEach(N, i -> addByTurns(even, odd, 1 + i % 2));
+            assertArrayEquals(new int[] {0, N / 2, N}, even);
+            assertArrayEquals(new int[] {0, N / 2, 0}, odd);
         }
 
         private static void inArrays(Device device) {

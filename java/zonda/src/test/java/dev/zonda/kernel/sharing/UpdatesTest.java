@@ -476,9 +476,12 @@ class UpdatesTest {
             int[] second = both[1];
             return i -> addByTurns(first, second, x[i] % 4);
         });
+        agrees(device, () -> new int[1], total -> i -> (i % 2 == 0 ? total : new int[i % 7 + 1])[0] += x[i]);
         int[] counts = new int[1];
         List<Function<Node, Kernel1D>> kernels = List.of(
                 root -> i -> visit(root),
+                root -> i -> (i % 3 == 0 ? root : root.child).size += x[i],
+                root -> i -> (i % 3 == 0 ? root : root.child).visits += (short) x[i],
                 root -> i -> (x[i] < 50 ? root : root.child).size += countAndGive(counts, 0, x[i]));
         for (Function<Node, Kernel1D> kernel : kernels) {
             Node[] roots = {new Node(), new Node()};
