@@ -112,7 +112,8 @@ class FusionTest {
     @EachDevice
     void aLongChainOfFewElementsIsComputedWhenItIsUsedAgain(Device device) {
         FloatTensor x = FloatTensor.full(device, 3, 50);
-        UnaryOperator<FloatTensor> lengthen = it -> it.add(3f).mul(2f).sub(x).add(x).abs();
+        UnaryOperator<FloatTensor> lengthen =
+                it -> it.add(3f).mul(2f).sub(x).add(x).abs();
         FloatTensor twice = lengthen.apply(x);
         assertEquals(600, twice.sum());
         assertNotNull(twice.storage.pending());

@@ -257,6 +257,25 @@ class TensorTest {
 
     @Tag("heavy")
     @EachDevice
+    void aScanKeepsThatOrderHoweverItsLinesAreCut(Device device) {
+        for (int[] shape : new int[][] {{20_011, 9}, {300_007, 2}, {3000, 131}}) {
+            int rows = shape[0];
+            int columns = shape[1];
+            int[] values = new Random(rows)
+                    .ints(rows * columns, -50_000, 10)
+                    .map(it -> Math.max(it, 0))
+                    .toArray();
+            IntTensor x = IntTensor.of(device, values, shape);
+            int[] along = values.clone();
+            Arrays.setAll(along, i -> along[i] != 0 || i % columns == 0 ? along[i] : along[i - 1]);
+            assertArrayEquals(along, x.scan(0, (a, b) -> b != 0 ? b : a, 1).toArray());
+            Arrays.setAll(values, i -> values[i] != 0 || i < columns ? values[i] : values[i - columns]);
+            assertArrayEquals(values, x.scan(0, (a, b) -> b != 0 ? b : a, 0).toArray());
+        }
+    }
+
+    @Tag("heavy")
+    @EachDevice
     void aScanGoesOnOverSeveralTilesInAGroup(Device device) {
         long[] values = new Random(7).longs(4_500_007).toArray();
         try (LongTensor x = LongTensor.of(device, values);

@@ -57,7 +57,8 @@ public final class Extremes {
         long count = lines.count();
         long length = lines.length();
         boolean sideBySide = lines.runAlongMemory();
-        long wanted = Access.get().lanes(device) / (sideBySide ? 64 : 1) / Math.max(1, count);
+        // With several times as many parts as run at once, the last to start matter little.
+        long wanted = 4L * Access.get().lanes(device) / (sideBySide ? 64 : 1) / Math.max(1, count);
         long needed = Math.max(Math.min(wanted, length / PART_LENGTHS[0]), (length - 1) / PART_LENGTHS[1] + 1);
         if (needed <= 1 || count == 0) {
             return Fusion.generate(

@@ -18,12 +18,26 @@ import java.util.List;
 
 /**
  * Inclusive scans along lines. A long line is cut into stretches: one pass finds their totals, those are scanned, and a
- * second pass scans each stretch on from there, tile by tile. Elements are combined in their order, though regrouped.
+ * second pass scans each stretch on from there. Elements are combined in their order, though regrouped.
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Scan {
+    /** Who scans a stretch. */
+    private enum Way {
+        WORK_ITEM,
+        SUB_GROUP,
+        /** It goes tile by tile. */
+        GROUP
+    }
+
     private static final int SHORT_LINE = 64;
-    /** The levels of the cascade over a whole line's runs, and of that over a stretch's tiles. */
+    /** A GPU's group would have too little to do with a shorter one. */
+    private static final int LONG_LINE = 4096;
+    /** As many lines as make work-items that lie side by side read whole sectors of memory. */
+    private static final int SIDE_BY_SIDE = 8;
+    /** A CPU's thread is not worth waking for fewer elements. */
+    private static final int LEAST_FOR_THREAD = 1 << 16;
+    /** The levels of the cascade over a stretch's runs, and of that over a stretch's tiles. */
     private static final int LINE_LEVELS = 7;
 
     private static final int STRETCH_LEVELS = 3;
@@ -47,7 +61,7 @@ public final class Scan {
     @Specialized
     private final int share;
 
-    private Scan(Lines lines, Term input, Elements output, Monoid monoid) {
+    private Scan(Device device, Way way, Lines lines, Term input, Elements output, Monoid monoid) {
         this.lines = lines;
         this.input = input;
         this.output = output;
@@ -56,9 +70,7 @@ public final class Scan {
         wide = monoid.isWide();
         rounds = monoid.rounds() && lines.length() > Cascade.RUN;
         share = lines.length() <= 4 * GROUP ? 2 : wide ? 8 : 16;
-        // The totals of a line then fit one tile.
-        int tile = GROUP * share;
-        stretch = ((lines.length() - 1) / tile / tile + 1) * tile;
+        stretch = stretchFor(device, way);
         stretches = (int) ((lines.length() - 1) / stretch + 1);
     }
 
@@ -89,94 +101,169 @@ public final class Scan {
         if (lines.count() == 0 || lines.length() == 0) {
             return;
         }
-        Scan scan = new Scan(lines, input, output, monoid);
-        boolean tooLong = scan.rounds && lines.length() > Cascade.RUN * Cascade.capacity(LINE_LEVELS + 1);
-        // A CPU's thread takes a line faster than a group's barriers would let it.
-        boolean suitsSubGroups = device.isCpu() && lines.runAlongMemory() && lines.length() > SHORT_LINE;
-        if (suitsSubGroups && !tooLong && lines.count() > 1 && lines.count() <= Integer.MAX_VALUE) {
-            RowKernel.forEach(device, (int) lines.count(), lines.length(), List.of(scan::together));
-            return;
-        }
-        boolean enoughLines = lines.count() >= Access.get().lanes(device) / 8 && !lines.runAlongMemory();
-        if (lines.length() <= SHORT_LINE || enoughLines && !tooLong || lines.count() > Integer.MAX_VALUE) {
-            Term.forEach(device, lines.count(), scan::wholeLine);
-            return;
-        }
-        Device queue = Access.get().queueing(device);
-        Grid grid = Grid.groups(scan.stretches, (int) lines.count()).ofSize(GROUP, 1);
+        Way way = wayFor(device, lines);
+        Scan scan = new Scan(device, way, lines, input, output, monoid);
         if (scan.stretches == 1) {
-            queue.launch(grid, item -> scan.stretch(item, null, true));
+            scan.pass(device, way, null, true);
             return;
         }
         long[] shape = {lines.count(), scan.stretches};
         try (Tensor storage = Tensors.allocate(device, monoid.type(), shape)) {
             Elements totals = Elements.of(storage);
-            queue.launch(grid, item -> scan.stretch(item, totals, false));
+            scan.pass(device, way, totals, false);
             run(device, Lines.of(shape, 1), totals.term(), totals, monoid);
-            queue.launch(grid, item -> scan.stretch(item, totals, true));
+            scan.pass(device, way, totals, true);
         }
     }
 
-    private void wholeLine(long line) {
+    private static Way wayFor(Device device, Lines lines) {
+        boolean areSideBySide = !lines.runAlongMemory() && lines.count() >= SIDE_BY_SIDE;
+        if (lines.length() <= SHORT_LINE || areSideBySide || lines.count() > Integer.MAX_VALUE) {
+            return Way.WORK_ITEM;
+        }
+        // A CPU's thread takes a line faster than a group's barriers would let it.
+        boolean areMany = lines.count() * Access.get().subGroupSize(device)
+                >= Access.get().lanes(device) / 4;
+        return device.isCpu() || lines.length() < LONG_LINE && areMany ? Way.SUB_GROUP : Way.GROUP;
+    }
+
+    private long stretchFor(Device device, Way way) {
+        long length = lines.length();
+        if (way == Way.GROUP) {
+            // The totals of a line then fit one tile.
+            int tile = GROUP * share;
+            return ((length - 1) / tile / tile + 1) * tile;
+        }
+        // Cutting reads everything twice, so it is only for a device that would be mostly idle.
+        int each = way == Way.SUB_GROUP ? Access.get().subGroupSize(device) : 1;
+        long filling = Access.get().lanes(device) / each / lines.count();
+        long least = device.isCpu() ? LEAST_FOR_THREAD / (way == Way.SUB_GROUP ? 1 : SIDE_BY_SIDE) : SHORT_LINE;
+        long wanted = filling < 8 ? length : Math.max(least, (length - 1) / (4 * filling) + 1);
+        return Math.min(wanted, rounds ? Cascade.RUN * Cascade.capacity(LINE_LEVELS + 1) : Integer.MAX_VALUE);
+    }
+
+    /** Writes each stretch's elements if it {@code finishes}, and else its total. */
+    private void pass(Device device, Way way, Elements totals, boolean finishes) {
+        Device queue = Access.get().queueing(device);
+        Pass pass = new Pass(this, totals, finishes);
+        if (way == Way.GROUP) {
+            queue.launch(Grid.groups(stretches, (int) lines.count()).ofSize(GROUP, 1), pass::byGroup);
+        } else if (way == Way.SUB_GROUP) {
+            int count = Math.toIntExact(lines.count() * stretches);
+            RowKernel.forEach(device, count, Access.get().subGroupSize(device), List.of(pass::bySubGroup));
+        } else if (stretches == 1) {
+            Term.forEach(device, lines.count(), line -> pass.byWorkItem(line, 0));
+        } else {
+            queue.forEach(stretches, Math.toIntExact(lines.count()), (part, line) -> pass.byWorkItem(line, part));
+        }
+    }
+
+    /** @param totals those of each line's stretches; or null, if it has only one */
+    private record Pass(
+            Scan scan, Elements totals, @Specialized boolean finishes) {
+        void byWorkItem(long line, int part) {
+            keep(line, part, scan.alone(line, first(part), end(part), earlier(line, part), finishes), true);
+        }
+
+        void bySubGroup(WorkItem item, int number) {
+            int line = totals == null ? number : number / scan.stretches;
+            int part = totals == null ? 0 : number % scan.stretches;
+            long total = scan.together(item, line, first(part), end(part), earlier(line, part), finishes);
+            keep(line, part, total, item.localX() == 0);
+        }
+
+        void byGroup(WorkItem item) {
+            int line = item.groupY();
+            int part = item.groupX();
+            keep(
+                    line,
+                    part,
+                    scan.inTiles(item, first(part), end(part), earlier(line, part), finishes),
+                    item.localX() == 0);
+        }
+
+        private long first(int part) {
+            return part * scan.stretch;
+        }
+
+        private long end(int part) {
+            return totals == null ? scan.lines.length() : Math.min(scan.lines.length(), (part + 1) * scan.stretch);
+        }
+
+        private long earlier(long line, int part) {
+            return !finishes || totals == null || part == 0
+                    ? scan.identity
+                    : totals.get(line * scan.stretches + part - 1);
+        }
+
+        private void keep(long line, int part, long total, boolean isFirst) {
+            if (!finishes && isFirst) {
+                totals.set(line * scan.stretches + part, total);
+            }
+        }
+    }
+
+    // Each of the next five takes some elements of a line, and gives their total. If it finishes, it also writes their
+    // results, from the total of the earlier ones.
+
+    private long alone(long line, long first, long end, long earlier, boolean finishes) {
         if (!rounds) {
-            scanRun(line, 0, lines.length(), identity);
-            return;
+            return inRun(line, first, end, earlier, finishes);
         }
         Cascade runs = new Cascade(identity, op, wide, LINE_LEVELS);
-        for (long first = 0; first < lines.length(); first += Cascade.RUN) {
-            runs.add(scanRun(line, first, Math.min(lines.length(), first + Cascade.RUN), runs.total()));
+        for (long start = first; start < end; start += Cascade.RUN) {
+            runs.add(inRun(line, start, Math.min(end, start + Cascade.RUN), op.apply(earlier, runs.total()), finishes));
         }
+        return runs.total();
     }
 
     /** A sub-group scans as many elements at a time as it has work-items. */
-    private void together(WorkItem item, int line) {
+    private long together(WorkItem item, int line, long first, long end, long earlier, boolean finishes) {
         int lanes = item.subGroupSize();
         Cascade runs = new Cascade(identity, op, wide, rounds ? LINE_LEVELS + 1 : 1);
-        for (long first = 0; first < lines.length(); first += Cascade.FAN_IN * lanes) {
-            long earlier = runs.total();
+        for (long start = first; start < end; start += Cascade.FAN_IN * lanes) {
+            int left = (int) Math.min(end - start, Integer.MAX_VALUE);
+            long[] values = new long[Cascade.FAN_IN];
+            for (int part = 0; part < Cascade.FAN_IN; part++) {
+                int offset = part * lanes + item.localX();
+                values[part] = offset < left ? input.at(lines.index(line, start + offset)) : identity;
+            }
+            long before = op.apply(earlier, runs.total());
             long inRun = identity;
             for (int part = 0; part < Cascade.FAN_IN; part++) {
                 int offset = part * lanes + item.localX();
-                boolean exists = offset < (int) Math.min(lines.length() - first, Integer.MAX_VALUE);
-                long index = lines.index(line, first + offset);
-                long through = SubGroups.scan(item, exists ? input.at(index) : identity, op, wide);
-                through = op.apply(inRun, through);
-                if (exists) {
-                    output.set(index, op.apply(earlier, through));
+                long through = op.apply(inRun, SubGroups.scan(item, values[part], op, wide));
+                if (finishes && offset < left) {
+                    output.set(lines.index(line, start + offset), op.apply(before, through));
                 }
                 inRun = SubGroups.shuffle(item, through, lanes - 1, wide);
             }
             runs.add(inRun);
         }
+        return runs.total();
     }
 
-    /** Writes some elements of a line, from the total of those before them. Gives their own total. */
-    private long scanRun(long line, long first, long end, long earlier) {
+    private long inRun(long line, long first, long end, long earlier, boolean finishes) {
         long total = identity;
-        for (long step = first; step < end; step++) {
-            long index = lines.index(line, step);
+        for (int turn = 0; turn < (int) (end - first); turn++) {
+            long index = lines.index(line, first + turn);
             total = op.apply(total, input.at(index));
-            output.set(index, rounds ? op.apply(earlier, total) : total);
+            if (finishes) {
+                output.set(index, op.apply(earlier, total));
+            }
         }
         return total;
     }
 
-    /** Writes the stretch's elements if it {@code finishes}, and else its total. */
-    private void stretch(WorkItem item, Elements totals, boolean finishes) {
-        long slot = (long) item.groupY() * stretches + item.groupX();
-        long earlier = !finishes || totals == null || item.groupX() == 0 ? identity : totals.get(slot - 1);
-        long end = Math.min(lines.length(), (item.groupX() + 1) * stretch);
+    private long inTiles(WorkItem item, long first, long end, long earlier, boolean finishes) {
         Cascade tiles = new Cascade(identity, op, wide, rounds ? STRETCH_LEVELS : 1);
-        for (long first = item.groupX() * stretch; first < end; first += GROUP * share) {
-            int length = (int) Math.min(GROUP * share, end - first);
-            tiles.add(tile(item, first, length, op.apply(earlier, tiles.total()), finishes));
+        for (long start = first; start < end; start += GROUP * share) {
+            int length = (int) Math.min(GROUP * share, end - start);
+            tiles.add(tile(item, start, length, op.apply(earlier, tiles.total()), finishes));
         }
-        if (!finishes && item.localX() == 0) {
-            totals.set(slot, tiles.total());
-        }
+        return tiles.total();
     }
 
-    /** Writes the tile's elements if it {@code finishes}, from the total of those before them. Gives their own total. */
     private long tile(WorkItem item, long first, int length, long earlier, boolean finishes) {
         LocalWords words = LocalWords.of(GROUP * share, wide);
         int own = item.localX();

@@ -54,7 +54,9 @@ final class Host {
         return type.getClassLoader() == Host.class.getClassLoader()
                 && Modifier.isFinal(type.getModifiers())
                 && !type.isArray()
-                && (!type.isHidden() || type.getName().startsWith("dev.zonda.") && type.getName().contains("$$Lambda"));
+                && (!type.isHidden()
+                        || type.getName().startsWith("dev.zonda.")
+                                && type.getName().contains("$$Lambda"));
     }
 
     /** As in a class file. */

@@ -21,9 +21,9 @@ public final class Layout {
     @Specialized
     public final boolean contiguous;
 
-    /** Whether the last axis has a stride of 1. */
+    /** The last axis's stride if that is 0 or 1, and else -1. */
     @Specialized
-    private final boolean packedRows;
+    private final int knownStride;
 
     @Specialized
     private final boolean atStart;
@@ -75,7 +75,7 @@ public final class Layout {
         stride1 = fromEnd(strides, 1);
         stride2 = fromEnd(strides, 2);
         stride3 = fromEnd(strides, 3);
-        packedRows = stride0 == 1;
+        knownStride = stride0 == 0 || stride0 == 1 ? (int) stride0 : -1;
         isRowMajor = atStart && Arrays.equals(strides, packed);
     }
 
@@ -230,6 +230,6 @@ public final class Layout {
     }
 
     private long columnStride() {
-        return packedRows ? 1 : stride0;
+        return knownStride < 0 ? stride0 : knownStride;
     }
 }
