@@ -19,12 +19,12 @@ class PlatformsMuslSuite {
         return Command.of(java, "-cp", Places.classPath(Places.CLI, MUSL), "dev.zonda.cli.Main", "doctor");
     }
 
-    /** This JRE has no libawt, which one class needs for its images. */
+    /** This JRE has no libawt, which three classes need for their images. */
     @Test
     void theSuitePasses() {
         String jars = Places.classPath(Places.PROGRAMS, MUSL) + File.pathSeparator + Places.BUNDLE + "/*";
         Command.of(JAVA, "-Xmx3g", "-cp", jars, "-Dzonda.test.devices=cpu", "-Dzonda.device=cpu")
-                .add(Command.program("SuiteRunner"), "(?!.*JdkClassesTest)" + Suites.ALL)
+                .add(Command.program("SuiteRunner"), "(?!.*(JdkClasses|Snapshot|OrdinaryCoverage)Test)" + Suites.ALL)
                 .run()
                 .counted("On musl");
     }
