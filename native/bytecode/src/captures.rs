@@ -74,6 +74,8 @@ pub enum Aspect {
     Many,
     /// Of a node of a table: 1 if it has [`MANY_ROWS`] arrays, whose mean length is at most [`SHORT_ROW`]; and else 0.
     ManyShort,
+    /// Of a node of a table: 1 if its values are all arrays of one length, and else 0.
+    Even,
     /// Of a root: 1 if the pool has arrays of primitives that are better used in place, and else 0.
     LongInPool,
     /// 1 if a plan keeps one of the node's objects on the device, and else 0.

@@ -13,7 +13,7 @@ use zonda_optimizer::{Bits, Shadowed, race_table};
 use crate::host::Host;
 use crate::identity::Identities;
 use crate::jvm::{Ref, Result};
-use crate::latest::Latest;
+use crate::latest::{Chosen, Latest};
 use crate::native::Sessions;
 use crate::prepared::{Buffer, Prepared, Source};
 use crate::room;
@@ -96,7 +96,7 @@ pub fn gather<'local>(
     // A thread that finds it taken works all out for itself.
     let (mut kept, mut own) = (variant.latest.try_lock(), None);
     let (latest, mut shared) = (kept.as_deref_mut().unwrap_or_else(|| own.insert(Latest::default())), Bits::default());
-    latest.take_numbers(program, &scalars, extent, || all.buffers.iter().filter_map(|it| it.source.bytes()).sum());
+    latest.take_numbers(program, &scalars, extent, || all.bytes());
     let Gathering { buffers, indirect, borrows, .. } = &mut all;
     let mut ways: SmallVec<[u32; 8]> = smallvec![0; buffers.len()];
     let direct = bindings.iter().copied().zip(&latest.accesses).filter(|(buffer, _)| *buffer != UNUSED);
@@ -123,14 +123,15 @@ pub fn gather<'local>(
         let (bytes, zeros) = race_table(program, (&shared, extent), &bindings, &Vec::from_iter(shadowed));
         bindings.push(all.add(Source::Table { bytes, addresses: Vec::new(), zeros }));
     }
-    let compiled = latest.compiled(jvm, variant, shared, shares)?;
+    let Chosen { compiled, extent, effort, search } =
+        latest.choose((jvm, variant), shared, (shares, may_race), || all.bytes())?;
     Ok(Prepared {
         compiled,
-        search: latest.search.clone(),
+        search,
         scalars,
         bindings,
         buffers: all.buffers,
-        effort: latest.effort,
+        effort,
         extent,
         // TornadoVM runs a task whatever its iterations do to each other, and so must its replacement.
         suspect: (may_race && variant.mirrored.is_none()).then(|| Box::new(latest.facts.clone())),
@@ -162,6 +163,10 @@ impl<'local> Gathering<'_, '_, 'local> {
     fn add(&mut self, source: Source<'local>) -> u32 {
         self.buffers.push(Buffer { source, access: Access::default() });
         self.buffers.len() as u32 - 1
+    }
+
+    fn bytes(&self) -> u64 {
+        self.buffers.iter().filter_map(|it| it.source.bytes()).sum()
     }
 
     /// The arrays of the pool's columns, or null if there is no pool.

@@ -65,7 +65,7 @@ pub fn launch(
     // What is not waited for cannot be timed.
     let search = prepared.search.take().filter(|_| !queues || target.capabilities.cpu);
     if let Some(search) = &search {
-        prepared.compiled = search.next_code(device, &prepared.variant.program, &prepared.launch(range.identity));
+        prepared.compiled = search.next_code(device, &prepared.launch(range.identity));
     }
     // Collecting would copy these several times over.
     let mut held = SmallVec::<[_; 4]>::new();
@@ -97,14 +97,19 @@ pub fn inspect(
     roots: &[&JObject<'_>],
 ) -> Result<Stages> {
     let (target, extent) = target(device, step.0, step.1)?;
-    let Prepared { compiled, variant, .. } = lookup::prepare(env, &target, roots, extent, Marks::NONE, Locals::Left)?;
+    let Prepared { compiled, variant, extent: run_over, .. } =
+        lookup::prepare(env, &target, roots, extent, Marks::NONE, Locals::Left)?;
     let note = if compiled.software_doubles { "; doubles in software: each is an i64 here\n" } else { "" };
     let flushes = target.capabilities.software_subnormals && !target.options.fast_math;
     let further = if flushes { "; subnormal floats in software: loops over floats get no schedule\n" } else { "" };
+    let counts = run_over[..compiled.target.form.axes().into()].iter().rev().map(u64::to_string);
+    let is_reshaped = (compiled.target.form, run_over) != (target.form, extent);
+    let shape =
+        if is_reshaped { format!("; reshaped to {}\n", Vec::from_iter(counts).join(" by ")) } else { String::new() };
     Ok(Stages {
         parallel_loop: variant.program.explain(),
         schedule: compiled.schedule.to_string(),
-        ir: format!("{note}{further}{}", compiled.module),
+        ir: format!("{shape}{note}{further}{}", compiled.module),
         spirv: Bytes(compiled.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()),
         spirv_text: zonda_spirv::disassemble(&compiled.spirv),
         device_code: device.device_code(&compiled)?.unwrap_or_default(),

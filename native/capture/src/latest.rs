@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use zonda_kernel::{Access, Compiled, Effort, Extent};
-use zonda_optimizer::{Bits, Facts, Program, Shares, Summary};
+use zonda_optimizer::{Bits, Facts, Program, Reshaped, Shares, Summary};
 
 use crate::jvm::{Jvm, Result};
 use crate::search::Search;
-use crate::variants::Variant;
+use crate::variants::{self, Variant};
 
 #[derive(Default)]
 pub struct Latest {
@@ -16,18 +16,26 @@ pub struct Latest {
     extent: Extent,
     /// For each binding.
     pub accesses: SmallVec<[Access; 8]>,
-    pub effort: Effort,
+    effort: Effort,
     pub facts: Facts,
     /// For all of the above.
-    compiled: Option<Arc<Compiled>>,
-    /// For a faster form of that code.
+    chosen: Option<Chosen>,
+}
+
+/// Code, with the range that it runs over. That may have other axes than the launch has.
+#[derive(Clone)]
+pub struct Chosen {
+    pub compiled: Arc<Compiled>,
+    pub extent: Extent,
+    pub effort: Effort,
+    /// For a faster form of the code.
     pub search: Option<Arc<Search>>,
 }
 
 impl Latest {
     /// `bytes` gives the size of all the buffers.
     pub fn take_numbers(&mut self, program: &Program, scalars: &[u64], extent: Extent, bytes: impl FnOnce() -> u64) {
-        if self.compiled.is_some() && self.extent == extent && self.scalars.iter().eq(scalars) {
+        if self.chosen.is_some() && self.extent == extent && self.scalars.iter().eq(scalars) {
             return;
         }
         Summary { proved: self.facts.proved, accesses: self.accesses, effort: self.effort } =
@@ -35,21 +43,40 @@ impl Latest {
         self.facts.scale = program.scale((scalars, extent), self.effort, bytes);
         self.scalars.clear();
         self.scalars.extend_from_slice(scalars);
-        (self.extent, self.compiled) = (extent, None);
+        (self.extent, self.chosen) = (extent, None);
     }
 
     /// The code for those numbers, and for the facts that the launch's buffers decide.
-    pub fn compiled(&mut self, jvm: Jvm, variant: &Variant, shared: Bits, shares: Shares) -> Result<Arc<Compiled>> {
+    pub fn choose(
+        &mut self,
+        (jvm, variant): (Jvm, &Variant),
+        shared: Bits,
+        (shares, may_race): (Shares, bool),
+        bytes: impl Fn() -> u64,
+    ) -> Result<Chosen> {
         let is_known = self.facts.shared == shared && self.facts.shares == shares;
-        let chosen = match self.compiled.clone().filter(|_| is_known) {
+        let mut chosen = match self.chosen.clone().filter(|_| is_known) {
             Some(known) => known,
             None => {
-                (self.facts.shared, self.facts.shares, self.compiled) = (shared, shares, None);
-                let chosen = variant.compiled(jvm, &self.facts, &self.scalars, self.extent)?;
-                self.search = variant.search(&chosen);
-                self.compiled.insert(chosen).clone()
+                (self.facts.shared, self.facts.shares, self.chosen) = (shared, shares, None);
+                let chosen = self.compile(jvm, variant, may_race, bytes)?;
+                self.chosen.insert(chosen).clone()
             }
         };
-        Ok(self.search.as_ref().map_or(chosen, |search| search.best()))
+        if let Some(search) = &chosen.search {
+            chosen.compiled = search.best();
+        }
+        Ok(chosen)
+    }
+
+    fn compile(&self, jvm: Jvm, variant: &Variant, may_race: bool, bytes: impl Fn() -> u64) -> Result<Chosen> {
+        let &Latest { ref scalars, extent, effort, ref facts, .. } = self;
+        let reshaped = (!may_race).then(|| variant.program.reshaped(facts, (scalars, extent), effort, bytes)).flatten();
+        let (program, extent, effort, facts) = match &reshaped {
+            Some(Reshaped { program, extent, effort, facts }) => (program, *extent, *effort, facts),
+            None => (&variant.program, extent, effort, facts),
+        };
+        let compiled = variants::compiled(jvm, program, facts, scalars, extent)?;
+        Ok(Chosen { search: variant.search(program, &compiled), compiled, extent, effort })
     }
 }

@@ -25,6 +25,7 @@ const ROUNDS: u32 = 3;
 const MARGINS: [f64; 2] = [0.93, 1.5];
 
 pub struct Search {
+    program: Arc<Program>,
     /// What the cost model has chosen.
     pub chosen: Arc<Compiled>,
     state: Mutex<State>,
@@ -78,12 +79,16 @@ impl Score {
 
 impl Search {
     /// `None` if there is nothing to try.
-    pub fn new(program: &Program, chosen: &Arc<Compiled>) -> Option<Search> {
+    pub fn new(program: &Arc<Program>, chosen: &Arc<Compiled>) -> Option<Search> {
         let untried = Vec::from_iter(program.rival_schedules(chosen).into_iter().rev());
         let (best, (game, has_run, has_asked_disk, running, searching)) =
             (Entrant { words: String::new(), code: chosen.clone() }, Default::default());
         let state = State { best, untried, game, has_run, has_asked_disk, running, searching };
-        (!state.untried.is_empty()).then(|| Search { chosen: chosen.clone(), state: Mutex::new(state) })
+        (!state.untried.is_empty()).then(|| Search {
+            program: program.clone(),
+            chosen: chosen.clone(),
+            state: Mutex::new(state),
+        })
     }
 
     pub fn best(&self) -> Arc<Compiled> {
@@ -91,8 +96,8 @@ impl Search {
     }
 
     /// The code whose turn it is.
-    pub fn next_code(&self, device: &Device, program: &Program, launch: &Launch<'_>) -> Arc<Compiled> {
-        self.advance(device, program, launch);
+    pub fn next_code(&self, device: &Device, launch: &Launch<'_>) -> Arc<Compiled> {
+        self.advance(device, launch);
         self.state.lock().next_code()
     }
 
@@ -106,7 +111,7 @@ impl Search {
     }
 
     /// Takes the winner from the disk, or starts the next match, if it is time to.
-    fn advance(&self, device: &Device, program: &Program, launch: &Launch<'_>) {
+    fn advance(&self, device: &Device, launch: &Launch<'_>) {
         let mut state = self.state.lock();
         let is_due = state.running >= if state.has_asked_disk { HOT.max(state.searching * PATIENCE) } else { WARM };
         if !is_due || state.game.is_some() || state.untried.is_empty() {
@@ -117,7 +122,7 @@ impl Search {
         drop(state);
         // A rival that the driver cannot build is no reason for a launch to fail.
         let enter = |words: String| {
-            let code = Arc::new(program.compile_rival(&self.chosen, &words, launch.scalars, launch.extent)?);
+            let code = Arc::new(self.program.compile_rival(&self.chosen, &words, launch.scalars, launch.extent)?);
             device.prepare(&code).is_ok().then_some(Entrant { words, code })
         };
         let (mut winner, mut rival) = (None, None);

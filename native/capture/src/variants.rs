@@ -60,7 +60,7 @@ impl Variants {
 pub struct Variant {
     pub target: Target,
     pub policy: Policy,
-    pub program: Program,
+    pub program: Arc<Program>,
     pub latest: Mutex<Latest>,
     /// By the address of each version of the code, which lasts as long as the program does.
     searches: Mutex<FxHashMap<usize, Option<Arc<Search>>>>,
@@ -176,7 +176,7 @@ impl Variant {
                 policy,
                 optional: optional_classes(&steps, &pooled),
                 pooled,
-                program,
+                program: Arc::new(program),
                 latest: Mutex::default(),
                 searches: Mutex::default(),
                 steps,
@@ -250,8 +250,8 @@ impl Variant {
         Ok(self.sources.iter().all(|(known, redefinitions)| host.redefinitions(jvm, known.weak) == *redefinitions))
     }
 
-    pub(crate) fn search(&self, chosen: &Arc<Compiled>) -> Option<Arc<Search>> {
-        let start = || Search::new(&self.program, chosen).filter(|_| !settings::is_on("zonda.tune.once")).map(Arc::new);
+    pub(crate) fn search(&self, program: &Arc<Program>, chosen: &Arc<Compiled>) -> Option<Arc<Search>> {
+        let start = || Search::new(program, chosen).filter(|_| !settings::is_on("zonda.tune.once")).map(Arc::new);
         self.searches.lock().entry(Arc::as_ptr(chosen) as usize).or_insert_with(start).clone()
     }
 
@@ -262,15 +262,14 @@ impl Variant {
         walk.graph = Some(graph);
         Ok(pool.columns.iter().zip(&found).all(|(column, found)| column.holdings.covers(found)))
     }
+}
 
-    /// Code for a launch with these facts; or any code, for a launch that runs nothing.
-    pub fn compiled(&self, jvm: Jvm, facts: &Facts, scalars: &[u64], extent: Extent) -> Result<Arc<Compiled>> {
-        if let Some(compiled) = self.program.cached(facts, extent) {
-            return Ok(compiled);
-        }
-        let compiled =
-            timed(|| self.program.compile(facts, scalars, extent)).map_err(|refusal| refuse(jvm, &refusal))?;
-        COMPILATIONS.fetch_add(1, Ordering::Relaxed);
-        Ok(compiled)
+/// Code for a launch with these facts; or any code, for a launch that runs nothing.
+pub fn compiled(jvm: Jvm, program: &Program, facts: &Facts, scalars: &[u64], extent: Extent) -> Result<Arc<Compiled>> {
+    if let Some(compiled) = program.cached(facts, extent) {
+        return Ok(compiled);
     }
+    let compiled = timed(|| program.compile(facts, scalars, extent)).map_err(|refusal| refuse(jvm, &refusal))?;
+    COMPILATIONS.fetch_add(1, Ordering::Relaxed);
+    Ok(compiled)
 }

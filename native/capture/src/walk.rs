@@ -164,6 +164,13 @@ impl<'a, 'local> Walk<'a, 'local> {
             && arrays().map(|row| self.jvm.length(row.object) as usize).sum::<usize>() <= count * SHORT_ROW
     }
 
+    fn is_even(&self, step: &Step, node: NodeId) -> bool {
+        let is_array = |row: &&Row| row.class().is_some_and(|class| step.classes[class].name.starts_with('['));
+        let mut lengths =
+            self.rows[node].iter().map(|row| Some(row).filter(is_array).map(|it| self.jvm.length(it.object)));
+        lengths.next().flatten().is_some_and(|first| lengths.all(|length| length == Some(first)))
+    }
+
     fn has_marked(&self, node: NodeId) -> Result<bool> {
         for row in self.rows[node].iter().filter(|row| row.class().is_some()) {
             if self.marks.holds(self.jvm, row.object)? {
@@ -195,6 +202,7 @@ impl<'a, 'local> Walk<'a, 'local> {
             Aspect::Capacity => return Ok(self.rows[node].len().max(1).next_multiple_of(8) as u64),
             Aspect::Many => return Ok((self.rows[node].len() >= MANY_ROWS).into()),
             Aspect::ManyShort => return Ok(self.has_many_short_arrays(step, node).into()),
+            Aspect::Even => return Ok(self.is_even(step, node).into()),
             Aspect::LongInPool => {
                 return Ok(self.graph.as_ref().map_or(Ok(false), |it| it.has_long_arrays(jvm))?.into());
             }

@@ -1,7 +1,8 @@
 //! What code may assume of a launch. It is never a value or a length, so that many launches share their code.
 
-use zonda_kernel::{Effort, Extent, Form, Target, points_in};
+use zonda_kernel::{Effort, Extent, Form, Schedule, Target, points_in};
 
+use crate::lower::addresses::Strides;
 use crate::{Bits, Shares};
 
 /// A smaller launch is over before tuned code could pay for its compiling.
@@ -13,6 +14,7 @@ const LEAST_AT_ONCE: u64 = 2048;
 /// How many work-items keep one compute unit busy.
 const ITEMS_PER_UNIT: u64 = 768;
 const LEAST_TILED_EXTENT: [u64; 2] = [64, 16];
+const LEAST_STAGED_EXTENT: u64 = 6;
 
 /// What is known of a launch, and makes its code faster.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
@@ -63,6 +65,10 @@ pub struct Scale {
     pub(crate) fills_wide_blocks: bool,
     /// The scalars in addresses that are multiples of four.
     pub(crate) fours: Bits,
+    /// Those by which a loop's stores leap from turn to turn, and that are not zero.
+    pub(crate) leaps: Bits,
+    /// On a GPU, the largest tile along x and y whose block would not be mostly empty; 0 where none is worth having.
+    pub(crate) block_tile: [u8; 2],
     /// For a `forEach` with loops that is worth tuning.
     pub(crate) work: Option<Work>,
 }
@@ -93,11 +99,10 @@ impl Work {
 }
 
 impl Scale {
-    /// `strides` are the scalars that addresses are made from.
     pub(crate) fn of(
         target: &Target,
         eager: bool,
-        strides: &[u32],
+        strides: &Strides,
         (scalars, extent): (&[u64], Extent),
         effort: Effort,
     ) -> Scale {
@@ -119,10 +124,22 @@ impl Scale {
             [0, 1].map(|axis| axis < usize::from(axes) && (eager || extent[axis] >= LEAST_TILED_EXTENT[axis]));
         let mut fours = Bits::default();
         for &scalar in
-            strides.iter().filter(|&&scalar| device.aligned_buffers && scalars[scalar as usize].is_multiple_of(4))
+            strides.all.iter().filter(|&&scalar| device.aligned_buffers && scalars[scalar as usize].is_multiple_of(4))
         {
             fours.insert(scalar as usize);
         }
+        let (has_gpu_loops, mut leaps) = (work.is_some() && !device.cpu, Bits::default());
+        for &scalar in strides.leaps.iter().filter(|&&scalar| has_gpu_loops && scalars[scalar as usize] as u32 != 0) {
+            leaps.insert(scalar as usize);
+        }
+        let block_tile = [0, 1].map(|axis| match extent[axis] {
+            _ if !has_gpu_loops || axes < 2 => 0,
+            count if eager || count > 64 => 16,
+            count if count >= LEAST_STAGED_EXTENT => {
+                count.div_ceil(Schedule::STAGED_SIDE.into()).next_power_of_two() as u8
+            }
+            _ => 0,
+        });
         // One axis has no use for more.
         Scale {
             iterations: if axes == 1 { iterations.min(4) } else { iterations },
@@ -134,6 +151,8 @@ impl Scale {
                 && axes > 1
                 && extent[0].next_multiple_of(256) <= extent[0] / 8 * 9,
             fours,
+            leaps,
+            block_tile,
             work,
         }
     }
@@ -148,6 +167,8 @@ impl Scale {
             long_axes: [0, 1].map(|axis| self.long_axes[axis] && other.long_axes[axis]),
             fills_wide_blocks: self.fills_wide_blocks && other.fills_wide_blocks,
             fours: self.fours.intersection(&other.fours),
+            leaps: self.leaps.intersection(&other.leaps),
+            block_tile: [0, 1].map(|axis| self.block_tile[axis].min(other.block_tile[axis])),
             work: self.work.filter(|_| self.work == other.work),
         }
     }

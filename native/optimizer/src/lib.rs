@@ -15,6 +15,7 @@ mod pipeline;
 mod plans;
 mod program;
 mod proofs;
+mod reshape;
 mod schedule;
 mod sharing;
 #[cfg(test)]
@@ -25,4 +26,5 @@ pub use facts::Facts;
 pub use plans::for_plans;
 pub use program::{Program, Tuning};
 pub use proofs::Summary;
+pub use reshape::Reshaped;
 pub use sharing::{Buffers, Race, Shadowed, Shares, Word, race_table};

@@ -4,8 +4,8 @@ use zonda_ir::{ArgumentKind, Kernel, Module, Op, Type, passes};
 use zonda_kernel::{Cause, CompileError, Compiled, Extent, Function, Inner, ParallelLoop, Parameter, Schedule, Target};
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
-use crate::lower::{self, Ways, elements, narrow};
-use crate::{Facts, Program, proofs, schedule, sharing};
+use crate::lower::{self, Ways, elements, narrow, recurrences};
+use crate::{Bits, Facts, Program, proofs, schedule, sharing};
 
 /// What may be assumed, and the numbers of the launch that it was first met in, which only guide guesses.
 pub struct Launch<'a> {
@@ -66,8 +66,12 @@ fn specialize(program: &Program, launch: &Launch) -> Result<ParallelLoop, Compil
             passes::optimize(kernel);
         }
     }
-    if facts.scale.work.is_some() && elements::promote(&mut parallel.body, &facts.shared) {
-        passes::optimize(&mut parallel.body.kernel);
+    let for_loops: [fn(&mut Function, &Bits) -> bool; 3] =
+        [|body, _| recurrences::count_up(&mut body.kernel), elements::promote, recurrences::forward_stores];
+    for pass in for_loops.into_iter().filter(|_| facts.scale.work.is_some()) {
+        if pass(&mut parallel.body, &facts.shared) {
+            passes::optimize(&mut parallel.body.kernel);
+        }
     }
     Ok(parallel)
 }

@@ -11,9 +11,10 @@ use zonda_kernel::{
 
 use crate::facts::Scale;
 use crate::legalize::parameters;
-use crate::lower::addresses::feeding_addresses;
+use crate::lower::addresses::Strides;
 use crate::pipeline::{self, Launch};
 use crate::proofs::{GUESSED_TURNS, Prover};
+use crate::reshape::Reshaping;
 use crate::sharing::Sharing;
 use crate::{Bits, Facts, Shares, Summary};
 
@@ -49,10 +50,10 @@ pub struct Program {
     pub(crate) prover: Prover,
     pub(crate) sharing: Sharing,
     pub(crate) software_doubles: bool,
+    pub(crate) reshaping: Reshaping,
     used_scalars: Bits,
     used_bindings: Bits,
-    /// The scalars that addresses are made from, and that keep their values.
-    strides: Vec<u32>,
+    strides: Strides,
     versions: RwLock<Vec<Version>>,
 }
 
@@ -90,11 +91,7 @@ impl Program {
         limits::check_memory(&parallel, &target).map_err(located)?;
 
         let body = Analyses::new(&parallel.body.kernel);
-        let stride = |value| match parallel.body.parameter_of(value)? {
-            Parameter::Scalar(index) => Some(index).filter(|index| !parallel.changeable_scalars.contains(index)),
-            _ => None,
-        };
-        let strides = feeding_addresses(&body).into_iter().filter_map(stride).collect();
+        let strides = Strides::of(&parallel, &body);
         let (prover, sharing) = (Prover::new(&parallel, &body, &target), Sharing::new(&parallel, &body, &target));
         let software_doubles =
             !target.capabilities.fp64 && parallel.functions().any(|it| zonda_math::has_doubles(&it.kernel));
@@ -106,6 +103,7 @@ impl Program {
             prover,
             sharing,
             software_doubles,
+            reshaping: Reshaping::default(),
             used_scalars,
             used_bindings,
             strides,

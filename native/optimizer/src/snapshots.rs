@@ -3,12 +3,12 @@
 
 use zonda_ir::{MatrixUnit, Module, Type, passes};
 use zonda_kernel::{
-    Capabilities, Compiled, DotProducts, Form, Function, MatrixUnits, Options, ParallelLoop, Parameter, Target,
+    Capabilities, Compiled, DotProducts, Extent, Form, Function, MatrixUnits, Options, ParallelLoop, Parameter, Target,
 };
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
 use crate::lower::tiles::predicates;
-use crate::lower::{addresses, alignment, elements, narrow, unroll};
+use crate::lower::{addresses, alignment, elements, narrow, recurrences, unroll};
 use crate::{Bits, Facts, Program, Summary, Tuning};
 
 const GPU: Capabilities = Capabilities {
@@ -64,8 +64,8 @@ fn check<T>(name: &str, pass: impl FnOnce(&mut Function) -> T) {
     compare(name, function.kernel.to_string());
 }
 
-/// The whole pipeline, with these words of a schedule forced.
-fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> Compiled {
+/// The program, and the facts and the numbers of a launch of it.
+fn launch(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> (Program, Facts, Vec<u64>, Extent) {
     let mut functions = read(name).into_iter();
     let (body, combiner) = (functions.next().unwrap(), functions.next());
     let (bindings, changeable_scalars) = (body.parameters.len(), if name == "plans" { vec![1] } else { Vec::new() });
@@ -84,7 +84,13 @@ fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> 
     let Summary { proved, effort, .. } = program.summarize(&scalars, extent);
     let scale = program.scale((&scalars, extent), effort, || u64::MAX);
     let shares = program.shares((&scalars, extent), &Bits::default(), |_| Some(1024)).0;
-    Compiled::clone(&program.compile(&Facts { proved, scale, shares, ..Facts::default() }, &scalars, extent).unwrap())
+    (program, Facts { proved, scale, shares, ..Facts::default() }, scalars, extent)
+}
+
+/// The whole pipeline, with these words of a schedule forced.
+fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> Compiled {
+    let (program, facts, scalars, extent) = launch(name, capabilities, form, forced);
+    Compiled::clone(&program.compile(&facts, &scalars, extent).unwrap())
 }
 
 fn check_schedule(name: &str, form: Form, forced: &str) {
@@ -99,6 +105,10 @@ fn lowering() {
     check("alignment", |it| alignment::mark(&mut it.kernel, &|index| [4, 2][index as usize]));
     check("elements", |it| {
         elements::promote(it, &Bits::default());
+        passes::optimize(&mut it.kernel);
+    });
+    check("recurrences", |it| {
+        assert!(recurrences::count_up(&mut it.kernel) && recurrences::forward_stores(it, &Bits::default()));
         passes::optimize(&mut it.kernel);
     });
     check("predicates", |it| {
@@ -141,6 +151,14 @@ fn schedules() {
     compare("packed_nests", compile("packed_nests", cpu, Form::ForEach(1), "jam=2").module.to_string());
     check_schedule("transposition", Form::ForEach(2), "unroll=0 wide=false");
     check_schedule("gather", Form::ForEach(2), "unroll=0 wide=false");
+}
+
+#[test]
+fn reshaping() {
+    let (program, facts, scalars, extent) = launch("reshape", GPU, Form::ForEach(1), "");
+    let reshaped =
+        program.reshaped(&facts, (&scalars, extent), program.summarize(&scalars, extent).effort, || 0).unwrap();
+    compare("reshape", format!("; {:?}\n{}", reshaped.extent, reshaped.program.parallel.body.kernel));
 }
 
 #[test]

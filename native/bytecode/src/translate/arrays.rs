@@ -9,7 +9,7 @@ use super::placement::Store;
 use super::value::{Array, Home, Java, ObjectId, Reference, Referent};
 use super::{Result, Translator, invalid, refuse};
 use crate::class::descriptor::class_name;
-use crate::{Aspect, ClassId, Member, Memory, Message, Portion, Primitive};
+use crate::{ClassId, Member, Memory, Message, Portion, Primitive};
 
 /// An array of primitives that is no longer than this is kept as separate values, like an object's fields.
 const SHORT: i64 = 4;
@@ -161,7 +161,7 @@ impl Translator<'_, '_> {
         match *array {
             Referent::Array(array) => Ok(array.length),
             Referent::Object(id) => Ok(self.int(self.state.objects[&id].fields.len() as i32)),
-            Referent::Captured { node, row, .. } => self.datum(node, Aspect::Length, row),
+            Referent::Captured { node, row, .. } => self.captured_length(node, row),
             Referent::Placed { address, .. } => Ok(self.placed_length(address)),
             Referent::Pooled { class, row } => self.pooled_length(class, row),
             Referent::Frozen(..) => self.stand_in_length(array),

@@ -152,7 +152,7 @@ impl Translator<'_, '_> {
         if let Some(element) = Primitive::in_array(&description.name) {
             let has_home = self.session.fallbacks.placement.has_homes;
             let pointer = (!has_home).then(|| self.address(node, Memory::Array(element), row)).transpose()?;
-            let length = self.datum(node, Aspect::Length, row)?;
+            let length = self.captured_length(node, row)?;
             let compared = self.session.fallbacks.array_identity;
             let identity = if compared { self.datum_at_launch(node, Aspect::Identity, row)? } else { self.int(0) };
             let place = row.unwrap_or_else(|| self.int(0));
@@ -177,6 +177,12 @@ impl Translator<'_, '_> {
             return Ok(Referent::Frozen(class, fields));
         }
         Ok(Referent::Captured { node, class, row })
+    }
+
+    /// The rows of a matrix have the length of its first, so that their index checks can be proved before a launch.
+    pub(super) fn captured_length(&mut self, node: NodeId, row: Option<Value>) -> Result<Value> {
+        let is_even = row.is_some() && self.assume_bits(Datum { node, aspect: Aspect::Even })? != 0;
+        self.datum(node, Aspect::Length, row.filter(|_| !is_even))
     }
 
     /// Whether it is a constant array with room for no objects, as collections start with.
@@ -220,7 +226,11 @@ impl Translator<'_, '_> {
 
     /// A datum as a constant. A launch with another value gets another kernel.
     pub(crate) fn assume(&mut self, node: NodeId, aspect: Aspect) -> Result<Value> {
-        let datum = Datum { node, aspect };
+        let bits = self.assume_bits(Datum { node, aspect })?;
+        Ok(self.function.kernel.constant(aspect.primitive().computed(), bits))
+    }
+
+    fn assume_bits(&mut self, datum: Datum) -> Result<u64> {
         let assumed = &self.session.captures.assumed;
         // Another thread may be writing the field, so it is read once.
         let bits = match assumed.iter().find(|known| known.0 == datum) {
@@ -228,7 +238,7 @@ impl Translator<'_, '_> {
             None => self.linker().heap.read(datum)?,
         };
         intern(&mut self.session.captures.assumed, (datum, bits));
-        Ok(self.function.kernel.constant(aspect.primitive().computed(), bits))
+        Ok(bits)
     }
 
     pub(crate) fn datum_at_launch(&mut self, node: NodeId, aspect: Aspect, row: Option<Value>) -> Result<Value> {

@@ -21,7 +21,8 @@ pub struct Polynomial {
 }
 
 impl Polynomial {
-    fn of_terms(ty: Type, mut all: Vec<(Factors, i64)>) -> Polynomial {
+    /// A term with no factors is a constant.
+    pub fn of_terms(ty: Type, mut all: Vec<(Factors, i64)>) -> Polynomial {
         all.sort_unstable();
         let mut sum = Polynomial::default();
         for alike in all.chunk_by(|a, b| a.0 == b.0) {
@@ -35,7 +36,7 @@ impl Polynomial {
         sum
     }
 
-    fn scaled(&self, by: i64) -> impl Iterator<Item = (Factors, i64)> {
+    pub fn scaled(&self, by: i64) -> impl Iterator<Item = (Factors, i64)> {
         let all = self.terms.iter().cloned().chain([(Factors::new(), self.constant)]);
         all.map(move |(factors, coefficient)| (factors, coefficient.wrapping_mul(by)))
     }

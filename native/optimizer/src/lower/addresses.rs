@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::{Analyses, Factors, Polynomial, Polynomials};
-use zonda_ir::{BinaryOp, Builder, Kernel, Op, Type, Value, passes};
+use zonda_ir::{BinaryOp, Builder, Conversion, Kernel, Op, Type, Value, passes};
+use zonda_kernel::{Function, ParallelLoop, Parameter};
 
 use super::tiles::predicates::guarded_pointer;
 
@@ -85,6 +86,36 @@ fn sum(ir: &mut Builder<'_>, ty: Type, terms: &[(Factors, i64)], constant: i64, 
         total = ir.binary(BinaryOp::Add, total, product);
     }
     total
+}
+
+/// Scalars that keep their values from one run of a plan to the next.
+pub struct Strides {
+    /// Those that addresses are made from.
+    pub all: Vec<u32>,
+    /// Those that a loop's counter is multiplied by, to say where a store goes.
+    pub leaps: Vec<u32>,
+}
+
+impl Strides {
+    pub fn of(parallel: &ParallelLoop, body: &Analyses) -> Strides {
+        let (kernel, stride) = (body.kernel, |value| {
+            scalar_of(&parallel.body, value).filter(|it| !parallel.changeable_scalars.contains(it))
+        });
+        let stores = body.accesses().iter().filter(|it| kernel[it.inst].op.has_effect());
+        let products =
+            stores.flat_map(|it| &it.index.terms).filter(|term| term.0.iter().any(|&it| kernel[it].op == Op::Param));
+        let leaps = products.flat_map(|term| term.0.iter().copied()).filter_map(stride).collect();
+        Strides { all: feeding_addresses(body).into_iter().filter_map(stride).collect(), leaps }
+    }
+}
+
+/// The scalar that a value is, or is the low half of.
+pub fn scalar_of(body: &Function, value: Value) -> Option<u32> {
+    match (body.parameter_of(value), &body.kernel[value].op) {
+        (Some(Parameter::Scalar(index)), _) => Some(index),
+        (_, &Op::Convert(Conversion::Trunc, whole)) if body.kernel.ty(value) == Type::I32 => scalar_of(body, whole),
+        _ => None,
+    }
 }
 
 /// The values that addresses are sums, products and clamps of.

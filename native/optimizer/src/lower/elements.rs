@@ -1,13 +1,37 @@
 //! Keeps in a register an element that every turn of a loop reads and writes, as `c[i] += a[k]` does.
 
-use zonda_ir::analysis::Analyses;
-use zonda_ir::{Builder, Copier, Op, Predicate, Space, Type, Value};
+use zonda_ir::analysis::{Analyses, Loop};
+use zonda_ir::{Builder, Copier, Kernel, Op, Predicate, Space, Type, Value};
 use zonda_kernel::Function;
 
 use super::memory::Memory;
 use super::straight::only_if;
 use super::turn::{Counting, innermost, with_throws};
 use crate::Bits;
+
+/// A row's address is a few steps away from its index.
+const MAX_DEPTH: usize = 6;
+
+struct Element {
+    pointer: Value,
+    /// What the loop does to find that, in order.
+    leading: Vec<Value>,
+    ty: Type,
+    /// Its loads and stores.
+    insts: Vec<Value>,
+}
+
+/// The instructions of a loop that lead to a value, if each gives the same in every turn.
+fn leading_in(kernel: &Kernel, cycle: &Loop, memory: &Memory, value: Value, depth: usize) -> Option<Vec<Value>> {
+    if cycle.values(kernel).all(|it| it != value) {
+        return Some(Vec::new());
+    }
+    let op = &kernel[value].op;
+    let is_steady = matches!(*op, Op::Load { pointer, volatile: false, .. } if memory.is_steady(pointer));
+    ((op.is_pure() || is_steady) && depth < MAX_DEPTH).then_some(())?;
+    let earlier = op.operands().into_iter().map(|operand| leading_in(kernel, cycle, memory, operand, depth + 1));
+    Some([earlier.collect::<Option<Vec<_>>>()?.concat(), vec![value]].concat())
+}
 
 /// Says whether it has found any. `shared` is that of the launch's facts.
 pub fn promote(body: &mut Function, shared: &Bits) -> bool {
@@ -20,9 +44,8 @@ pub fn promote(body: &mut Function, shared: &Bits) -> bool {
         let mut elements = Vec::new();
         for store in inside.iter().map(|access| access.inst) {
             let Op::Store { pointer, value, .. } = kernel[store].op else { continue };
-            if cycle.values(kernel).any(|it| it == pointer)
-                || elements.iter().any(|it: &(Value, Type, _)| it.0 == pointer)
-            {
+            let Some(leading) = leading_in(kernel, cycle, &memory, pointer, 0) else { continue };
+            if elements.iter().any(|it: &Element| it.pointer == pointer) {
                 continue;
             }
             let meeting = Vec::from_iter(inside.iter().filter(|it| memory.may_meet(pointer, pointer_of(it.inst))));
@@ -39,7 +62,12 @@ pub fn promote(body: &mut Function, shared: &Bits) -> bool {
                     && access.block != cycle.header
             });
             let insts = Vec::from_iter(meeting.iter().map(|access| access.inst));
-            elements.extend((is_alike && insts.len() > 1).then_some((pointer, kernel.ty(value), insts)));
+            elements.extend((is_alike && insts.len() > 1).then_some(Element {
+                pointer,
+                leading,
+                ty: kernel.ty(value),
+                insts,
+            }));
         }
         // An exception would find the element as it was before the loop.
         let is_closed = || with_throws(&analyses, index).is_some_and(|all| all.len() == cycle.blocks.len());
@@ -59,14 +87,22 @@ pub fn promote(body: &mut Function, shared: &Bits) -> bool {
         let (mut ir, mut last) = (Builder::new(kernel, before), after);
         let count = counting.count(&mut ir, &Copier::default(), &initial);
         let runs = ir.compare_imm(Predicate::Ne, count, 0);
-        for (pointer, ty, insts) in elements {
+        for Element { pointer, leading, ty, insts } in elements {
+            let address = |ir: &mut Builder| {
+                let mut copier = Copier::default();
+                leading.iter().for_each(|&inst| _ = copier.inst(ir, inst));
+                copier.value(pointer)
+            };
             let own = ir.kernel.reserve("element", Space::Private, ty.bytes(), ty.bytes());
             insts.iter().for_each(|&inst| *ir.kernel[inst].op.operands_mut()[0] = own);
-            let first = only_if(&mut ir, runs, ty, |ir| ir.load(ty, pointer));
+            let first = only_if(&mut ir, runs, ty, |ir| {
+                let pointer = address(ir);
+                ir.load(ty, pointer)
+            });
             ir.store(own, first);
             let mut end = Builder::new(ir.kernel, last);
             end.if_then(runs, &[], |ir| {
-                let value = ir.load(ty, own);
+                let (value, pointer) = (ir.load(ty, own), address(ir));
                 ir.store(pointer, value);
                 Vec::new()
             });

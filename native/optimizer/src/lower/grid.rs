@@ -49,6 +49,16 @@ pub fn corner_in_bands(ir: &mut Builder, bounds: &[[Value; 2]], block: [u32; 2])
     corner_of(ir, bounds, block, [x, y, z])
 }
 
+/// The same, but they go down the whole of each column.
+pub fn corner_by_columns(ir: &mut Builder, bounds: &[[Value; 2]], block: [u32; 2]) -> Vec<Value> {
+    let [x, y, z] = [0, 1, 2].map(|axis| ir.builtin(Builtin::GroupId, axis, Type::I32));
+    let [columns, rows] = [0, 1].map(|axis| ir.builtin(Builtin::GroupCount, axis, Type::I32));
+    let earlier = ir.binary(BinaryOp::Mul, y, columns);
+    let place = ir.binary(BinaryOp::Add, earlier, x);
+    let [x, y] = [BinaryOp::UDiv, BinaryOp::URem].map(|op| ir.binary(op, place, rows));
+    corner_of(ir, bounds, block, [x, y, z])
+}
+
 fn corner_of(ir: &mut Builder, bounds: &[[Value; 2]], [x, y]: [u32; 2], groups: [Value; 3]) -> Vec<Value> {
     let first = |(bounds, (group, size)): (&[Value; 2], (Value, u32))| {
         let skipped = ir.binary_imm(BinaryOp::Mul, group, size.into());

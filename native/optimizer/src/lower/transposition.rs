@@ -2,7 +2,7 @@
 //! local memory, so that neighbouring work-items both read and write neighbouring elements.
 
 use zonda_ir::analysis::{Analyses, Stride, Uniformity};
-use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Scope, Space, Type, Value, passes};
+use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Kernel, Op, Predicate, Scope, Space, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
 use super::grid;
@@ -14,6 +14,9 @@ use crate::pipeline::Launch;
 const BLOCK: [u32; 2] = Schedule::TRANSPOSED_BLOCK;
 /// The spare element puts the rows of a column in different banks.
 const PITCH: u32 = BLOCK[0] + 1;
+/// Memory is written in sectors of this many floats, and a part of one costs more than the whole. So each column of a block
+/// is moved down to the start of a sector, and that many more rows are read.
+const SECTOR: u32 = 8;
 const GROUP: u32 = Schedule::STAGED_SIDE.pow(2);
 /// Each instruction is written once for each of a work-item's iterations.
 const MAX_SIZE: usize = 200;
@@ -22,6 +25,8 @@ const MAX_SIZE: usize = 200;
 pub struct Transposition {
     body: Function,
     store: Value,
+    /// That of the store's element.
+    index: Value,
     /// What leads to the store's pointer, and to its value.
     steps: [Vec<Step>; 2],
     /// Whether some load runs along x.
@@ -29,7 +34,7 @@ pub struct Transposition {
 }
 
 fn local_bytes(ty: Type) -> u32 {
-    PITCH * BLOCK[1] * ty.bytes()
+    PITCH * (BLOCK[1] + SECTOR) * ty.bytes()
 }
 
 impl Transposition {
@@ -43,6 +48,7 @@ impl Transposition {
             return None;
         };
         let Op::Store { pointer, value, volatile: false, .. } = kernel[store.inst].op else { return None };
+        let Op::Offset { index, .. } = kernel[pointer].op else { return None };
         if !is_simple || !matches!(launch.target.form, Form::ForEach(2..)) || has_private_arrays(&analyses) {
             return None;
         }
@@ -57,6 +63,7 @@ impl Transposition {
         (is_across && fits && steps[0].iter().all(|step| step.is_pure(kernel))).then_some(Transposition {
             body,
             store: store.inst,
+            index,
             steps,
             reads_rows,
         })
@@ -64,24 +71,31 @@ impl Transposition {
 
     pub fn entry_point(&self, form: Form) -> Function {
         let mut entry = self.body.clone();
-        let (bounds, kernel) = (grid::bounds(&mut entry, form), &mut entry.kernel);
+        let (mut bounds, kernel) = (grid::bounds(&mut entry, form), &mut entry.kernel);
         let (operands, start) = (kernel[self.store].op.operands(), kernel.add_block());
-        // A spare element in each row puts a column in all the banks.
         let ty = kernel.ty(operands[1]);
         let block = kernel.reserve("turned", Space::Local, local_bytes(ty), 8);
         let mut ir = Builder::new(kernel, start);
-        let (corner, own) = (grid::corner(&mut ir, &bounds, BLOCK), ir.builtin(Builtin::LocalId, 0, Type::I32));
+        let (corner, own) =
+            (grid::corner_by_columns(&mut ir, &bounds, BLOCK), ir.builtin(Builtin::LocalId, 0, Type::I32));
+        // A later dispatch may have the rest of the range.
+        let groups = ir.builtin(Builtin::GroupCount, 1, Type::I32);
+        let covered = ir.binary_imm(BinaryOp::Mul, groups, BLOCK[1].into());
+        let covered = ir.binary(BinaryOp::Add, bounds[1][0], covered);
+        bounds[1][1] = ir.binary(BinaryOp::UMin, bounds[1][1], covered);
 
-        // The work-items lie along `axis` first. Gives the indices of one of this one's iterations, and its element.
+        // The work-items lie along `axis` first. Gives where in the block one of this one's iterations is.
         let place = |ir: &mut Builder, axis: usize, number: u32| {
-            let (mut offsets, mut indices) = ([own; 2], corner.clone());
+            let mut offsets = [own; 2];
             let higher = ir.binary_imm(BinaryOp::UDiv, own, BLOCK[axis].into());
             offsets[axis] = ir.binary_imm(BinaryOp::URem, own, BLOCK[axis].into());
             offsets[1 - axis] = ir.binary_imm(BinaryOp::Add, higher, (number * GROUP / BLOCK[axis]).into());
-            (0..2).for_each(|axis| indices[axis] = ir.binary(BinaryOp::Add, indices[axis], offsets[axis]));
-            let row = ir.binary_imm(BinaryOp::Mul, offsets[1], PITCH.into());
-            let element = ir.binary(BinaryOp::Add, row, offsets[0]);
-            (indices, ir.offset(block, element, ty.bytes()))
+            offsets
+        };
+        let element = |ir: &mut Builder, [x, y]: [Value; 2]| {
+            let row = ir.binary_imm(BinaryOp::Mul, y, PITCH.into());
+            let element = ir.binary(BinaryOp::Add, row, x);
+            ir.offset(block, element, ty.bytes())
         };
         let compute = |ir: &mut Builder, indices: &[Value], operand: usize| {
             let mut copier = Copier::default();
@@ -91,23 +105,51 @@ impl Transposition {
             self.steps[operand].iter().for_each(|step| _ = copier.inst(ir, step.value()));
             copier
         };
-        let numbers = 0..BLOCK[0] * BLOCK[1] / GROUP;
         let read = |number| {
-            let (indices, element) = place(&mut ir, 0, number);
+            let offsets = place(&mut ir, 0, number);
+            let indices = grid::moved(&mut ir, &corner, offsets);
             let nearest = grid::nearest(&mut ir, indices, &bounds);
-            (element, compute(&mut ir, &nearest, 1).value(operands[1]))
+            (element(&mut ir, offsets), compute(&mut ir, &nearest, 1).value(operands[1]))
         };
-        Vec::from_iter(numbers.clone().map(read)).into_iter().for_each(|(element, value)| ir.store(element, value));
+        let values = Vec::from_iter((0..BLOCK[0] * (BLOCK[1] + SECTOR) / GROUP).map(read));
+        values.into_iter().for_each(|(element, value)| ir.store(element, value));
         ir.push(Op::Barrier(Scope::Group), Type::Void);
-        for number in numbers {
-            let (indices, element) = place(&mut ir, 1, number);
-            let (is_inside, copier) = (grid::is_inside(&mut ir, &indices, &bounds), compute(&mut ir, &indices, 0));
-            let (pointer, value) = (copier.value(operands[0]), ir.load(ty, element));
-            let Op::Store { align, .. } = ir.kernel[self.store].op else { continue };
-            only_if(&mut ir, is_inside, Type::Void, |ir| {
+
+        let Op::Store { align, .. } = ir.kernel[self.store].op else { unreachable!("it was found as a store") };
+        let write = |ir: &mut Builder, offsets: [Value; 2], is_wanted: Value| {
+            let indices = grid::moved(ir, &corner, offsets);
+            let (is_inside, pointer) =
+                (grid::is_inside(ir, &indices, &bounds), compute(ir, &indices, 0).value(operands[0]));
+            let (element, writes) = (element(ir, offsets), ir.binary(BinaryOp::And, is_inside, is_wanted));
+            let value = ir.load(ty, element);
+            only_if(ir, writes, Type::Void, |ir| {
                 ir.push(Op::Store { pointer, value, align, volatile: false }, Type::Void)
             });
+        };
+        // How many of a column's elements in this block belong to the one above it.
+        let left_over = |ir: &mut Builder, x: Value| {
+            let zero = ir.int(Type::I32, 0);
+            let top = grid::moved(ir, &corner, [x, zero]);
+            let index = compute(ir, &top, 0).value(self.index);
+            let before = ir.binary(BinaryOp::Sub, zero, index);
+            ir.binary_imm(BinaryOp::And, before, (SECTOR - 1).into())
+        };
+        for number in 0..BLOCK[0] * BLOCK[1] / GROUP {
+            let ([x, y], always) = (place(&mut ir, 1, number), ir.bool(true));
+            let skipped = left_over(&mut ir, x);
+            let y = ir.binary(BinaryOp::Add, y, skipped);
+            write(&mut ir, [x, y], always);
         }
+        let is_top = ir.compare(Predicate::Eq, corner[1], bounds[1][0]);
+        ir.if_then(is_top, &[], |ir| {
+            for number in 0..BLOCK[0] * SECTOR / GROUP {
+                let offsets @ [x, y] = place(ir, 0, number);
+                let skipped = left_over(ir, x);
+                let is_skipped = ir.compare(Predicate::ULt, y, skipped);
+                write(ir, offsets, is_skipped);
+            }
+            Vec::new()
+        });
         kernel[Kernel::ENTRY] = std::mem::take(&mut kernel[start]);
         (kernel.name, kernel.group_size) = ("transposed".into(), Some([GROUP, 1, 1]));
         passes::optimize(kernel);

@@ -104,6 +104,8 @@ pub struct Turn {
     pub carried: Vec<[Value; 2]>,
     /// The values that depend on those.
     pub serial: FxHashSet<Value>,
+    /// The step that stands for each of the loop's instructions.
+    pub copies: Copier,
 }
 
 impl Turn {
@@ -111,10 +113,10 @@ impl Turn {
     pub fn of((analyses, kernel): (&Analyses, &mut Kernel), index: usize, outer: &Copier) -> Option<Turn> {
         let (cycle, counting) = (&analyses.loops().all[index], Counting::of(analyses, index, outer)?);
         let ends = (Some(counting.counted.inside), cycle.header);
-        let Straight { steps, results, .. } = Straight::of((analyses, kernel), &cycle.blocks, ends, outer.clone())?;
+        let Straight { steps, results, copies } = Straight::of((analyses, kernel), &cycle.blocks, ends, outer.clone())?;
         let carried = Vec::from_iter(counting.carried().map(|place| [counting.params[place], results[place]]));
         let serial = dependents(kernel, &steps, carried.iter().map(|pair| pair[0]));
-        Some(Turn { counting, steps, carried, serial })
+        Some(Turn { counting, steps, carried, serial, copies })
     }
 
     pub fn is_serial(&self, step: Step) -> bool {

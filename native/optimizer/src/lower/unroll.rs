@@ -39,11 +39,12 @@ fn plan(analyses: &Analyses, index: usize, budget: usize, turns: usize) -> Optio
     let insts = || cycle.blocks.iter().flat_map(|&block| &kernel[block].insts).map(|&inst| &kernel[inst].op);
     let (size, is_innermost) = (insts().count(), loops.iter().all(|other| other.parent != Some(index)));
     let reads = insts().any(|op| matches!(op, Op::Load { .. }));
-    if !is_innermost || size * TURNS > budget || !reads || insts().any(Op::is_collective) {
+    if !is_innermost || size * 2 > budget || !reads || insts().any(Op::is_collective) {
         return None;
     }
     let stages = match kernel[counted.end].op {
         Op::Load { .. } if size * RAGGED.iter().sum::<usize>() <= budget => RAGGED.to_vec(),
+        _ if size * TURNS > budget => vec![2],
         _ if turns > TURNS => vec![turns.min(1 << (budget / size).ilog2()), TURNS],
         _ if size <= SHORT => vec![2 * TURNS],
         _ => vec![TURNS],

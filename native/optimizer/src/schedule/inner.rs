@@ -70,12 +70,16 @@ pub fn choose(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Sche
     let legal = |wanted: Option<Schedule>| made_legal(wanted?, ways, launch);
     let teams = || {
         // A CPU's tiles share more between neighbouring rows than a team could gain.
-        let is_product = || device.cpu && ways.staging().is_some_and(|it| it.stages_both_axes());
+        let is_product =
+            || device.cpu && launch.facts.scale.long_axes[1] && ways.staging().is_some_and(|it| it.stages_both_axes());
         let teaming = ways.teaming().filter(|_| work.turns >= LEAST_TURNS && !is_product())?;
         let wanted = if device.cpu { for_cpu(plain, teaming, work) } else { for_gpu(plain, teaming, device, work) };
         wanted.into_iter().find_map(|schedule| legal(Some(schedule)))
     };
+    // Even the smallest blocks would leave most of a GPU idle.
+    let is_deep = !device.cpu && work.iterations < device.compute_units * 128 && work.turns >= 64 * LEAST_TURNS;
     with_matrix_units(plain, ways, launch, work)
+        .or_else(|| is_deep.then(teams).flatten())
         .or_else(|| legal(staged(plain, ways, launch, work)))
         .or_else(|| legal(packed(plain, ways, launch, work)))
         .or_else(|| legal(jammed(plain, ways, device, work)))
@@ -117,7 +121,7 @@ fn with_matrix_units(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) 
 
 fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<Schedule> {
     let (device, scale) = (&launch.target.capabilities, &launch.facts.scale);
-    let is_large = !device.cpu && scale.long_axes == [true; 2] && work.turns >= LEAST_TURNS;
+    let is_large = !scale.block_tile.contains(&0) && work.turns >= LEAST_TURNS;
     let staging = is_large.then(|| ways.staging()).flatten().filter(|it| it.stages_both_axes())?;
     // Without fused multiplications, a round of 16 turns would outgrow the cache of instructions.
     let depth = if (launch.target.options.fast_math || staging.consuming.len() == 1)
@@ -134,7 +138,8 @@ fn staged(plain: Schedule, ways: &Ways, launch: &Launch, work: Work) -> Option<S
         let size = (staging.consuming.len() * 8).max(staging.size_outside());
         x * y * staging.registers() <= device.registers / 3 && (x * y) as usize * size <= MAX_STAGED && x * y <= busy
     };
-    let tile = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].into_iter().find(fits)?;
+    let within = |tile: [u32; 2]| [0, 1].map(|axis| tile[axis].min(scale.block_tile[axis].into()));
+    let tile = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].map(within).into_iter().find(fits)?;
     // One group then has all of a unit's registers, and loads a quarter less from local memory. AMD's compiler regroups
     // sums of ints, and has no registers left for that.
     let is_simple = staging.registers() == 1

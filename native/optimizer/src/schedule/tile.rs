@@ -38,7 +38,7 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
         // Such a loop's addresses are hidden, and they seldom line up for wide loads.
         _ if tiling.is_predicated => [1, if has_many_registers(device) { 8 } else { 4 }],
         true => for_loops(kernel, &hot, device),
-        false => for_streams(&hot, across, device),
+        false => for_streams(&hot, across, scale.long_axes[0], device),
     };
     for axis in (0..2).filter(|&axis| !(scale.long_axes[axis] || axis == 0 && tiling.is_predicated)) {
         size[axis] = 1;
@@ -77,14 +77,14 @@ fn rows_overlap(hot: &[Use]) -> bool {
     loads().any(|a| loads().any(|b| a.access.base == b.access.base && a.access.index.terms != b.access.index.terms))
 }
 
-fn for_streams(hot: &[Use], across: bool, device: &Capabilities) -> [u32; 2] {
+fn for_streams(hot: &[Use], across: bool, is_long: bool, device: &Capabilities) -> [u32; 2] {
     if device.cpu {
         // Its vectors run along x already, and rows that overlap are in its first-level cache.
         return [1, 1];
     }
     let overlap = rows_overlap(hot);
     let widest = hot.iter().filter(|it| it.strides[0] == Stride::Unit).map(|it| it.access.bytes).max();
-    let width = widest.filter(|_| suits_rows(hot)).map_or(1, |bytes| ((1 << WIDEST) / bytes).min(4));
+    let width = widest.filter(|_| is_long && suits_rows(hot)).map_or(1, |bytes| ((1 << WIDEST) / bytes).min(4));
     let height = match (across, overlap) {
         (true, _) => 4,
         (_, true) if hot.len() > 8 && has_many_registers(device) => 4,

@@ -38,7 +38,7 @@ impl Teaming {
             let (owner, mut outer) = (state[0], Copier::default());
             outer.values.extend(self.inputs.iter().copied().zip(team.of_member(ir, &self.inputs, owner)));
             let its = team.of_member(ir, &initial, owner);
-            let rounds = Rounds { shared, team: &team, outer: &outer, initial: &its };
+            let rounds = Rounds { shared, team: &team, outer: &outer, initial: &its, is_wanted: ir.bool(true) };
             let (carried, has_failed) = rounds.write(ir, self.pace(0, schedule));
             // After a failed check, the owner runs its loop from the start, and throws there.
             let (ended, is_own) = (counting.ended(ir, &outer, &its, &carried), team.is_member(ir, owner));

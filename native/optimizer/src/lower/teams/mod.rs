@@ -79,8 +79,8 @@ impl Teaming {
         let (spans, relays) = (size * across > sub_group, self.traits.iter().any(|it| it.relays));
         let has_company = if spans { across > 1 } else { size < sub_group };
         let is_even = self.traits.iter().all(|it| it.even || !it.relays);
-        // Where several teams meet at a group's barrier, none may leave, and those past the range must write nothing.
-        let can_pad = !self.throws && !self.loops.iter().any(|shared| shared.has_stores(&self.body.kernel));
+        // Where several teams meet at a group's barrier, none may leave.
+        let can_pad = !self.throws;
         across <= sub_group && !(spans && relays) && (!has_company || self.keeps_step && is_even && (!spans || can_pad))
     }
 
@@ -120,8 +120,10 @@ impl Teaming {
             let (counting, is_ordered) = (&shared.turn.counting, self.needs_order && shared.has_stores(ir.kernel));
             // The parts of an earlier total may not have been read yet.
             wait_if(&mut ir, is_ordered || self.traits[index].nested && size * across > sub_group);
-            let (carried, has_failed) =
-                Rounds { shared, team: &team, outer, initial: &initial }.write(&mut ir, self.pace(index, schedule));
+            // A team past the range writes nothing.
+            let is_wanted = if shared.has_stores(ir.kernel) { is_live } else { ir.bool(true) };
+            let (carried, has_failed) = Rounds { shared, team: &team, outer, initial: &initial, is_wanted }
+                .write(&mut ir, self.pace(index, schedule));
             if ir.kernel.as_const(has_failed) != Some(0) {
                 throw_if(&mut ir, has_failed, shared, &team, &initial);
             }

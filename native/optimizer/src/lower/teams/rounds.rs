@@ -29,6 +29,8 @@ pub struct Rounds<'a> {
     /// What stands for the values from before the loop, and for its first arguments.
     pub outer: &'a Copier,
     pub initial: &'a [Value],
+    /// If not, it takes no turns.
+    pub is_wanted: Value,
 }
 
 /// One of a member's turns.
@@ -44,7 +46,8 @@ impl Rounds<'_> {
         let (Shared { turn, folds, .. }, team) = (self.shared, self.team);
         let count = turn.counting.count(ir, self.outer, self.initial);
         let (zero, is_sound) = (ir.int(ir.ty(count), 0), self.check_ends(ir, count));
-        let (count, is_first) = (ir.select(is_sound, count, zero), team.is_first(ir));
+        let runs = ir.binary(BinaryOp::And, is_sound, self.is_wanted);
+        let (count, is_first) = (ir.select(runs, count, zero), team.is_first(ir));
         let mut state = turn.state(self.initial);
         if let Some(folds) = folds {
             state = folds.start(ir, state, is_first, zero);

@@ -1,7 +1,7 @@
 //! Finds whether the members of a team can share the turns of a loop.
 
 use rustc_hash::FxHashMap;
-use zonda_ir::analysis::{Analyses, Steps};
+use zonda_ir::analysis::{Analyses, Polynomials, Steps};
 use zonda_ir::{BinaryOp, Block, Kernel, Op, Predicate, Type, Value};
 
 use super::folds::Folds;
@@ -24,7 +24,7 @@ pub struct Shared {
     pub ends: Vec<Step>,
     /// What those compare, which goes up by one in each turn and must not wrap; and whether it is signed.
     pub rising: Vec<(Value, bool)>,
-    /// The pointers that move to the next element in each turn.
+    /// The pointers that move to a neighbouring element in each turn.
     pub walking: Vec<Value>,
     /// Whether others move too.
     pub leaps: bool,
@@ -36,6 +36,34 @@ struct Growth(FxHashMap<Value, Option<i64>>);
 impl Growth {
     fn of(&self, value: Value) -> Option<i64> {
         self.0.get(&value).copied().unwrap_or(Some(0))
+    }
+
+    /// How many bytes a pointer moves, forwards or backwards.
+    fn distance(&self, kernel: &Kernel, pointer: Value) -> Option<i64> {
+        match kernel[pointer].op {
+            Op::Offset { base, index, stride } if self.of(base) == Some(0) && self.of(index) == Some(-1) => {
+                Some(stride.into())
+            }
+            _ => self.of(pointer)?.checked_abs(),
+        }
+    }
+
+    /// Whether an access of so many bytes goes to another element in each turn, as down a column. Every turn makes it, so its
+    /// index does not wrap round.
+    fn leaps(&self, kernel: &Kernel, (pointer, bytes): (Value, i64), is_nonzero: impl Fn(Value) -> bool) -> bool {
+        let Op::Offset { base, index, stride } = kernel[pointer].op else { return false };
+        let terms = &Polynomials::default().of(kernel, index).terms;
+        let moving = Vec::from_iter(terms.iter().filter(|term| term.0.iter().any(|&it| self.of(it) != Some(0))));
+        let counts = |value: Value| matches!(self.of(value), Some(1 | -1));
+        let moves = match moving[..] {
+            [(factors, coefficient)] => match factors[..] {
+                [only] => counts(only),
+                [a, b] => coefficient.abs() == 1 && (counts(a) && is_nonzero(b) || counts(b) && is_nonzero(a)),
+                _ => false,
+            },
+            _ => false,
+        };
+        moves && self.of(base) == Some(0) && bytes <= stride.into() && kernel.ty(index) == Type::I32
     }
 
     /// Whether a condition that holds in two turns holds between them, as long as what it adds to `rising` does not wrap.
@@ -76,6 +104,7 @@ impl Shared {
         (kernel, turn): (&Kernel, Turn),
         memory: &Memory,
         regroups_floats: bool,
+        is_nonzero: impl Fn(Value) -> bool,
     ) -> Option<Shared> {
         let (counting, ty) = (&turn.counting, kernel.ty(turn.counting.counted.end));
         let constant = |step: &Option<Value>| step.and_then(|by| Some(kernel.ty(by).signed(kernel.as_const(by)?)));
@@ -120,8 +149,10 @@ impl Shared {
             Some((op.pointer()?, i64::from(kernel.ty(held.unwrap_or(step.value())).bytes())))
         };
         let accesses = Vec::from_iter(steps.iter().filter(is_access).filter_map(placed));
-        let is_apart = |store @ (pointer, bytes): (Value, i64)| {
-            growth.of(pointer).is_some_and(|by| by.unsigned_abs() >= bytes as u64)
+        let distance = |pointer: Value| growth.distance(kernel, pointer);
+        let is_apart = |step: Step, store @ (pointer, bytes): (Value, i64)| {
+            let is_certain = matches!(step, Step::Inst { guard, .. } if kernel.as_const(guard) == Some(1));
+            (distance(pointer).is_some_and(|by| by >= bytes) || is_certain && growth.leaps(kernel, store, &is_nonzero))
                 && accesses.iter().all(|&other| other == store || !memory.may_meet(pointer, other.0))
         };
         let is_sound = |(place, &step): (usize, &Step)| match step {
@@ -129,7 +160,8 @@ impl Shared {
             // A relay puts a serial store off until after the turn's other steps.
             _ if step.is_store(kernel) => {
                 let is_last = |own| !steps[place + 1..].iter().filter(is_access).filter_map(placed).any(|it| it == own);
-                !has_checks && placed(&step).is_some_and(|own| is_apart(own) && (!turn.is_serial(step) || is_last(own)))
+                !has_checks
+                    && placed(&step).is_some_and(|own| is_apart(step, own) && (!turn.is_serial(step) || is_last(own)))
             }
             _ => !turn.is_serial(step) && (step.is_load(kernel) || matches!(step, Step::Check(_))),
         };
@@ -146,8 +178,8 @@ impl Shared {
         {
             return None;
         }
-        let walking = accesses.iter().filter(|it| growth.of(it.0) == Some(it.1)).map(|it| it.0).collect();
-        let leaps = accesses.iter().any(|it| growth.of(it.0).is_none_or(|by| by != 0 && by != it.1));
+        let walking = accesses.iter().filter(|it| distance(it.0) == Some(it.1)).map(|it| it.0).collect();
+        let leaps = accesses.iter().any(|it| distance(it.0).is_none_or(|by| by != 0 && by != it.1));
         Some(Shared { leaps, blocks: with_throws(analyses, index)?, turn, folds, steps, ends, rising, walking })
     }
 

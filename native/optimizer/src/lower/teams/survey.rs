@@ -7,6 +7,7 @@ use zonda_kernel::{Form, Function};
 
 use super::shared::Shared;
 use super::{Teaming, Traits};
+use crate::lower::addresses::scalar_of;
 use crate::lower::alignment::{Zeros, zeros_of_argument};
 use crate::lower::memory::{Memory, has_private_arrays};
 use crate::lower::straight::Step;
@@ -39,8 +40,11 @@ impl Teaming {
         let turns = indices.iter().map(|&index| Turn::of((&analyses, &mut body.kernel), index, &Copier::default()));
         let turns = turns.collect::<Option<Vec<_>>>()?;
         let (kernel, memory) = (&body.kernel, Memory::new(&body, &analyses, &launch.facts.shared));
-        let share =
-            |(&index, turn)| Shared::of((&analyses, index), (kernel, turn), &memory, launch.target.options.fast_math);
+        let is_nonzero =
+            |value| scalar_of(&body, value).is_some_and(|it| launch.facts.scale.leaps.contains(it as usize));
+        let share = |(&index, turn)| {
+            Shared::of((&analyses, index), (kernel, turn), &memory, launch.target.options.fast_math, is_nonzero)
+        };
         let loops = indices.iter().zip(turns).map(share).collect::<Option<Vec<_>>>()?;
 
         let cycles = Vec::from_iter(indices.iter().map(|&index| &analyses.loops().all[index]));

@@ -47,18 +47,28 @@ class InnerLoopsTest {
 
     @EachDevice
     void inTiles(Device device) throws Exception {
-        forcing(device, "transpose=true", 1);
+        // A CPU would exchange the axes instead.
+        forcing(
+                device,
+                "transpose=true",
+                2,
+                device.isCpu() ? "-Dzonda.driver.profile=small" : "-Dzonda.tune.once=true");
         forcing(device, "tile=2x4 team=1", 4);
     }
 
     /** The first word must be taken by at least so many of the kernels. */
     private static void forcing(Device device, String words, int least) throws Exception {
+        forcing(device, words, least, "-Dzonda.tune.once=true");
+    }
+
+    private static void forcing(Device device, String words, int least, String setting) throws Exception {
         boolean takesNone = device.inspect(1, i -> {}).ir().contains("subnormal floats in software");
         if (takesNone) {
             System.out.println("On " + device.id() + ", only results are checked, and not who took " + words);
         }
         ChildJvm.run(
                 List.of(),
+                setting,
                 "-Dzonda.schedule=" + words,
                 "-Dzonda.tune.eagerly=true",
                 Loops.class.getName(),
@@ -98,6 +108,7 @@ class InnerLoopsTest {
             totals();
             searches();
             passesOverARow();
+            passesOverAColumn();
             unevenRows();
             nests();
             products();
@@ -249,6 +260,29 @@ class InnerLoopsTest {
             });
         }
 
+        private void passesOverAColumn() {
+            for (Device on : List.of(device, device.with(KernelOption.FAST_MATH))) {
+                rows(on, (w, h, in, out) -> c -> {
+                    float sum = 0;
+                    for (int r = 0; r < h; r++) {
+                        sum += in[r * w + c];
+                    }
+                    for (int r = 0; r < h; r++) {
+                        out[r * w + c] = in[r * w + c] - sum;
+                    }
+                });
+            }
+            for (int step : new int[] {132, 0}) {
+                rows((w, h, in, out) -> c -> {
+                    float sum = 0;
+                    for (int r = h - 1; r >= 0; r--) {
+                        sum += in[r * w + c];
+                        out[r * step + c] = sum;
+                    }
+                });
+            }
+        }
+
         private void unevenRows() {
             int[] starts = new int[200];
             Arrays.setAll(starts, r -> r == 0 ? 0 : starts[r - 1] + (r % 9 == 2 ? 700 : r % 23));
@@ -298,12 +332,14 @@ class InnerLoopsTest {
                 out[r] = best + least;
             });
             rows((h, w, in, out) -> r -> {
+                int bits = 0;
                 for (int other = 0; other < h % 11; other++) {
                     int count = other;
                     for (int c = 0; c < w; c++) {
                         count += in[r * w + c] < in[other * w + c] ? 1 : 0;
                     }
-                    out[r * 11 + other] = count;
+                    bits ^= count;
+                    out[r * 11 + other] = bits;
                 }
             });
         }
@@ -351,6 +387,7 @@ class InnerLoopsTest {
 
         private void pictures() {
             cells((h, w, in, out) -> (r, c) -> out[c * h + r] = in[r * w + c] * 2 + in[r]);
+            cells((h, w, in, out) -> (r, c) -> out[c * (h + 3) + r + 1] += in[r * w + c]);
             cells((h, w, in, out) -> (r, c) -> {
                 float sum = 0;
                 for (int dx = -3; dx <= 3; dx++) {

@@ -10,6 +10,8 @@ enum Family {
     SHARING,
     /** Loops inside an iteration, of the kinds that schedules rearrange. */
     LOOPS,
+    /** Ranges that may be given other axes. */
+    SHAPES,
     /** As the plain ones, with handlers, recursion, collections, strings and captured objects that change. */
     ORDINARY;
 
@@ -19,6 +21,7 @@ enum Family {
             case PLAIN -> Map.entry(Generator.className(seed), Generator.source(seed, false));
             case ORDINARY -> Map.entry(Generator.className(seed), Generator.source(seed, true));
             case SHARING -> Map.entry(SharingGenerator.className(seed), SharingGenerator.source(seed));
+            case SHAPES -> Map.entry(ShapeGenerator.className(seed), ShapeGenerator.source(seed));
             case LOOPS -> Map.entry(LoopGenerator.className(seed), LoopGenerator.source(seed));
         };
     }

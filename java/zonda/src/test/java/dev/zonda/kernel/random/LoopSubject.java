@@ -1,6 +1,7 @@
 package dev.zonda.kernel.random;
 
 import dev.zonda.Device;
+import dev.zonda.Inspection;
 import dev.zonda.Kernel1D;
 import dev.zonda.Kernel2D;
 import dev.zonda.KernelOption;
@@ -49,14 +50,16 @@ public abstract class LoopSubject {
 
         Device device = fast ? plain.with(KernelOption.FAST_MATH) : plain;
         Object kernel = kernel(h, w, n, x, y, actual);
-        String schedule = (kernel instanceof Kernel1D rows
-                        ? device.inspect(h, rows)
-                        : device.inspect(h, w, (Kernel2D) kernel))
-                .schedule();
-        ways.accept(Stream.of("team", "balance", "jam", "stage", "pack")
+        Inspection seen =
+                kernel instanceof Kernel1D rows ? device.inspect(h, rows) : device.inspect(h, w, (Kernel2D) kernel);
+        String schedule = seen.schedule();
+        ways.accept(Stream.of("team", "balance", "jam", "stage", "pack", "transpose")
                 .filter(schedule::contains)
                 .findAny()
                 .orElse("alone"));
+        if (seen.ir().contains("; reshaped")) {
+            ways.accept("reshaped");
+        }
         try {
             if (kernel instanceof Kernel1D rows) {
                 device.forEach(h, rows);

@@ -22,7 +22,8 @@ public final class RandomKernels {
             RandomKernels generate COUNT FIRST_SEED JAR  generates and compiles
             RandomKernels compare JAR DEVICE             compares what has been generated
             RandomKernels show SEED                      prints one kernel's source
-            -Dfamily=sharing gives kernels whose iterations share elements, -Dfamily=loops those with inner loops, and
+            -Dfamily=sharing gives kernels whose iterations share elements, -Dfamily=loops those with inner loops,
+            -Dfamily=shapes those whose ranges may get other axes, and
             -Dfamily=ordinary those with handlers, recursion, collections, strings and objects that change.""";
     private static final int BATCH = 100;
 

@@ -53,8 +53,26 @@ class RandomKernelsTest {
     void loopsGiveThemUnderEachSchedule(Device device, @TempDir Path folder) throws Exception {
         Path jar = folder.resolve("loops.jar");
         RandomKernels.generate(Family.LOOPS, COUNT / 2, 0, jar);
-        for (String words : List.of(
-                "", "team=8 across=2 turns=4", "balance=true", "jam=2", "stage=4 tile=2x4", "pack=4 tile=1x2")) {
+        compareEagerly(
+                jar,
+                device,
+                "",
+                "team=8 across=2 turns=4",
+                "balance=true",
+                "jam=2",
+                "stage=4 tile=2x4",
+                "pack=4 tile=1x2");
+    }
+
+    @EachDevice
+    void rangesWithOtherAxesGiveThem(Device device, @TempDir Path folder) throws Exception {
+        Path jar = folder.resolve("shapes.jar");
+        RandomKernels.generate(Family.SHAPES, COUNT, 0, jar);
+        compareEagerly(jar, device, "", "team=16 across=4 turns=2");
+    }
+
+    private static void compareEagerly(Path jar, Device device, String... schedules) throws Exception {
+        for (String words : schedules) {
             ChildJvm.run(
                     List.of(),
                     "-Dzonda.schedule=" + words,
