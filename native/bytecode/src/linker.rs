@@ -37,6 +37,11 @@ impl Declared {
     pub fn method(&self) -> &Method {
         &self.class.methods[self.index]
     }
+
+    /// Of a field.
+    pub fn is_final(&self) -> bool {
+        self.field().flags.contains(AccessFlags::FINAL)
+    }
 }
 
 pub struct Linker<'h> {

@@ -14,6 +14,7 @@ mod faults;
 mod handlers;
 mod hooks;
 mod hosted;
+mod inherited;
 mod instructions;
 mod intrinsics;
 mod join;

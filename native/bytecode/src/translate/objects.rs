@@ -108,6 +108,9 @@ impl Translator<'_, '_> {
 
     pub(crate) fn read_field(&mut self, object: &Reference, field: &Declared) -> Result<Java> {
         let object = self.non_null(object)?;
+        if let Some(value) = self.read_inherited(&object, field)? {
+            return Ok(value);
+        }
         if object.cases().iter().any(|case| case.referent.is_in_memory()) {
             return self.read_either(&object, &mut |this, referent| this.field_of(referent, field));
         }
@@ -154,6 +157,9 @@ impl Translator<'_, '_> {
         let (object, always) = (self.non_null(object)?, self.bool(true));
         if object.cases().iter().all(|case| case.referent.object().is_some()) {
             return object.cases().iter().try_for_each(|case| self.set_field(&case.referent, case.when, field, value));
+        }
+        if self.write_inherited(&object, field, value)? {
+            return Ok(());
         }
         let mut arm = |this: &mut Self, referent| this.set_field(referent, always, field, value).and(Ok(Java::Nothing));
         self.fork(object.options(), &mut arm).map(drop)

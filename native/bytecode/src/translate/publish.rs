@@ -1,6 +1,5 @@
 //! Writes to the objects of the [pool](crate::Pool), and adds new ones to it.
 
-use noak::AccessFlags;
 use zonda_ir::{AtomicOp, BinaryOp, Predicate, Type, Value};
 
 use super::captured::describe;
@@ -50,6 +49,12 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn write_captured_field(&mut self, object: &Referent, field: &Declared, value: &Java) -> Result<()> {
+        let (column, row) = self.field_to_write(object, field)?;
+        if field.is_final() { self.write_column(column, row, value) } else { self.change_column(column, row, value) }
+    }
+
+    /// Its column and its row, unless the kernel may not write it.
+    pub(super) fn field_to_write(&mut self, object: &Referent, field: &Declared) -> Result<(usize, Value)> {
         let (class, name) = (self.class_of(object)?, format!("{}.{}", dotted(&field.class.name), field.field().name));
         let is_shared = match *object {
             Referent::Pooled { row, .. } => self.entry_of(row).is_some(),
@@ -64,16 +69,14 @@ impl Translator<'_, '_> {
             return self.refuse_call(format!("iterations cannot all change one {what}"), hint);
         }
         let what = format!("write the field {name} of a captured object");
-        let is_final = field.field().flags.contains(AccessFlags::FINAL);
         // Only a constructor sets a final field, so its object is a new one.
-        if !is_final {
+        if !field.is_final() {
             self.require_pooled(class, &what)?;
             self.note_written(class, describe(field))?;
         }
         let &Referent::Pooled { row, .. } = object else { return refuse(format!("a kernel cannot {what}"), "") };
         self.refuse_change_of(Held::Pooled(class))?;
-        let column = self.field_column(class, field)?;
-        if is_final { self.write_column(column, row, value) } else { self.change_column(column, row, value) }
+        Ok((self.field_column(class, field)?, row))
     }
 
     /// The column of a static field, if the kernel writes it.
@@ -138,8 +141,8 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn is_immutable(&mut self, class: ClassId) -> Result<bool> {
-        let is_final = |field: &Declared| field.field().flags.contains(AccessFlags::FINAL);
-        Ok(!self.linker().class(class)?.name.starts_with('[') && self.linker().layout(class)?.iter().all(is_final))
+        Ok(!self.linker().class(class)?.name.starts_with('[')
+            && self.linker().layout(class)?.iter().all(Declared::is_final))
     }
 
     /// The row of an immutable object's copy, or -1 while it has none.

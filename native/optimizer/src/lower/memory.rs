@@ -1,13 +1,14 @@
 //! Which of a body's accesses may touch the same memory, in launches with some facts.
 
 use zonda_ir::analysis::Analyses;
-use zonda_ir::{Space, Value};
+use zonda_ir::{Kernel, Space, Value};
 use zonda_kernel::Function;
 
 use crate::Bits;
 use crate::proofs::{Origin, Origins};
 
 pub struct Memory<'a> {
+    kernel: &'a Kernel,
     origins: Origins<'a>,
     shared: &'a Bits,
     /// The pointers that are written through.
@@ -19,7 +20,7 @@ impl<'a> Memory<'a> {
     pub fn new(body: &'a Function, analyses: &Analyses, shared: &'a Bits) -> Memory<'a> {
         let ops = analyses.accesses().iter().map(|access| &body.kernel[access.inst].op);
         let written = ops.filter(|op| op.has_effect()).filter_map(|op| op.pointer()).collect();
-        Memory { origins: Origins::new(body), shared, written }
+        Memory { kernel: &body.kernel, origins: Origins::new(body), shared, written }
     }
 
     pub fn may_meet(&self, a: Value, b: Value) -> bool {
@@ -31,9 +32,10 @@ impl<'a> Memory<'a> {
             .any(|own| others.iter().any(|other| own == other || is_shared(own) && is_shared(other)))
     }
 
-    /// Whether the launch leaves what this points to as it is.
+    /// Whether the launch leaves what this points to as it is. Writes to an iteration's own arrays are not followed.
     pub fn is_steady(&self, pointer: Value) -> bool {
-        self.written.iter().all(|&written| !self.may_meet(pointer, written))
+        matches!(self.kernel.ty(pointer).space(), Some(Space::Global | Space::Constant))
+            && self.written.iter().all(|&written| !self.may_meet(pointer, written))
     }
 }
 

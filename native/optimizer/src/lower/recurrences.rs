@@ -16,7 +16,8 @@ pub fn count_up(kernel: &mut Kernel) -> bool {
         Vec::from_iter(analyses.loops().all.iter().zip(analyses.inductions()).filter_map(|(cycle, inductions)| {
             let edges = kernel[cycle.header].terminator.edges();
             let inside = edges.iter().position(|edge| cycle.blocks.contains(&edge.target))?;
-            let test = LoopTest::of(kernel, cycle.header, inside).filter(|_| inductions.counted.is_none())?;
+            let leaves = edges.iter().any(|edge| !cycle.blocks.contains(&edge.target));
+            let test = LoopTest::of(kernel, cycle.header, inside).filter(|_| leaves && inductions.counted.is_none())?;
             let counter =
                 inductions.all.iter().find(|it| it.param == test.high && it.constant_step(kernel) == Some(-1))?;
             let ty = kernel.ty(test.low);

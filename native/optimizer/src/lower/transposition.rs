@@ -131,6 +131,7 @@ impl Transposition {
             let zero = ir.int(Type::I32, 0);
             let top = grid::moved(ir, &corner, [x, zero]);
             let index = compute(ir, &top, 0).value(self.index);
+            let index = ir.resize(index, Type::I32, false);
             let before = ir.binary(BinaryOp::Sub, zero, index);
             ir.binary_imm(BinaryOp::And, before, (SECTOR - 1).into())
         };

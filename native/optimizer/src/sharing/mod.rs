@@ -87,8 +87,11 @@ impl Sharing {
         let origins = Origins::new(&parallel.body);
         let finder = Finder::new(analyses, &origins);
         let updates = finder.as_ref().map(Finder::updates).unwrap_or_default();
-        let mut retries =
-            finder.filter(|_| !target.options.unchecked).map(|it| it.retries(&updates)).unwrap_or_default();
+        let mut retries = finder.as_ref().map(|it| it.retries(&updates)).unwrap_or_default();
+        // What the Java spells as an update is one under any option.
+        retries.retain(|it| {
+            !target.options.unchecked || finder.as_ref().is_some_and(|finder| finder.updates_one_of_several(it.store))
+        });
         let is_wide = |value: &Value| analyses.kernel.ty(*value).bits() == 64;
         retries.retain(|it| target.capabilities.int64_atomics || !is_wide(&analyses.kernel[it.store].op.operands()[1]));
         let of_retries = retries.iter().flat_map(|retry| &retry.origins);

@@ -109,6 +109,7 @@ class InnerLoopsTest {
             searches();
             passesOverARow();
             passesOverAColumn();
+            lookAlikes();
             unevenRows();
             nests();
             products();
@@ -257,6 +258,29 @@ class InnerLoopsTest {
                 for (int c = 1; c < w; c++) {
                     out[r * w + c] += out[r * w + c - 1];
                 }
+            });
+        }
+
+        /** Each looks like a loop that a pass rewrites, and is none. */
+        private void lookAlikes() {
+            rows((h, w, in, out) -> r -> {
+                int[] counts = new int[16];
+                for (int c = 0; c < w; c++) {
+                    out[r * 8 + (counts[0] & 7)] += 1;
+                    counts[(int) in[c] & 15]++;
+                }
+            });
+            rows((h, w, in, out) -> r -> {
+                int falling = Integer.MIN_VALUE + h;
+                int turn = 0;
+                do {
+                    if (falling <= 3) {
+                        out[2 * r] += turn;
+                    } else {
+                        out[2 * r + 1]++;
+                    }
+                    falling--;
+                } while (++turn < w);
             });
         }
 

@@ -16,6 +16,7 @@ import dev.zonda.HalfTensor;
 import dev.zonda.Inspection;
 import dev.zonda.IntTensor;
 import dev.zonda.Kernel1D;
+import dev.zonda.KernelOption;
 import dev.zonda.Plan;
 import dev.zonda.TaskGraph;
 import java.nio.ByteBuffer;
@@ -476,23 +477,46 @@ class UpdatesTest {
             int[] second = both[1];
             return i -> addByTurns(first, second, x[i] % 4);
         });
-        agrees(device, () -> new int[1], total -> i -> (i % 2 == 0 ? total : new int[i % 7 + 1])[0] += x[i]);
-        int[] counts = new int[1];
-        List<Function<Node, Kernel1D>> kernels = List.of(
-                root -> i -> visit(root),
-                root -> i -> (i % 3 == 0 ? root : root.child).size += x[i],
-                root -> i -> (i % 3 == 0 ? root : root.child).visits += (short) x[i],
-                root -> i -> (x[i] < 50 ? root : root.child).size += countAndGive(counts, 0, x[i]));
-        for (Function<Node, Kernel1D> kernel : kernels) {
-            Node[] roots = {new Node(), new Node()};
-            for (Node root : roots) {
-                root.child = new Twig();
-                root.child.child = new Node();
-            }
-            IntStream.range(0, x.length).forEach(kernel.apply(roots[0])::run);
-            device.forEach(x.length, kernel.apply(roots[1]));
-            assertEquals(roots[0].numbers(), roots[1].numbers());
+        for (Device on : List.of(device, device.with(KernelOption.UNCHECKED))) {
+            agrees(on, () -> new int[1], total -> i -> (i % 2 == 0 ? total : new int[i % 7 + 1])[0] += x[i]);
+            agreesOnNodes(on, root -> i -> (i % 3 == 0 ? root : root.child).visits += (short) x[i]);
         }
+        int[] counts = new int[1];
+        agreesOnNodes(device, root -> i -> visit(root));
+        agreesOnNodes(device, root -> i -> (x[i] < 50 ? root : root.child).size += countAndGive(counts, 0, x[i]));
+    }
+
+    private void agreesOnNodes(Device device, Function<Node, Kernel1D> kernel) {
+        Node[] roots = {new Node(), new Node()};
+        for (Node root : roots) {
+            root.child = new Twig();
+            root.child.child = new Node();
+        }
+        IntStream.range(0, x.length).forEach(kernel.apply(roots[0])::run);
+        device.forEach(x.length, kernel.apply(roots[1]));
+        assertEquals(roots[0].numbers(), roots[1].numbers());
+    }
+
+    @EachDevice
+    void aFieldOfSeveralClassesIsUpdatedInEachSpelling(Device device) {
+        agreesOnNodes(device, root -> i -> {
+            Node node = i % 2 > 0 ? root : root.child;
+            node.size = (i ^ 14) > node.size ? i ^ 14 : node.size;
+            node.visits = (short) (x[i] > 99 ? node.visits + 1 : node.visits);
+        });
+        agreesOnNodes(device, root -> i -> {
+            Node node = i % 2 > 0 ? root : root.child;
+            if ((i ^ 14) > node.size) {
+                node.size = i ^ 14;
+            }
+        });
+        agreesOnNodes(device, root -> i -> {
+            Node node = i % 2 > 0 ? root : root.child;
+            node.size++;
+            for (int k = 0; k < x[i] % 4; k++) {
+                node.size += k;
+            }
+        });
     }
 
     private static int changeInEachWay(int[][] rows, int depth, int value) {
