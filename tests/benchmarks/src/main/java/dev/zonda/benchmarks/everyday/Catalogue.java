@@ -67,6 +67,7 @@ final class Catalogue {
         // Elements, and the range of their keys.
         add("unique", "unique", "67108864x1048576", "2097152x65536", EXACT, Calls::unique);
         add("unique_spread", "unique", "67108864x1073741824", "2097152x1073741824", EXACT, Calls::unique);
+        add("unique_sparse", "unique", "16777216x1073741824", "524288x1073741824", EXACT, Calls::unique);
         add("scatter_add", "scatter_add", "67108864x1048576", "4194304x65536", ROUNDED, Calls::scatterAdd);
     }
 
