@@ -126,6 +126,23 @@ class FusionTest {
     }
 
     @EachDevice
+    void aSmallTensorsTotalsWaitForTheWorkAfterThem(Device device) {
+        FloatTensor x = FloatTensor.arange(device, 70 * 70).reshape(70, 70).copy();
+        FloatTensor centred = x.sub(x.mean(1).unsqueeze(1));
+        FloatTensor sums = centred.sum(0);
+        FloatTensor mixed = sums.div(70f).add(x.max(1));
+        x.fill(0);
+        for (int i = 0; i < 70; i++) {
+            assertEquals(i - 34.5f + 70 * i + 69, mixed.get(i));
+        }
+        assertNotNull(sums.storage.pending());
+        assertEquals(70 * 34.5f, sums.max());
+        assertNull(sums.storage.pending());
+        assertThrows(
+                ArithmeticException.class, () -> IntTensor.zeros(device, 3, 5).reduce(0, (a, b) -> a / b, 0));
+    }
+
+    @EachDevice
     void aChainThatIsClosedBeforeItIsComputedCannotBeRead(Device device) {
         FloatTensor chain = FloatTensor.full(device, 3, 2, 5).mul(2f);
         FloatTensor view = chain.transpose();

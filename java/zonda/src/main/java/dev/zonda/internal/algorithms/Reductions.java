@@ -47,6 +47,14 @@ public final class Reductions {
             return RowValues.reduction(
                     device, monoid.type(), lines.remainingShape(), (int) lines.length(), input, each::together);
         }
+        // The element-wise work that follows then needs no launch of its own.
+        if (areFewAndShort(lines, monoid, Cascade.RUN)
+                && !suitTeams(device, lines, monoid, Cascade.RUN)
+                && RowValues.mayWaitOn(tensor)) {
+            Expression input = Expression.lasting(tensor, layout(tensor).shape).ready();
+            Shares each = new Shares(prepared(lines, input, prepare), monoid, lines.length(), Cascade.RUN, 0);
+            return Fusion.looping(device, monoid.type(), lines.remainingShape(), input, alone(device, lines, each));
+        }
         try (Expression input = Expression.reading(tensor)) {
             return fold(device, lines, prepared(lines, input, prepare), monoid, Cascade.RUN);
         }
@@ -55,6 +63,20 @@ public final class Reductions {
     private static Term.Binary prepared(Lines lines, Expression input, Term.Unary prepare) {
         Term.Binary element = lines.elements(input);
         return (line, step) -> prepare.apply(element.apply(line, step));
+    }
+
+    private static boolean areFewAndShort(Lines lines, Monoid monoid, int run) {
+        return lines.count() * lines.length() <= FEW
+                && lines.length() <= 4 * SHORT_LINE
+                && Shares.fewest(monoid, lines.length(), run) == 1;
+    }
+
+    /** The total of each line, by one work-item. */
+    private static Term alone(Device device, Lines lines, Shares each) {
+        int length = (int) lines.length();
+        return device.isCpu() && lines.runAlongMemory() && length < SHORT_LINE
+                ? each::alone
+                : line -> each.stretch(line, 0, 1, length);
     }
 
     /** Whether each line is best given to one team. */
@@ -115,7 +137,6 @@ public final class Reductions {
         Shares each = new Shares(element, monoid, length, run, 0);
         int lanes = Access.get().lanes(device);
         long fewest = Shares.fewest(monoid, length, run);
-        boolean isFew = count * length <= FEW;
         boolean fits = count > 0 && count <= Integer.MAX_VALUE;
         if (suitTeams(device, lines, monoid, run)) {
             return Tensors.create(device, monoid.type(), lines.remainingShape(), result -> {
@@ -128,15 +149,11 @@ public final class Reductions {
                 }));
             });
         }
-        if (device.isCpu() && sideBySide && length < SHORT_LINE) {
-            return Fusion.generate(device, monoid.type(), lines.remainingShape(), each::alone);
-        }
         long wanted = Math.max(2L * lanes / Math.max(1, count), sideBySide ? SIDE_BY_SIDE : 1);
         long needed = Math.max(fewest, Math.min(wanted, length / LEAST_SHARE));
         int shares = (int) Long.highestOneBit(Math.min(needed, Integer.MAX_VALUE));
-        if (length <= (isFew ? 4 * SHORT_LINE : SHORT_LINE) && fewest == 1 || shares <= 1 || !fits) {
-            return Fusion.generate(
-                    device, monoid.type(), lines.remainingShape(), line -> each.stretch(line, 0, 1, (int) length));
+        if (length <= SHORT_LINE && fewest == 1 || areFewAndShort(lines, monoid, run) || shares <= 1 || !fits) {
+            return Fusion.generate(device, monoid.type(), lines.remainingShape(), alone(device, lines, each));
         }
         int rows = (int) count;
         int turns = (int) (length / shares);

@@ -14,15 +14,21 @@ import java.util.List;
  * @param columns the length of the rows that the formula must be told of; 0 if it looks only at the index
  * @param weight how many operations and inputs the formula has
  * @param awaited what else it reads and holds, which must be computed before it is
+ * @param loops whether the formula has a loop, and so is taken only into element-wise work, which writes it out once
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
-public record Expression(Formula formula, int columns, int weight, List<Storage> snapshots, List<RowValues> awaited)
+public record Expression(
+        Formula formula, int columns, int weight, List<Storage> snapshots, List<RowValues> awaited, boolean loops)
         implements AutoCloseable {
     /** Shorter rows would not fill a vector. */
     private static final int LEAST_COLUMNS = 16;
 
     /** A view this many times smaller than its storage is copied, so that a later write need not copy the whole. */
     private static final int SMALL_VIEW = 8;
+
+    Expression(Formula formula, int columns, int weight, List<Storage> snapshots, List<RowValues> awaited) {
+        this(formula, columns, weight, snapshots, awaited, false);
+    }
 
     /** For a kernel that runs at once, and writes nothing that the formula reads. */
     public static Expression reading(Tensor tensor, long[] shape) {
@@ -45,13 +51,17 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
     }
 
     private static Expression current(Tensor tensor, long[] shape) {
-        Expression fused = fused(tensor, shape);
+        Expression fused = fused(tensor, shape, false);
         return fused != null ? fused : read(Tensors.storage(tensor), layout(tensor), shape, List.of());
     }
 
     /** The elements as they are now, broadcast to a shape. What it awaits is not computed. */
     public static Expression lasting(Tensor tensor, long[] shape) {
-        Expression fused = fused(tensor, shape);
+        return lasting(tensor, shape, false);
+    }
+
+    static Expression lasting(Tensor tensor, long[] shape, boolean mayLoop) {
+        Expression fused = fused(tensor, shape, mayLoop);
         if (fused != null) {
             return fused;
         }
@@ -79,7 +89,8 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
                 (index, row, column) -> elements.load(rows.position(row, column)), columns, 1, snapshots, List.of());
     }
 
-    private Expression ready() {
+    /** Computes what it awaits. */
+    public Expression ready() {
         try {
             computeAwaited();
             return this;
@@ -165,7 +176,7 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
     }
 
     /** The expression that the tensor still is, if that can be used as it stands, or spread along its rows. */
-    private static Expression fused(Tensor tensor, long[] shape) {
+    private static Expression fused(Tensor tensor, long[] shape, boolean mayLoop) {
         Tensors.requireOpen(tensor);
         Layout layout = layout(tensor);
         if (!layout.contiguous || layout.size != Access.get().capacity(tensor)) {
@@ -173,7 +184,8 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
         }
         Layout spread = Views.broadcast(layout, shape);
         synchronized (Tensors.storage(tensor)) {
-            if (!(Tensors.storage(tensor).pending() instanceof Fusion fusion && fusion.canGrow())) {
+            if (!(Tensors.storage(tensor).pending() instanceof Fusion fusion && fusion.canGrow())
+                    || fusion.expression.loops && !mayLoop) {
                 return null;
             }
             if (spread.size == layout.size) {
@@ -181,6 +193,7 @@ public record Expression(Formula formula, int columns, int weight, List<Storage>
             }
             RowValues waiting = fusion.expression.firstWaiting();
             boolean fillsRows = waiting != null
+                    && !fusion.expression.loops
                     && waiting.rows == layout.size
                     && waiting.length == shape[shape.length - 1]
                     && spread.strides[shape.length - 1] == 0

@@ -101,6 +101,16 @@ public final class Fusion implements Storage.Pending {
         return Tensors.create(device, type, shape, tensor -> Elements.of(tensor).fill(device, term));
     }
 
+    /** As {@link #generate}, for a term with a loop that reads nothing but the input. It waits, and takes the input over. */
+    public static Tensor looping(Device device, ElementType type, long[] shape, Expression input, Term term) {
+        Layout layout = Layout.rowMajor(shape);
+        int weight = Math.max(input.weight() + 1, MAX_WEIGHT / 2);
+        Expression expression = new Expression(
+                (index, row, column) -> term.at(index), 0, weight, input.snapshots(), input.awaited(), true);
+        return Access.get()
+                .over(device, new Storage(type, new Fusion(device, type, layout.size, expression)), layout, null);
+    }
+
     /** Storage that belongs to no scope. */
     static Storage evaluate(Device device, ElementType type, long size, Expression values) {
         Storage storage = new Storage(Access.get().handle(device), type, size);
@@ -180,19 +190,24 @@ public final class Fusion implements Storage.Pending {
         List<Storage> snapshots = new ArrayList<>();
         List<RowValues> awaited = new ArrayList<>();
         int weight = ownWeight;
+        boolean loops = false;
         for (int index = 0; index < inputs.length; index++) {
             if (ownWeight >= MAX_WEIGHT) {
                 Tensors.open(inputs[index]).evaluate();
             }
-            Expression operand = Expression.lasting(inputs[index], shape);
+            Expression operand = Expression.lasting(inputs[index], shape, true);
             terms[index] = operand.inRowsOf(length);
             columns = operand.columns() == length ? operand.columns() : columns;
             snapshots.addAll(operand.snapshots());
             awaited.addAll(operand.awaited());
             weight += operand.weight();
+            loops |= operand.loops();
         }
         Fusion fusion = new Fusion(
-                device, type, layout.size, new Expression(build.apply(terms), columns, weight, snapshots, awaited));
+                device,
+                type,
+                layout.size,
+                new Expression(build.apply(terms), columns, weight, snapshots, awaited, loops));
         return Access.get().over(device, new Storage(type, fusion), layout, null);
     }
 
