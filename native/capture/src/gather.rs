@@ -14,6 +14,7 @@ use crate::host::Host;
 use crate::identity::Identities;
 use crate::jvm::{Ref, Result};
 use crate::latest::{Chosen, Latest};
+use crate::lookup::Purpose;
 use crate::native::Sessions;
 use crate::prepared::{Buffer, Prepared, Source};
 use crate::room;
@@ -48,6 +49,7 @@ pub fn gather<'local>(
     variant: &Arc<Variant>,
     walk: &mut Walk<'_, 'local>,
     extent: Extent,
+    purpose: Purpose,
 ) -> Result<Prepared<'local>> {
     let (jvm, program, captures) = (walk.jvm, &variant.program, &variant.captures);
     let many = variant.indirect.then(Default::default);
@@ -124,7 +126,7 @@ pub fn gather<'local>(
         bindings.push(all.add(Source::Table { bytes, addresses: Vec::new(), zeros }));
     }
     let Chosen { compiled, extent, effort, search } =
-        latest.choose((jvm, variant), shared, (shares, may_race), || all.bytes())?;
+        latest.choose((jvm, variant, purpose), shared, (shares, may_race), || all.bytes())?;
     Ok(Prepared {
         compiled,
         search,

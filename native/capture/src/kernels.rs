@@ -12,7 +12,7 @@ use zonda_runtime::{Buffer, Device, Step, Task};
 use zonda_schema::{self as schema, Bytes, Loop, Stages};
 
 use crate::jvm::{Jvm, Ref};
-use crate::lookup::Locals;
+use crate::lookup::Purpose;
 use crate::memory::Held;
 use crate::prepared::Prepared;
 use crate::{Error, Marks, Result, lookup};
@@ -59,7 +59,7 @@ pub fn launch(
     queues: bool,
 ) -> Result<u64> {
     let (target, extent) = target(device, range, options)?;
-    let mut prepared = lookup::prepare(env, &target, roots, extent, Marks::NONE, Locals::Left)?;
+    let mut prepared = lookup::prepare(env, &target, roots, extent, Marks::NONE, Purpose::Launch)?;
     prepared.require_no_race(env)?;
     prepared.trim();
     // What is not waited for cannot be timed.
@@ -98,7 +98,7 @@ pub fn inspect(
 ) -> Result<Stages> {
     let (target, extent) = target(device, step.0, step.1)?;
     let Prepared { compiled, variant, extent: run_over, .. } =
-        lookup::prepare(env, &target, roots, extent, Marks::NONE, Locals::Left)?;
+        lookup::prepare(env, &target, roots, extent, Marks::NONE, Purpose::Inspection)?;
     let note = if compiled.software_doubles { "; doubles in software: each is an i64 here\n" } else { "" };
     let flushes = target.capabilities.software_subnormals && !target.options.fast_math;
     let further = if flushes { "; subnormal floats in software: loops over floats get no schedule\n" } else { "" };
@@ -127,7 +127,7 @@ pub fn freeze<'local>(
     let target = Target { capabilities: device.capabilities(), form: Form::ForEach(1), options };
     let Some(frozen) = lookup::freeze(env, &target, kernel)? else { return Ok(None) };
     let Prepared { compiled, buffers, .. } =
-        lookup::prepare(env, &target, &[&frozen], [1; 3], Marks::NONE, Locals::Left)?;
+        lookup::prepare(env, &target, &[&frozen], [1; 3], Marks::NONE, Purpose::Inspection)?;
     let is_light = compiled.module.kernels[0].variables.iter().map(|it| it.size).sum::<u32>() <= MAX_FROZEN_BYTES;
     Ok((is_light && !compiled.can_fault() && buffers.len() <= 1).then(|| (frozen, compiled.parameters[0].len())))
 }

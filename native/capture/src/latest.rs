@@ -7,6 +7,7 @@ use zonda_kernel::{Access, Compiled, Effort, Extent};
 use zonda_optimizer::{Bits, Facts, Program, Reshaped, Shares, Summary};
 
 use crate::jvm::{Jvm, Result};
+use crate::lookup::Purpose;
 use crate::search::Search;
 use crate::variants::{self, Variant};
 
@@ -49,7 +50,7 @@ impl Latest {
     /// The code for those numbers, and for the facts that the launch's buffers decide.
     pub fn choose(
         &mut self,
-        (jvm, variant): (Jvm, &Variant),
+        (jvm, variant, purpose): (Jvm, &Variant, Purpose),
         shared: Bits,
         (shares, may_race): (Shares, bool),
         bytes: impl Fn() -> u64,
@@ -59,7 +60,15 @@ impl Latest {
             Some(known) => known,
             None => {
                 (self.facts.shared, self.facts.shares, self.chosen) = (shared, shares, None);
-                let chosen = self.compile(jvm, variant, may_race, bytes)?;
+                let (facts, numbers) = (&self.facts, (&self.scalars[..], self.extent));
+                let reshaped = (!may_race).then(|| variant.program.reshaped(facts, numbers, self.effort, bytes));
+                let reshaped = reshaped.flatten();
+                if purpose == Purpose::Launch
+                    && let Some(draft) = self.draft(jvm, &variant.program, reshaped.as_ref())?
+                {
+                    return Ok(draft);
+                }
+                let chosen = self.tune(jvm, variant, reshaped)?;
                 self.chosen.insert(chosen).clone()
             }
         };
@@ -69,9 +78,22 @@ impl Latest {
         Ok(chosen)
     }
 
-    fn compile(&self, jvm: Jvm, variant: &Variant, may_race: bool, bytes: impl Fn() -> u64) -> Result<Chosen> {
+    /// Untuned code, if the launch should not wait for its own.
+    fn draft(&self, jvm: Jvm, program: &Program, reshaped: Option<&Reshaped>) -> Result<Option<Chosen>> {
         let &Latest { ref scalars, extent, effort, ref facts, .. } = self;
-        let reshaped = (!may_race).then(|| variant.program.reshaped(facts, (scalars, extent), effort, bytes)).flatten();
+        let tuned =
+            reshaped.map_or_else(|| program.cached(facts, extent), |it| it.program.cached(&it.facts, it.extent));
+        let Some(facts) = tuned.is_none().then(|| program.draft(facts, extent, effort, reshaped.is_some())).flatten()
+        else {
+            return Ok(None);
+        };
+        let compiled = variants::compiled(jvm, program, &facts, scalars, extent)?;
+        tracing::debug!("The first launch of {} runs a draft", compiled.name);
+        Ok(Some(Chosen { compiled, extent, effort, search: None }))
+    }
+
+    fn tune(&self, jvm: Jvm, variant: &Variant, reshaped: Option<Reshaped>) -> Result<Chosen> {
+        let &Latest { ref scalars, extent, effort, ref facts, .. } = self;
         let (program, extent, effort, facts) = match &reshaped {
             Some(Reshaped { program, extent, effort, facts }) => (program, *extent, *effort, facts),
             None => (&variant.program, extent, effort, facts),

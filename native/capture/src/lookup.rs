@@ -20,12 +20,15 @@ const MAX_ATTEMPTS: usize = 8;
 /// Trying this many variants costs less than reordering them.
 const MAX_MISSES: usize = 2;
 
-/// What becomes of the local references to the captured objects.
-#[derive(PartialEq)]
-pub enum Locals {
-    Deleted,
-    /// For a native call with one kernel, whose end frees them all at once.
-    Left,
+/// What a kernel is prepared for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// One launch, which may be the kernel's only one.
+    Launch,
+    /// A step among others, which are made to be run again.
+    Step,
+    /// A look at the code.
+    Inspection,
 }
 
 /// Compiles the kernel unless it has been, and reads what it has captured. No root is null.
@@ -36,7 +39,7 @@ pub fn prepare<'local>(
     roots: &[&JObject<'_>],
     extent: Extent,
     marks: Marks,
-    locals: Locals,
+    purpose: Purpose,
 ) -> Result<Prepared<'local>> {
     let jvm = Jvm::new(env);
     let roots: SmallVec<[Ref; 2]> = roots.iter().map(|root| Ref(root.as_raw())).collect();
@@ -52,8 +55,9 @@ pub fn prepare<'local>(
             return Err(Error::argument(format!("{problem}; mark the object or the array of arrays that holds it")));
         }
     }
-    let prepared = gather::gather(env, &variant, &mut walk, extent);
-    if locals == Locals::Deleted {
+    let prepared = gather::gather(env, &variant, &mut walk, extent, purpose);
+    // A native call with one kernel frees all its local references at its end.
+    if purpose == Purpose::Step {
         walk.release(&variant.steps);
     }
     Ok(prepared?)

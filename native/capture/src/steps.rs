@@ -16,7 +16,7 @@ use zonda_schema::{self as schema, Argument, ArrayUse, TensorUse};
 
 use crate::identity::Numbering;
 use crate::jvm::{Jvm, Ref};
-use crate::lookup::Locals;
+use crate::lookup::Purpose;
 use crate::memory::Held;
 use crate::prepared::{Buffer, Prepared, Source};
 use crate::{Error, Handles, Marks, Result, kernels, lookup};
@@ -120,9 +120,9 @@ impl<'m, 'local> Resolved<'m, 'local> {
                     Some(result) => {
                         buffers.push(tensor(result));
                         let combiner = objects.get_element(env, combiner.0)?;
-                        lookup::prepare(env, &target, &[&kernel, &combiner], extent, marks, Locals::Deleted)?
+                        lookup::prepare(env, &target, &[&kernel, &combiner], extent, marks, Purpose::Step)?
                     }
-                    None => lookup::prepare(env, &target, &[&kernel], extent, marks, Locals::Deleted)?,
+                    None => lookup::prepare(env, &target, &[&kernel], extent, marks, Purpose::Step)?,
                 };
                 prepared.require_no_race(env)?;
                 Kind::Kernel { prepared, identity: range.identity, result_offset: result.as_ref().map(|it| it.offset) }

@@ -98,7 +98,7 @@ pub fn refuse(jvm: Jvm, refusal: &CompileError) -> Thrown {
 pub fn tuning() -> Tuning {
     let forced = settings::get("zonda.schedule").unwrap_or_default();
     let watches = settings::get("zonda.check").is_some_and(|check| check.eq_ignore_ascii_case("races"));
-    Tuning { eager: settings::is_on("zonda.tune.eagerly"), forced, watches }
+    Tuning { eager: settings::is_on("zonda.tune.eagerly"), once: settings::is_on("zonda.tune.once"), forced, watches }
 }
 
 /// Whether a sentence starts with a qualified name, whose case must be kept.
@@ -251,7 +251,7 @@ impl Variant {
     }
 
     pub(crate) fn search(&self, program: &Arc<Program>, chosen: &Arc<Compiled>) -> Option<Arc<Search>> {
-        let start = || Search::new(program, chosen).filter(|_| !settings::is_on("zonda.tune.once")).map(Arc::new);
+        let start = || Search::new(program, chosen).map(Arc::new);
         self.searches.lock().entry(Arc::as_ptr(chosen) as usize).or_insert_with(start).clone()
     }
 

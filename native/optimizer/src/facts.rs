@@ -12,7 +12,7 @@ const LEAST_TUNED_WORK: u64 = 1 << 22;
 /// Fewer iterations take a GPU just as long.
 const LEAST_AT_ONCE: u64 = 2048;
 /// How many work-items keep one compute unit busy.
-const ITEMS_PER_UNIT: u64 = 768;
+pub(crate) const ITEMS_PER_UNIT: u64 = 768;
 const LEAST_TILED_EXTENT: [u64; 2] = [64, 16];
 const LEAST_STAGED_EXTENT: u64 = 6;
 

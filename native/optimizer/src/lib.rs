@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod bits;
+mod drafts;
 mod explain;
 mod facts;
 mod legalize;

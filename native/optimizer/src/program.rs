@@ -9,6 +9,7 @@ use zonda_kernel::{
     Access, CompileError, Compiled, Effort, Extent, ParallelLoop, Parameter, Schedule, Target, limits, points_in,
 };
 
+use crate::drafts::Drafted;
 use crate::facts::Scale;
 use crate::legalize::parameters;
 use crate::lower::addresses::Strides;
@@ -32,6 +33,8 @@ pub struct Tuning {
     pub eager: bool,
     /// Words of a [`Schedule`], which are used wherever they are legal.
     pub forced: String,
+    /// Keeps to the first choice of schedule: there is no draft before it, and no rival after it.
+    pub once: bool,
     /// Has kernels look for races as they run.
     pub watches: bool,
 }
@@ -51,6 +54,7 @@ pub struct Program {
     pub(crate) sharing: Sharing,
     pub(crate) software_doubles: bool,
     pub(crate) reshaping: Reshaping,
+    pub(crate) drafted: Drafted,
     used_scalars: Bits,
     used_bindings: Bits,
     strides: Strides,
@@ -104,6 +108,7 @@ impl Program {
             sharing,
             software_doubles,
             reshaping: Reshaping::default(),
+            drafted: Drafted::default(),
             used_scalars,
             used_bindings,
             strides,
@@ -179,7 +184,7 @@ impl Program {
 
     /// Other schedules for some of its code, which may be faster. None is looked for where one has been forced.
     pub fn rival_schedules(&self, compiled: &Arc<Compiled>) -> Vec<String> {
-        self.of_version(compiled, |version| version.rivals.clone()).unwrap_or_default()
+        self.of_version(compiled, |version| version.rivals.clone()).filter(|_| !self.tuning.once).unwrap_or_default()
     }
 
     /// The same code with one of those, unless that is not legal or does not fit.

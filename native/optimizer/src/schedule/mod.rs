@@ -4,6 +4,7 @@ mod inner;
 mod rivals;
 mod tile;
 
+use zonda_ir::Op;
 use zonda_kernel::{Capabilities, CompileError, Form, Inner, Reduction, Schedule, Spread};
 
 pub use self::rivals::rivals;
@@ -16,6 +17,18 @@ const CPU_GROUP: u32 = 1024;
 const MANY_REGISTERS: u32 = 128;
 /// The most instructions in an unrolled loop, with many registers and with few.
 const UNROLLED: [u32; 2] = [1200, 160];
+/// A math function is one instruction here, and this many on the device.
+const MATH_SIZE: usize = 30;
+const PRECISE_SIZE: usize = 60;
+
+/// About how many instructions this one becomes on a device.
+pub fn size_on_device(op: &Op) -> usize {
+    match op {
+        Op::Math(..) => MATH_SIZE,
+        Op::Precise(..) => PRECISE_SIZE,
+        _ => 1,
+    }
+}
 
 fn has_many_registers(device: &Capabilities) -> bool {
     device.registers >= MANY_REGISTERS

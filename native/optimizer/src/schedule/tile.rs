@@ -4,16 +4,13 @@ use zonda_ir::analysis::{Access, Analyses, Stride};
 use zonda_ir::{Kernel, Op, Value};
 use zonda_kernel::{Capabilities, Schedule};
 
-use super::has_many_registers;
+use super::{has_many_registers, size_on_device};
 use crate::lower::alignment::{WIDEST, Zeros, zeros_of_argument};
 use crate::lower::tiles::Tiling;
 use crate::pipeline::Launch;
 
 /// The most instructions for a whole tile, without loops and with them. A loop is then unrolled too.
 const MAX_SIZE: [usize; 2] = [2400, 1200];
-/// A math function is one instruction here, and this many on the device.
-const MATH_SIZE: usize = 30;
-const PRECISE_SIZE: usize = 60;
 
 /// A load or a store, as a tile would make it.
 struct Use<'a> {
@@ -43,13 +40,8 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
     for axis in (0..2).filter(|&axis| !(scale.long_axes[axis] || axis == 0 && tiling.is_predicated)) {
         size[axis] = 1;
     }
-    let weight = |inst: Value| match kernel[inst].op {
-        _ if tiling.flow.uniformity.axes(inst) == 0 => 0,
-        Op::Math(..) => MATH_SIZE,
-        Op::Precise(..) => PRECISE_SIZE,
-        _ => 1,
-    };
-    let code: usize = analyses.instructions().map(|(_, inst)| weight(inst)).sum();
+    let copied = analyses.instructions().filter(|&(_, inst)| tiling.flow.uniformity.axes(inst) != 0);
+    let code: usize = copied.map(|(_, inst)| size_on_device(&kernel[inst].op)).sum();
     // Most of the tests in a predicated loop turn out to be shared.
     let most =
         (MAX_SIZE[usize::from(looped && !tiling.is_predicated)] / code.max(1)).min(scale.iterations.into()) as u32;

@@ -32,7 +32,13 @@ class ScheduleSearchTest {
     private String run(Device device) throws Exception {
         String cache = "-Dzonda.cache=" + folder.resolve("cache");
         return ChildJvm.run(
-                List.of(), cache, "-Dzonda.log=debug", "-Dzonda.schedule=", Hot.class.getName(), device.id());
+                List.of(),
+                cache,
+                "-Dzonda.log=debug",
+                "-Dzonda.schedule=",
+                "-Dzonda.tune.once=false",
+                Hot.class.getName(),
+                device.id());
     }
 
     static final class Hot {

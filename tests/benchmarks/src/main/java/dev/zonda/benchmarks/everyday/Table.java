@@ -18,15 +18,15 @@ final class Table {
         bytesPerMillisecond = copy.exact().bytes() / copy.least();
         print("%s copies at %.0f GB/s.%n", device, bytesPerMillisecond / 1e6);
         print(
-                "| Workload | Sizes | Zonda, ms | FAST_MATH, ms |%s Of a copy | With FAST_MATH | First launch, ms |",
+                "| Workload | Sizes | Zonda, ms | FAST_MATH, ms |%s Of a copy | With FAST_MATH | First launch, ms | Second, ms |",
                 peer ? " Peer, ms | Best peer | Ratio | With FAST_MATH |" : "");
-        print("|---|---|--:|--:|%s--:|--:|--:|", peer ? "--:|---|--:|--:|" : "");
+        print("|---|---|--:|--:|%s--:|--:|--:|--:|", peer ? "--:|---|--:|--:|" : "");
     }
 
     void add(Row row) {
         rows.add(row);
         print(
-                "| %s | %s | %.3f | %.3f |%s %s | %s | %.0f |",
+                "| %s | %s | %.3f | %.3f |%s %s | %s | %.0f | %.0f |",
                 row.workload().name(),
                 row.workload().shape(),
                 row.exact().milliseconds(),
@@ -34,7 +34,8 @@ final class Table {
                 peer ? peerCells(row) : "",
                 shareOfCopy(row.exact()),
                 shareOfCopy(row.fast()),
-                row.exact().first());
+                row.exact().first(),
+                row.exact().second());
     }
 
     void printSummary() {
@@ -42,11 +43,13 @@ final class Table {
             return;
         }
         print(
-                "%nGeometric means of %d workloads: %.3f ms, %.3f ms with FAST_MATH, and %.0f ms for a first launch.%n",
+                "%nGeometric means of %d workloads: %.3f ms, %.3f ms with FAST_MATH, %.0f ms for a first launch, "
+                        + "and %.0f ms for the first two.%n",
                 rows.size(),
                 mean(row -> row.exact().milliseconds()),
                 mean(row -> row.fast().milliseconds()),
-                mean(row -> row.exact().first()));
+                mean(row -> row.exact().first()),
+                mean(row -> row.exact().first() + row.exact().second()));
         if (peer) {
             print("| Against the best peer | Geometric mean | Worst |%n|---|--:|---|");
             printRatios("by default", Row::exactRatio);
