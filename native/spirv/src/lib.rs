@@ -18,6 +18,8 @@ pub use write::write;
 
 /// The side of a branch whose weight is this many times less than the other's is rare.
 const RARE_ODDS: u32 = 2000;
+/// Comes before a variable's name. Consumers built on LLVM rename a kernel that has the name of a global variable.
+const VARIABLE_PREFIX: &str = "variable.";
 
 #[derive(Clone, Debug, Error)]
 pub enum Error {

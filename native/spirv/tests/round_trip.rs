@@ -67,6 +67,15 @@ fn a_negated_condition_comes_back_without_the_instruction_that_intel_cannot_read
     assert_eq!(operations(read), ["flt", "not", "feq", "xor", "select", "store", "return"]);
 }
 
+#[test]
+fn a_variable_does_not_take_the_name_of_a_kernel() {
+    let text = "kernel \"same\"(%x: f32) {\n%same = local 4 align 4\nb0:\nstore %same, %x\nreturn\n}";
+    let listing = zonda_spirv::disassemble(&zonda_spirv::write(&text.parse().unwrap()).unwrap());
+    let named = Vec::from_iter(listing.lines().filter(|line| line.contains("\"same\"")));
+    assert!(matches!(named[..], [only] if only.starts_with("OpEntryPoint")), "{listing}");
+    assert_eq!(zonda_spirv::read(&write(text), &[]).unwrap().kernels[0].variables[0].name, "same");
+}
+
 /// As a handler is, when much inlined code may throw.
 #[test]
 fn a_block_may_have_hundreds_of_parameters_and_predecessors() {

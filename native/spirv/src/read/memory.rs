@@ -84,7 +84,8 @@ impl KernelReader<'_, '_> {
 
     fn add_variable(&mut self, id: Word, pointee: Word, space: Space, contents: Vec<u8>) -> Result<Value> {
         let layout = self.module.types.get(pointee)?;
-        let name = self.module.name(id).unwrap_or("variable").to_owned();
+        let name = self.module.name(id).unwrap_or("variable");
+        let name = name.strip_prefix(crate::VARIABLE_PREFIX).unwrap_or(name).to_owned();
         let (size, align) = (layout.size as u32, self.module.alignment(id, layout));
         self.charge(contents.len() / 64)?;
         Ok(self.builder.kernel.add_variable(VariableData { name, space, size, align, contents }))

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use zonda_ir::{Builtin, MatrixProduct, Space, Special, Type, VariableData};
 
 use crate::sections::{Sections, ids, literal};
-use crate::{Error, matrices, opcodes};
+use crate::{Error, VARIABLE_PREFIX, matrices, opcodes};
 
 /// An instruction's length is a 16-bit count of words, and a composite constant spends three on itself.
 const MAX_CONSTITUENTS: usize = u16::MAX as usize - 3;
@@ -112,7 +112,7 @@ impl Declarations {
         let (array, element) = self.array(data.size, data.align);
         let class = opcodes::storage_class(data.space);
         let (id, ty) = (self.id(), self.pointer(class, array));
-        self.name(id, &data.name);
+        self.name(id, &format!("{VARIABLE_PREFIX}{}", data.name));
         self.decorate(id, Decoration::Alignment, &[Operand::LiteralBit32(data.align)]);
         let mut operands = vec![class.into()];
         if data.space == Space::Constant {

@@ -7,6 +7,7 @@ import dev.zonda.levelzero.ZeDevice;
 import dev.zonda.levelzero.ZeKernel;
 import dev.zonda.levelzero.ZeModule;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,6 +30,9 @@ public final class CompileModules {
         try (ZeModule module = context.createModule(
                 device, Files.readAllBytes(file), "-cl-fp32-correctly-rounded-divide-sqrt", Map.of())) {
             for (String name : module.kernelNames()) {
+                if (!Files.readString(file, StandardCharsets.ISO_8859_1).contains(name + "\0")) {
+                    System.out.println("refused " + file.getFileName() + " has a kernel renamed to " + name);
+                }
                 try (ZeKernel kernel = module.createKernel(name)) {
                     if (kernel.properties().spillBytes() > 0) {
                         System.out.println("spills " + file);

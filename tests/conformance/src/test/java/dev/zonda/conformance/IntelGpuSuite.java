@@ -58,6 +58,14 @@ class IntelGpuSuite {
         assertEquals(gpu.fp64 ? 0 : 1, tour.lines("has no doubles in hardware").size(), tour::toString);
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aKernelOfEachScheduleIsFoundInItsModule(Gpu gpu) {
+        on(gpu, Command.java(Command.program("ScheduledLoops"), folder))
+                .run()
+                .has(" team=", " balance=", " jam=", " stage=", " transpose=");
+    }
+
     @Test
     void throughOpenClTheCallsAreAcceptedAndClblastIsPassedOver() {
         Command.java(Command.program("Tour"))
