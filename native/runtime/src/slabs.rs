@@ -21,10 +21,10 @@ pub(crate) struct Slabs {
     /// The device addresses at which an array ends and another follows. What lies between the two belongs to neither.
     ends: FxHashSet<usize>,
     /// Which the next one may join.
-    held: Option<Copy>,
+    held: Option<HeldCopy>,
 }
 
-struct Copy {
+struct HeldCopy {
     device: Range<usize>,
     host: usize,
     to_device: bool,
@@ -59,7 +59,7 @@ impl Submission<'_> {
     /// Both ranges outlive the work, and the host's is padded to the [`ALIGNMENT`].
     pub(crate) unsafe fn copy(&mut self, device: *mut u8, host: *mut u8, bytes: usize, to_device: bool) -> Result<()> {
         let (start, host) = (device as usize, host as usize);
-        let joins = |held: &&mut Copy| {
+        let joins = |held: &&mut HeldCopy| {
             let length = held.device.len().next_multiple_of(ALIGNMENT as usize);
             (held.to_device, held.device.start + length, held.host + length) == (to_device, start, host)
                 && start.is_multiple_of(ALIGNMENT as usize)
@@ -68,13 +68,13 @@ impl Submission<'_> {
             held.device.end = start + bytes;
         } else {
             self.flush_copies()?;
-            self.slabs.held = Some(Copy { device: start..start + bytes, host, to_device });
+            self.slabs.held = Some(HeldCopy { device: start..start + bytes, host, to_device });
         }
         if self.slabs.ends.contains(&(start + bytes)) { Ok(()) } else { self.flush_copies() }
     }
 
     pub(crate) fn flush_copies(&mut self) -> Result<()> {
-        let Some(Copy { device, host, to_device }) = self.slabs.held.take() else { return Ok(()) };
+        let Some(HeldCopy { device, host, to_device }) = self.slabs.held.take() else { return Ok(()) };
         let [target, source] = if to_device { [device.start, host] } else { [host, device.start] };
         // SAFETY: those who asked vouched for each part, and between the parts lies only padding.
         Ok(unsafe { self.lane.list.copy(target as *mut u8, source as *const u8, device.len(), Order::NONE) }?)

@@ -212,8 +212,9 @@ impl<'a> Finder<'a> {
         None
     }
 
-    /// Where the element may be in one of several arrays that have no common kind of address, the code branches to a load for each, joins at this
-    /// parameter, and branches alike to a store for each. Gives the load that goes with a store's pointer.
+    /// Where the element may be in one of several arrays that have no common kind of address, the code branches to a
+    /// load for each, joins at this parameter, and branches alike to a store for each. Gives the load that goes with a
+    /// store's pointer.
     fn load_among_others(&self, param: Value, pointer: Value, depth: usize) -> Option<Value> {
         let (kernel, cfg) = (self.kernel, &self.analyses.cfg);
         let way_to = |block: Block| {
