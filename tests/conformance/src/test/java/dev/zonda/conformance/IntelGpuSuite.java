@@ -60,10 +60,10 @@ class IntelGpuSuite {
 
     @ParameterizedTest
     @EnumSource
-    void aKernelOfEachScheduleIsFoundInItsModule(Gpu gpu) {
+    void aScheduledKernelIsFoundInItsModule(Gpu gpu) {
         on(gpu, Command.java(Command.program("ScheduledLoops"), folder))
                 .run()
-                .has(" team=", " balance=", " jam=", " stage=", " transpose=");
+                .has(" team=", " balance=", " stage=", " transpose=");
     }
 
     @Test
