@@ -31,6 +31,7 @@ pub struct Options {
     /// One of [`Generator::available`].
     pub generator: Generator,
     /// The most work-items in a vector, as a power of two up to 64. By default it is chosen for each kernel.
+    /// With 1, a kernel that cannot tell its groups apart runs as scalars.
     pub width: Option<u32>,
 }
 
@@ -42,7 +43,10 @@ pub struct CpuKernel {
     narrowest: u32,
     widest: u32,
     tall: bool,
-    /// By the logarithm of the width, whether flat and whether full. All but one are compiled when a launch first needs them.
+    /// A launch that has no more work-items than this for each thread runs them one by one.
+    most_single: u64,
+    /// By the logarithm of the work-items in a vector, whether flat and whether full. All but one are compiled when a
+    /// launch first needs them.
     variants: [[[OnceLock<Result<Compiled>>; 2]; 2]; MAX_WIDTH.ilog2() as usize + 1],
     pace: Pace,
 }
@@ -82,10 +86,17 @@ impl CpuKernel {
             spill_bytes: 0,
         };
         let narrowest = generator.lanes().max(if prepared.has_sub_groups { sub_group_size } else { 0 });
-        let Survey { width, tall } = Survey::new(&prepared, &layout, generator);
+        let Survey { width, tall, vector_cost } = Survey::new(&prepared, &layout, generator);
         let widest = options.width.unwrap_or(width).next_power_of_two().clamp(narrowest, MAX_WIDTH);
+        let most_single = match options.width {
+            _ if prepared.sees_groups => 0,
+            Some(1) => u64::MAX,
+            None if vector_cost > 1 => vector_cost.min(narrowest / 2).into(),
+            _ => 0,
+        };
         let (variants, pace) = Default::default();
-        let mut kernel = CpuKernel { info, prepared, layout, generator, narrowest, widest, tall, variants, pace };
+        let mut kernel =
+            CpuKernel { info, prepared, layout, generator, narrowest, widest, tall, most_single, variants, pace };
         // A narrower vector needs less stack.
         while let Err(error) = kernel.compiled(kernel.likely_variant()) {
             if kernel.widest == narrowest {
@@ -107,13 +118,17 @@ impl CpuKernel {
     }
 
     fn likely_variant(&self) -> Variant {
-        let size = self.info.required_group_size.filter(|_| self.prepared.sees_groups);
-        self.variant_for(size.map_or([MAX_GROUP_SIZE.into(), 1, 1], |size| size.map(u64::from)))
+        let group = self.info.required_group_size.unwrap_or([MAX_GROUP_SIZE, 1, 1]);
+        self.variant_for(if self.prepared.sees_groups { group } else { [u32::MAX, 1, 1] }.map(u64::from))
     }
 
     /// The best way to fill vectors from boxes of this extent.
     fn variant_for(&self, [columns, rows, planes]: [u64; 3]) -> Variant {
         let is_one_vector = self.prepared.has_sub_groups && columns == u64::from(self.info.sub_group_size);
+        let each_thread = columns.saturating_mul(rows).saturating_mul(planes).div_ceil(pool::threads() as u64);
+        if each_thread <= self.most_single {
+            return Variant { width: self.narrowest, flat: false, full: false, tall: false, single: true };
+        }
         // Other kernels test each vector, and have a body for the full ones.
         let variant = |width: u32, flat: bool| {
             let items = if flat { columns.wrapping_mul(rows).wrapping_mul(planes) } else { columns };
@@ -122,11 +137,14 @@ impl CpuKernel {
                 flat,
                 tall: self.tall && !flat,
                 full: (self.prepared.has_barriers || is_one_vector) && items.is_multiple_of(width.into()),
+                single: false,
             }
         };
         if rows == 1 && planes == 1 {
             let filled = match self.prepared.sees_groups {
                 true => columns.next_power_of_two(),
+                // Gathers take as long for idle lanes as for busy ones.
+                false if self.most_single > 0 && columns < LONG_ROW => each_thread.next_power_of_two(),
                 false if columns < LONG_ROW => 4 * u64::from(self.generator.lanes()),
                 false => u64::MAX,
             };
@@ -141,7 +159,8 @@ impl CpuKernel {
     }
 
     fn compiled(&self, variant: Variant) -> Result<&Compiled> {
-        let slot = &self.variants[variant.width.ilog2() as usize][usize::from(variant.flat)][usize::from(variant.full)];
+        let width = if variant.single { 1 } else { variant.width };
+        let slot = &self.variants[width.ilog2() as usize][usize::from(variant.flat)][usize::from(variant.full)];
         slot.get_or_init(|| self.compile(variant, None)).as_ref().map_err(Clone::clone)
     }
 
@@ -257,6 +276,7 @@ impl Kernel for CpuKernel {
         let variant = self.variant_for(if self.prepared.sees_groups { size } else { range });
         let tiling = match self.prepared.sees_groups {
             true => Tiling::groups(range, launch.group_size),
+            false if variant.single => Tiling::groups(range, [1; 3]),
             false if variant.tall => Tiling::tall(range, variant),
             false => Tiling::free(range, variant),
         };
@@ -264,5 +284,51 @@ impl Kernel for CpuKernel {
         // SAFETY: the caller's promise holds on every thread, until all have finished.
         let work = |share: &mut Share| unsafe { self.work(launch, &tiling, variant, share) };
         pool::run(tiling.units, tiling.unit_items(), &self.pace, self.prepared.has_loops, &work)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each work-item adds up the column that `index` computes.
+    fn sums(index: &str, generator: Generator) -> CpuKernel {
+        let text = format!(
+            r#"
+kernel "sums"(%data: restrict, %out: restrict, %n: i32) {{
+  %i = global_id i32 0
+b0:
+  jump b1(0:i32, 0:i32)
+b1(%k: i32, %sum: i32):
+  %more = slt bool %k, %n
+  branch %more, b2, b3
+b2:
+  %own = {index}
+  %row = mul i32 %k, %n
+  %at = add i32 %row, %own
+  %p = offset ptr.global %data, %at, 4
+  %x = load i32 %p
+  %next = add i32 %sum, %x
+  %step = add i32 %k, 1:i32
+  jump b1(%step, %next)
+b3:
+  %q = offset ptr.global %out, %i, 4
+  store %q, %sum
+  return
+}}"#
+        );
+        CpuKernel::new(text.parse().unwrap(), Options { generator, width: None }).unwrap()
+    }
+
+    #[test]
+    fn only_few_work_items_that_gather_run_one_by_one() {
+        let threads = pool::threads() as u64;
+        for generator in Generator::available() {
+            let is_single = |index, items| sums(index, generator).variant_for([items, 1, 1]).single;
+            for gathered in ["mul i32 %i, %i", "udiv i32 %i, %n"] {
+                assert!(is_single(gathered, 2 * threads) && !is_single(gathered, 16 * threads), "{gathered}");
+            }
+            assert!(!is_single("add i32 %i, 1:i32", threads));
+        }
     }
 }

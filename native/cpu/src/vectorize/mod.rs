@@ -23,6 +23,7 @@ mod whole_turns;
 mod words;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use zonda_ir::analysis::Cfg;
 use zonda_ir::{Block, Builtin, Kernel, Op, Predicate, Type, Value};
 
 use crate::isa::Generator;
@@ -45,6 +46,8 @@ pub(crate) struct Variant {
     pub full: bool,
     /// Whether a box is one vector wide and one plane deep.
     pub tall: bool,
+    /// Whether a box is one work-item, whose values are then scalars.
+    pub single: bool,
 }
 
 pub(crate) struct Vectorized {
@@ -101,6 +104,9 @@ pub(crate) fn vectorize(prepared: &Prepared, layout: &Layout, generator: Generat
 /// The kernel, rewritten for vectors of this width.
 fn reshaped(prepared: &Prepared, layout: &Layout, variant: Variant) -> Kernel {
     let mut kernel = prepared.specialize(variant.flat, layout.sub_group_size);
+    if variant.single {
+        pin_to_origin(&mut kernel);
+    }
     let mut order = Order::new(&kernel);
     let shapes = Shapes::new(&kernel, layout, variant.width, &mut order);
     let (words, splits) = (words::find(&kernel, &shapes, &order.blocks), whole_turns::find(&kernel, &shapes));
@@ -113,6 +119,14 @@ fn reshaped(prepared: &Prepared, layout: &Layout, variant: Variant) -> Kernel {
     }
     debug_assert!(zonda_ir::verify(&kernel).is_ok(), "{:?}\n{kernel}", zonda_ir::verify(&kernel));
     kernel
+}
+
+/// Makes the position in the box zero.
+fn pin_to_origin(kernel: &mut Kernel) {
+    let mut positions = kernel.used_leaves(&Cfg::new(kernel));
+    positions.retain(|&leaf| matches!(kernel[leaf].op, Op::Builtin(..)));
+    let zeros = FxHashMap::from_iter(positions.into_iter().map(|it| (it, kernel.constant(kernel.ty(it), 0))));
+    kernel.map_operands(|value| zeros.get(&value).copied().unwrap_or(value));
 }
 
 /// A specialised kernel has no other use for this built-in.

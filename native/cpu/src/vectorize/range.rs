@@ -38,7 +38,7 @@ impl Emitter<'_> {
                 columns::find(self.kernel, self.shapes).into_iter().for_each(|inst| self.add_column(inst));
             }
             self.each_vector(variant, |this, is_full| {
-                if this.is_worth_two_bodies() {
+                if !variant.single && this.is_worth_two_bodies() {
                     let (careful, lanes) = (this.b.add_next(), this.b.function.bits(Ty::MASK, 1));
                     this.b.leave_if(is_full, false, careful);
                     this.b.assign(this.launched, lanes);

@@ -6,6 +6,7 @@ use zonda_ir::{AtomicOp, Kernel, Op, Space, Type, Value};
 
 use super::order::Order;
 use super::shapes::{Shape, Shapes};
+use super::streams::Stream;
 use super::{Layout, Variant, columns, streams};
 use crate::abi::field;
 use crate::isa::Generator;
@@ -13,6 +14,10 @@ use crate::prepare::Prepared;
 
 /// A kernel with more vector instructions keeps the processor busy with one register to a vector.
 const LARGE: usize = 1500;
+
+/// A lane of a gather, and a step with floats, take about as long as this many scalar instructions on integers.
+const GATHERED_LANE: usize = 16;
+const FLOAT_STEP: usize = 3;
 
 /// Half a page. A tall box looks two boxes ahead instead.
 const PREFETCH_BYTES: i32 = 2048;
@@ -23,6 +28,8 @@ pub(crate) struct Survey {
     pub width: u32,
     /// Whether neighbouring rows of the range use the same memory, so that it is best walked in tall tiles.
     pub tall: bool,
+    /// How many work-items could run its deepest loops in turn, as scalars, in the time that one register of them takes.
+    pub vector_cost: u32,
 }
 
 impl Survey {
@@ -44,7 +51,8 @@ impl Survey {
         let steady = hot().any(|block| loops.innermost(block).is_some())
             && !hot().any(|block| loops.innermost(block).is_some() && splits(block));
         let depth = |block| std::iter::successors(loops.innermost(block), |&it| loops.all[it].parent).count();
-        let stream_depth = streams::find(kernel, &shapes).iter().map(|(_, stream)| depth(stream.header)).max();
+        let streams = streams::find(kernel, &shapes);
+        let stream_depth = streams.iter().map(|(_, stream)| depth(stream.header)).max();
         let most = match () {
             () if size > LARGE || stream_depth == hot().map(depth).max() => 1,
             // They only prepare what a deeper loop works on.
@@ -69,8 +77,38 @@ impl Survey {
             let mut pointers = kernel[block].insts.iter().filter_map(|&inst| kernel[inst].op.pointer());
             pointers.any(|pointer| kernel.ty(pointer) != Type::Ptr(Space::Private) && shares_rows(block, pointer))
         });
-        Survey { width: parts * generator.lanes(), tall: tall && !prepared.sees_groups }
+        let vector_cost = vector_cost(kernel, (&order, &shapes, &loops), &streams, generator);
+        Survey { width: parts * generator.lanes(), tall: tall && !prepared.sees_groups, vector_cost }
     }
+}
+
+fn vector_cost(
+    kernel: &Kernel,
+    (order, shapes, loops): (&Order, &Shapes, &Loops),
+    streams: &[(Value, Stream)],
+    generator: Generator,
+) -> u32 {
+    // A loop that retries an update mostly has one turn.
+    let goes_round = |&index: &usize| {
+        let cycle = &loops.all[index];
+        !order[cycle.header].cold
+            && loops.all.iter().all(|inner| inner.parent != Some(index))
+            && cycle.values(kernel).all(|value| !matches!(kernel[value].op, Op::CompareSwap { .. }))
+    };
+    let depth = |&index: &usize| std::iter::successors(Some(index), |&it| loops.all[it].parent).count();
+    let innermost = Vec::from_iter((0..loops.all.len()).filter(goes_round));
+    let most = innermost.iter().map(depth).max();
+    let deepest = innermost.iter().filter(|index| Some(depth(index)) == most);
+    let insts = Vec::from_iter(deepest.flat_map(|&it| &loops.all[it].blocks).flat_map(|&block| &kernel[block].insts));
+    // Among few work-items, `i / n` and `i % n` seldom keep to their rule for a whole vector.
+    let is_guarded = |pointer: Value| matches!(shapes.of(pointer), Shape::Guarded { .. });
+    let is_gathered = |inst: Value| {
+        let is_scattered = streams::scattered_access(kernel, shapes, inst).is_some();
+        (is_scattered || kernel[inst].op.pointer().is_some_and(is_guarded)) && streams.iter().all(|it| it.0 != inst)
+    };
+    let gathers = insts.iter().filter(|&&&inst| is_gathered(inst)).count();
+    let scalar: usize = insts.iter().map(|&&inst| if kernel.ty(inst).is_float() { FLOAT_STEP } else { 1 }).sum();
+    1 + (gathers * generator.lanes() as usize * GATHERED_LANE / scalar.max(1)) as u32
 }
 
 /// Whether a loop loads neighbouring elements from a place that moves by no constant step, as down a matrix's columns.

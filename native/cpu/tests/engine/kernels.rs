@@ -39,7 +39,7 @@ fn a_guarded_tail_is_left_alone() {
 
 #[test]
 fn consecutive_elements_are_loaded_as_vectors() {
-    for options in all_options() {
+    for options in all_options().into_iter().filter(|it| it.width != Some(1)) {
         let text = CpuKernel::new(parse(SAXPY), options).unwrap().text();
         assert!(text.contains(&format!("f32x{} = fmul", options.width.unwrap())), "{text}");
         assert!(!text.contains("= gather") && !text.contains("  scatter"), "{text}");

@@ -51,9 +51,12 @@ fn parse(text: &str) -> Kernel {
     module.kernels.remove(0)
 }
 
-/// Each generator, with one, two and four registers to a vector.
+/// Each generator, with one, two and four registers to a vector, and with scalars.
 fn all_options() -> Vec<Options> {
-    let widths = |generator: Generator| [1, 2, 4].map(|n| Options { generator, width: Some(n * generator.lanes()) });
+    let widths = |generator: Generator| {
+        let lanes = generator.lanes();
+        [lanes, 2 * lanes, 4 * lanes, 1].map(|width| Options { generator, width: Some(width) })
+    };
     Generator::available().into_iter().flat_map(widths).collect()
 }
 
