@@ -11,7 +11,8 @@ fn random_kernels_match_the_interpreter() {
     for seed in from.parse::<u64>().unwrap()..to.parse().unwrap() {
         let case = generate(seed);
         zonda_ir::verify(&case.kernel).unwrap();
-        let options: Vec<_> = all_options().into_iter().skip(seed as usize % 4).step_by(4).collect();
+        let (mut options, vectors): (Vec<_>, Vec<_>) = all_options().into_iter().partition(|it| it.width == Some(1));
+        options.extend(vectors.into_iter().skip(seed as usize % 3).step_by(3));
         if std::panic::catch_unwind(|| compare(&case.kernel, case.grid, &case.inputs, &options)).is_err() {
             failed.push((case.kernel.value_count(), seed));
         }
