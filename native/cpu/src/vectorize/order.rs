@@ -58,8 +58,7 @@ impl Order {
             facts[block.index()].leaves_loop = loops.innermost(block).is_some_and(leaves);
         }
         for (index, cycle) in loops.all.iter().enumerate() {
-            let is_innermost = loops.all.iter().all(|inner| inner.parent != Some(index));
-            facts[cycle.header.index()].ends_soon = is_innermost && has_few_turns(kernel, cycle);
+            facts[cycle.header.index()].ends_soon = loops.is_innermost(index) && has_few_turns(kernel, cycle);
         }
         let exits = rare_exits(kernel, &cfg, &facts);
 

@@ -50,7 +50,7 @@ impl Survey {
         };
         let steady = hot().any(|block| loops.innermost(block).is_some())
             && !hot().any(|block| loops.innermost(block).is_some() && splits(block));
-        let depth = |block| std::iter::successors(loops.innermost(block), |&it| loops.all[it].parent).count();
+        let depth = |block| loops.around(block).count();
         let streams = streams::find(kernel, &shapes);
         let stream_depth = streams.iter().map(|(_, stream)| depth(stream.header)).max();
         let most = match () {
@@ -92,10 +92,10 @@ fn vector_cost(
     let goes_round = |&index: &usize| {
         let cycle = &loops.all[index];
         !order[cycle.header].cold
-            && loops.all.iter().all(|inner| inner.parent != Some(index))
+            && loops.is_innermost(index)
             && cycle.values(kernel).all(|value| !matches!(kernel[value].op, Op::CompareSwap { .. }))
     };
-    let depth = |&index: &usize| std::iter::successors(Some(index), |&it| loops.all[it].parent).count();
+    let depth = |&index: &usize| loops.around(loops.all[index].header).count();
     let innermost = Vec::from_iter((0..loops.all.len()).filter(goes_round));
     let most = innermost.iter().map(depth).max();
     let deepest = innermost.iter().filter(|index| Some(depth(index)) == most);
@@ -163,7 +163,7 @@ fn pressure(kernel: &Kernel, order: &Order, shapes: &Shapes, loops: &Loops) -> u
     for &block in order.blocks.iter().filter(|&&block| !order[block].cold) {
         let (data, home) = (&kernel[block], loops.innermost(block));
         // So can one that is only carried along by an outer loop.
-        let is_outer = home.is_some() && loops.all.iter().any(|inner| inner.parent == home);
+        let is_outer = home.is_some_and(|index| !loops.is_innermost(index));
         let params = if is_outer { &[] } else { &data.params[..] };
         let steps = params.iter().chain(&data.insts).map(|&value| (Some(value), kernel[value].op.operands()));
         for (value, operands) in steps.chain([(None, data.terminator.operands().collect())]) {

@@ -77,8 +77,7 @@ pub(super) struct Selector<'a> {
 fn block_order(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
     let mut order = cfg.order().to_vec();
     order.sort_by_cached_key(|&block| {
-        let around = std::iter::successors(loops.innermost(block), |&inner| loops.all[inner].parent);
-        let mut path: Vec<_> = around.map(|index| cfg.position(loops.all[index].header)).collect();
+        let mut path: Vec<_> = loops.around(block).map(|index| cfg.position(loops.all[index].header)).collect();
         path.reverse();
         path.push(cfg.position(block));
         path

@@ -81,8 +81,18 @@ impl Loops {
         self.innermost.get(block.index()).copied().flatten()
     }
 
+    /// The loops that hold the block, from the smallest outwards.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(self.innermost(block), |&inner| self.all[inner].parent)
+    }
+
+    /// Whether the loop at `index` holds no other.
+    pub fn is_innermost(&self, index: usize) -> bool {
+        self.all.iter().all(|other| other.parent != Some(index))
+    }
+
     /// Whether the loop at `index`, or one inside it, holds the block.
     pub fn contains(&self, index: usize, block: Block) -> bool {
-        std::iter::successors(self.innermost(block), |&inner| self.all[inner].parent).any(|outer| outer == index)
+        self.around(block).any(|outer| outer == index)
     }
 }

@@ -177,8 +177,8 @@ pub fn with_throws(analyses: &Analyses, index: usize) -> Option<Vec<Block>> {
 
 /// The indices of the loops that have none inside them.
 pub fn innermost<'a>(analyses: &'a Analyses) -> impl Iterator<Item = usize> + 'a {
-    let loops = &analyses.loops().all;
-    (0..loops.len()).filter(|&index| loops.iter().all(|other| other.parent != Some(index)))
+    let loops = analyses.loops();
+    (0..loops.all.len()).filter(|&index| loops.is_innermost(index))
 }
 
 /// Runs `turn` for each number from `first` up to an unsigned `end`, over some state, and gives the last state.

@@ -34,10 +34,10 @@ pub fn run(kernel: &mut Kernel, budget: usize, turns: usize) {
 }
 
 fn plan(analyses: &Analyses, index: usize, budget: usize, turns: usize) -> Option<Unrolling> {
-    let (kernel, loops) = (analyses.kernel, &analyses.loops().all);
-    let (cycle, counted) = (&loops[index], analyses.inductions()[index].counted?);
+    let (kernel, loops) = (analyses.kernel, analyses.loops());
+    let (cycle, counted) = (&loops.all[index], analyses.inductions()[index].counted?);
     let insts = || cycle.blocks.iter().flat_map(|&block| &kernel[block].insts).map(|&inst| &kernel[inst].op);
-    let (size, is_innermost) = (insts().count(), loops.iter().all(|other| other.parent != Some(index)));
+    let (size, is_innermost) = (insts().count(), loops.is_innermost(index));
     let reads = insts().any(|op| matches!(op, Op::Load { .. }));
     if !is_innermost || size * 2 > budget || !reads || insts().any(Op::is_collective) {
         return None;

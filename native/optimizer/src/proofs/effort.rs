@@ -52,8 +52,7 @@ impl Estimator {
                 })
             };
             let counters = inductions.all.iter().filter_map(counter).collect();
-            let (parent, is_innermost) =
-                (cycle.parent.map(|it| first + it), loops.all.iter().all(|it| it.parent != Some(index)));
+            let (parent, is_innermost) = (cycle.parent.map(|it| first + it), loops.is_innermost(index));
             self.cycles.push(Cycle { parent, is_innermost, instructions: 0, counters });
         }
         for &block in analyses.cfg.order() {

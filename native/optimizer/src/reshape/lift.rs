@@ -60,10 +60,7 @@ impl Lift {
             Some(Uniformity::new(kernel, (&analyses.cfg, analyses.joins()), |it| params.contains(&it).into(), |_, _| 0))
         }));
         let placing = |&(block, store): &(Block, Value), depth: usize| {
-            let (around, pointer) = (
-                std::iter::successors(loops.innermost(block), |&it| loops.all[it].parent),
-                kernel[store].op.pointer()?,
-            );
+            let (around, pointer) = (loops.around(block), kernel[store].op.pointer()?);
             around.filter(|&index| moved[index].as_ref().is_some_and(|it| it.axes(pointer) != 0)).nth(depth)
         };
         let holds = |outer: usize, inner: usize| loops.contains(outer, loops.all[inner].header);

@@ -29,8 +29,9 @@ public final class CompileModules {
     private static void compile(ZeContext context, ZeDevice device, Path file) {
         try (ZeModule module = context.createModule(
                 device, Files.readAllBytes(file), "-cl-fp32-correctly-rounded-divide-sqrt", Map.of())) {
+            String text = Files.readString(file, StandardCharsets.ISO_8859_1);
             for (String name : module.kernelNames()) {
-                if (!Files.readString(file, StandardCharsets.ISO_8859_1).contains(name + "\0")) {
+                if (!text.contains(name + "\0")) {
                     System.out.println("refused " + file.getFileName() + " has a kernel renamed to " + name);
                 }
                 try (ZeKernel kernel = module.createKernel(name)) {
