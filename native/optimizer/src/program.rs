@@ -16,7 +16,7 @@ use crate::lower::addresses::Strides;
 use crate::pipeline::{self, Launch};
 use crate::proofs::{GUESSED_TURNS, Prover};
 use crate::reshape::Reshaping;
-use crate::sharing::Sharing;
+use crate::sharing::{self, Sharing};
 use crate::{Bits, Facts, Shares, Summary};
 
 /// Past this many versions of the code for one amount of work, a launch takes one that assumes less than it could. Each
@@ -79,8 +79,11 @@ impl Program {
     /// Does the work that is the same for all launches.
     pub fn new(mut parallel: ParallelLoop, target: Target, tuning: Tuning) -> Result<Program, CompileError> {
         let (mut used_scalars, mut used_bindings) = (Bits::default(), Bits::default());
+        let start = Vec::from_iter(parallel.start.clone());
+        let located = |error| CompileError { stack: start.clone(), ..error };
         for function in parallel.functions_mut() {
             passes::optimize_keeping_loads(&mut function.kernel);
+            sharing::separate(function).map_err(located)?;
             parameters::prune(function);
             for parameter in &function.parameters {
                 match *parameter {
@@ -91,7 +94,6 @@ impl Program {
             }
         }
         parallel.changeable_scalars.retain(|&index| used_scalars.contains(index as usize));
-        let located = |error| CompileError { stack: Vec::from_iter(parallel.start.clone()), ..error };
         limits::check_memory(&parallel, &target).map_err(located)?;
 
         let body = Analyses::new(&parallel.body.kernel);

@@ -9,7 +9,7 @@ use zonda_kernel::{
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
 use crate::lower::tiles::predicates;
 use crate::lower::{addresses, alignment, elements, narrow, recurrences, unroll};
-use crate::{Bits, Facts, Program, Summary, Tuning};
+use crate::{Bits, Facts, Program, Summary, Tuning, sharing};
 
 const GPU: Capabilities = Capabilities {
     cpu: false,
@@ -96,6 +96,11 @@ fn compile(name: &str, capabilities: Capabilities, form: Form, forced: &str) -> 
 fn check_schedule(name: &str, form: Form, forced: &str) {
     let compiled = compile(name, GPU, form, forced);
     compare(name, format!("; {}\n{}", compiled.schedule, compiled.module));
+}
+
+#[test]
+fn forks() {
+    check("forks", |it| sharing::separate(it).unwrap());
 }
 
 #[test]

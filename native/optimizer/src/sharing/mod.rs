@@ -6,6 +6,7 @@
 //! for as the kernel runs, if that is asked for.
 
 mod atomize;
+mod forks;
 mod overwrites;
 mod race;
 mod rehearsal;
@@ -25,6 +26,7 @@ use zonda_ir::{AtomicOp, Op, Value};
 use zonda_kernel::{Extent, Form, ParallelLoop, Target, points_in};
 
 pub use self::atomize::atomize;
+pub use self::forks::separate;
 pub use self::race::Race;
 pub use self::rehearsal::{Buffers, Word};
 use self::retries::Retry;
@@ -87,11 +89,8 @@ impl Sharing {
         let origins = Origins::new(&parallel.body);
         let finder = Finder::new(analyses, &origins);
         let updates = finder.as_ref().map(Finder::updates).unwrap_or_default();
-        let mut retries = finder.as_ref().map(|it| it.retries(&updates)).unwrap_or_default();
-        // What the Java spells as an update is one under any option.
-        retries.retain(|it| {
-            !target.options.unchecked || finder.as_ref().is_some_and(|finder| finder.updates_one_of_several(it.store))
-        });
+        let retried = finder.as_ref().filter(|_| !target.options.unchecked);
+        let mut retries = retried.map(|it| it.retries(&updates)).unwrap_or_default();
         let is_wide = |value: &Value| analyses.kernel.ty(*value).bits() == 64;
         retries.retain(|it| target.capabilities.int64_atomics || !is_wide(&analyses.kernel[it.store].op.operands()[1]));
         let of_retries = retries.iter().flat_map(|retry| &retry.origins);

@@ -109,7 +109,7 @@ impl Finder<'_> {
             for &(block, at) in self.users.get(&old).filter(|_| seen.insert(old)).into_iter().flatten() {
                 let terminator = &kernel[block].terminator;
                 match kernel[block].insts.get(at) {
-                    Some(&user) if user == store || self.updates_one_of_several(user) => {}
+                    Some(&user) if user == store => {}
                     Some(&user) if kernel[user].op.is_pure() => {
                         decides |= matches!(kernel[user].op, Op::Select(test, ..) if test == old);
                         pending.push(user);

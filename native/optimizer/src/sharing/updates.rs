@@ -101,10 +101,6 @@ impl<'a> Finder<'a> {
             let inst = self.kernel[user.0].insts.get(user.1);
             inst.map_or(guard.is_some_and(|guard| guard.0 == user.0), |inst| *inst == store || path.contains(inst))
         };
-        // Only a retry can go back to a load that does not dominate its store.
-        if self.kernel[old].op == Op::Param {
-            return None;
-        }
         if old != load && self.users[&load].len() > 1 || self.kernel.ty(load) != self.kernel.ty(value) {
             return None;
         }
@@ -212,32 +208,6 @@ impl<'a> Finder<'a> {
         None
     }
 
-    /// Where the element may be in one of several arrays that have no common kind of address, the code branches to a
-    /// load for each, joins at this parameter, and branches alike to a store for each. Gives the load that goes with a
-    /// store's pointer.
-    fn load_among_others(&self, param: Value, pointer: Value, depth: usize) -> Option<Value> {
-        let (kernel, cfg) = (self.kernel, &self.analyses.cfg);
-        let way_to = |block: Block| {
-            let &[from] = cfg.predecessors(block) else { return None };
-            Some((kernel[from].terminator.condition()?, cfg.successors(from)[0] == block))
-        };
-        let (test, side) = self.users.get(&pointer)?.iter().find_map(|&(block, at)| {
-            matches!(kernel[*kernel[block].insts.get(at)?].op, Op::Store { .. }).then(|| way_to(block))?
-        })?;
-        let passed = cfg.order().iter().find_map(|&block| {
-            let [edge] = kernel[block].terminator.edges() else { return None };
-            let place = kernel[edge.target].params.iter().position(|&it| it == param)?;
-            way_to(block).filter(|way| way.1 == side && self.same(way.0, test, 0)).map(|_| edge.args[place])
-        })?;
-        self.chain(passed, pointer, depth + 1).filter(|chain| chain.op.is_none()).map(|chain| chain.load)
-    }
-
-    /// Whether an instruction is one of those stores, and stores what has come of its own load.
-    pub fn updates_one_of_several(&self, inst: Value) -> bool {
-        matches!(self.kernel[inst].op, Op::Store { pointer, value, .. }
-            if self.chain(value, pointer, 0).is_some_and(|chain| self.kernel[chain.old].op == Op::Param))
-    }
-
     fn link(&self, value: Value, pointer: Value, depth: usize) -> Option<Chain> {
         let from = |operand| self.chain(operand, pointer, depth + 1);
         let (mut chain, op) = match self.kernel[value].op {
@@ -254,10 +224,6 @@ impl<'a> Finder<'a> {
                 let [own, read] = [pointer, self.kernel[load].op.pointer()?].map(|it| self.origins.of(it));
                 let may_be_same = own.iter().any(|origin| read.contains(origin));
                 return may_be_same.then(|| Chain { load, old: value, op: None, path: Vec::new() });
-            }
-            Op::Param => {
-                let load = self.load_among_others(value, pointer, depth)?;
-                return Some(Chain { load, old: value, op: None, path: Vec::new() });
             }
             Op::Convert(conversion, a) if conversion != Conversion::Bitcast => (from(a)?, None),
             Op::Unary(UnaryOp::Not, a) => (from(a)?, Some(AtomicOp::Xor)),

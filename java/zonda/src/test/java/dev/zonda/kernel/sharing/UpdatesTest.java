@@ -486,6 +486,46 @@ class UpdatesTest {
         agreesOnNodes(device, root -> i -> (x[i] < 50 ? root : root.child).size += countAndGive(counts, 0, x[i]));
     }
 
+    @EachDevice
+    void anArrayThatIsCapturedOrTheIterationsOwnIsUpdatedInEachSpelling(Device device) {
+        for (Device on : List.of(device, device.with(KernelOption.UNCHECKED))) {
+            agrees(on, () -> new int[3], all -> i -> {
+                int[] a = i % 3 == 0 ? all : i % 3 == 1 ? new int[3] : new int[i % 7 + 3];
+                a[0] += x[i];
+                a[0]++;
+                if ((i ^ 14) > a[1]) {
+                    a[1] = i ^ 14;
+                }
+                a[2] = -(i ^ 9) < a[2] ? -(i ^ 9) : a[2];
+            });
+            agrees(on, () -> new int[2], all -> i -> {
+                int[] a = i % 2 == 0 ? all : new int[8];
+                int[] b = i % 3 == 0 ? all : new int[8];
+                int first = a[0];
+                int second = b[1];
+                int sum = 0;
+                for (int k = 0; k < x[i] % 5; k++) {
+                    sum += x[k];
+                }
+                a[0] = first + sum;
+                b[1] = second + (sum > 200 ? 2 : 3);
+            });
+            agrees(on, () -> new int[3], all -> i -> raiseByTurns(all, new int[8], 1 + i % 2, i ^ 14));
+        }
+        agrees(device, () -> new int[1], all -> i -> {
+            int[] a = i % 2 == 0 ? all : new int[8];
+            a[0] = x[i] > 99 ? a[0] + 1 : a[0];
+        });
+    }
+
+    private static int raiseByTurns(int[] first, int[] second, int depth, int value) {
+        int below = depth == 0 ? 0 : raiseByTurns(second, first, depth - 1, value);
+        if (value + below > first[depth]) {
+            first[depth] = value + below;
+        }
+        return below + 1;
+    }
+
     private void agreesOnNodes(Device device, Function<Node, Kernel1D> kernel) {
         Node[] roots = {new Node(), new Node()};
         for (Node root : roots) {
