@@ -206,7 +206,9 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
     // How many members each iteration needs, for the device to be full.
     let filling = (full / work.iterations).next_power_of_two();
     if teaming.traits[0].ragged {
-        vec![Schedule { group: 128, inner: Inner::Balance, turns: 2 * turns, ..plain }, team(lanes, 1, turns)]
+        // Unless it relays, the whole group helps with the longest loops.
+        let group = if teaming.traits[0].relays { 128 } else { 256 };
+        vec![Schedule { group, inner: Inner::Balance, turns: 2 * turns, ..plain }, team(lanes, 1, turns)]
     } else if !any(teaming, |it| it.walks) {
         // Neighbouring iterations read neighbouring elements, and should stay side by side.
         if any(teaming, |it| it.relays) {
@@ -224,8 +226,10 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
         vec![team(size, 1, turns), team(lanes, 1, turns)]
     } else {
         // The fewer rows are under way at once, the likelier is a later pass to find its row in the cache.
-        let (wanted, each, turns) =
-            if teaming.traits.len() > 1 { (largest, 8, 4) } else { (filling.max(lanes), LEAST_TURNS, turns) };
+        let (wanted, each, turns) = match teaming.traits.len() {
+            1 => (filling.max(lanes), LEAST_TURNS, turns),
+            _ => (largest, 8, if work.turns >= 2 * turns * largest { turns } else { 4 }),
+        };
         let size = wanted.min(largest).min(work.turns / each).max(4);
         vec![team(size, 1, turns), team(size.max(lanes), 1, turns)]
     }

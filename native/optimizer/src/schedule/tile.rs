@@ -22,6 +22,8 @@ struct Use<'a> {
     aligned: bool,
     /// Whether it runs for each iteration apart, and so can be no part of a wide access.
     in_fork: bool,
+    /// Whether each iteration along x has a run of its own, which is as long as a wide access already.
+    has_run: bool,
 }
 
 pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
@@ -76,7 +78,10 @@ fn for_streams(hot: &[Use], across: bool, is_long: bool, device: &Capabilities) 
     }
     let overlap = rows_overlap(hot);
     let widest = hot.iter().filter(|it| it.strides[0] == Stride::Unit).map(|it| it.access.bytes).max();
-    let width = widest.filter(|_| is_long && suits_rows(hot)).map_or(1, |bytes| ((1 << WIDEST) / bytes).min(4));
+    // Longer runs would put a sub-group's accesses further apart than a cache serves well.
+    let has_runs = 2 * hot.iter().filter(|it| it.has_run).count() > hot.len();
+    let width =
+        widest.filter(|_| is_long && suits_rows(hot) && !has_runs).map_or(1, |bytes| ((1 << WIDEST) / bytes).min(4));
     let height = match (across, overlap) {
         (true, _) => 4,
         (_, true) if hot.len() > 8 && has_many_registers(device) => 4,
@@ -127,7 +132,11 @@ fn hot_uses<'a>(analyses: &'a Analyses, tiling: &Tiling, launch: &Launch) -> Vec
         let others = access.index.terms.iter().filter(|term| !is_aligned(&term.0)).map(|term| (&term.0[..], term.1));
         let aligned = strides[0] == Stride::Unit && zeros.of_terms(others) >= 2 && zeros.of(access.base) == WIDEST;
         let (stores, in_fork) = (kernel[access.inst].op.has_effect(), !flow.shared.contains(&access.block));
-        Use { access, stores, strides, aligned, in_fork }
+        let has_run = access.index.terms.iter().any(|(factors, step)| {
+            matches!(factors[..], [only] if flow.uniformity.axes(only) & 1 != 0)
+                && step.unsigned_abs().saturating_mul(access.element.into()) >= 1 << WIDEST
+        });
+        Use { access, stores, strides, aligned, in_fork, has_run }
     };
     analyses.accesses().iter().filter(is_hot).map(describe).collect()
 }

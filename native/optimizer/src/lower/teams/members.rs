@@ -2,6 +2,8 @@
 
 use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Op, Predicate, Scope, Space, Type, Value};
 
+use crate::lower::straight::only_if;
+
 /// Along a group come first `across` iterations side by side, then the `size` members of each, and then further teams.
 pub struct Team {
     pub size: u32,
@@ -41,14 +43,33 @@ impl Team {
         ir.push(Op::Barrier(scope), Type::Void);
     }
 
-    /// The values as another member has them. The team lies within a sub-group.
+    /// The values as another member has them. A team that is a whole group must wait once more before it comes here again.
     pub fn of_member(&self, ir: &mut Builder, values: &[Value], member: Value) -> Vec<Value> {
+        if self.size > self.sub_group {
+            return self.through_local_memory(ir, values, member);
+        }
         let own = ir.builtin(Builtin::SubGroupLane, 0, Type::I32);
         let others = i64::from(self.sub_group - 1) & !i64::from((self.size - 1) * self.across);
         let (first, skipped) =
             (ir.binary_imm(BinaryOp::And, own, others), ir.binary_imm(BinaryOp::Mul, member, self.across.into()));
         let lane = ir.binary(BinaryOp::Add, first, skipped);
         values.iter().map(|&value| shuffle(ir, value, lane)).collect()
+    }
+
+    fn through_local_memory(&self, ir: &mut Builder, values: &[Value], member: Value) -> Vec<Value> {
+        let words = Vec::from_iter(values.iter().map(|&value| to_word(ir, value)));
+        let cells = Vec::from_iter(words.iter().map(|_| ir.kernel.reserve("passed", Space::Local, 8, 8)));
+        let is_own = self.is_member(ir, member);
+        only_if(ir, is_own, Type::Void, |ir| {
+            cells.iter().zip(&words).for_each(|(&cell, &word)| ir.store(cell, word));
+            is_own
+        });
+        self.wait(ir);
+        let load = |((cell, word), &value)| {
+            let word = ir.load(ir.ty(word), cell);
+            from_word(ir, word, ir.ty(value))
+        };
+        cells.into_iter().zip(words).zip(values).map(load).collect()
     }
 
     /// Combines the members' states, and gives each of them the result.
@@ -101,19 +122,33 @@ impl Team {
 
 /// Of a value of any type.
 fn shuffle(ir: &mut Builder, value: Value, lane: Value) -> Value {
-    let ty = ir.ty(value);
-    if matches!(ty, Type::I32 | Type::I64 | Type::F32 | Type::F64) {
-        return ir.push(Op::Shuffle { value, lane }, ty);
+    let word = to_word(ir, value);
+    let word = ir.push(Op::Shuffle { value: word, lane }, ir.ty(word));
+    from_word(ir, word, ir.ty(value))
+}
+
+/// The value as a number of 32 or 64 bits.
+fn to_word(ir: &mut Builder, value: Value) -> Value {
+    match ir.ty(value) {
+        Type::I32 | Type::I64 | Type::F32 | Type::F64 => value,
+        Type::Bool => {
+            let [no, yes] = [0, 1].map(|bit| ir.int(Type::I32, bit));
+            ir.select(value, yes, no)
+        }
+        ty => {
+            let bits = ir.bits(value);
+            ir.resize(bits, if ty.bits() == 64 { Type::I64 } else { Type::I32 }, false)
+        }
     }
-    if ty == Type::Bool {
-        let [no, yes] = [0, 1].map(|bit| ir.int(Type::I32, bit));
-        let word = ir.select(value, yes, no);
-        let word = shuffle(ir, word, lane);
-        return ir.compare(Predicate::Ne, word, no);
+}
+
+fn from_word(ir: &mut Builder, word: Value, ty: Type) -> Value {
+    match ty {
+        Type::I32 | Type::I64 | Type::F32 | Type::F64 => word,
+        Type::Bool => ir.compare_imm(Predicate::Ne, word, 0),
+        _ => {
+            let bits = ir.resize(word, Type::int_of_width(ty.bits()).unwrap_or(Type::I64), false);
+            ir.convert(Conversion::Bitcast, bits, ty)
+        }
     }
-    let bits = ir.bits(value);
-    let word = ir.resize(bits, if ty.bits() == 64 { Type::I64 } else { Type::I32 }, false);
-    let word = shuffle(ir, word, lane);
-    let bits = ir.resize(word, ir.ty(bits), false);
-    ir.convert(Conversion::Bitcast, bits, ty)
 }

@@ -309,7 +309,8 @@ class InnerLoopsTest {
 
         private void unevenRows() {
             int[] starts = new int[200];
-            Arrays.setAll(starts, r -> r == 0 ? 0 : starts[r - 1] + (r % 9 == 2 ? 700 : r % 23));
+            Arrays.setAll(
+                    starts, r -> r == 0 ? 0 : starts[r - 1] + (r % 29 == 5 ? 2500 + r : r % 9 == 2 ? 700 : r % 23));
             int[] places = new Random(2).ints(starts[199], 0, LENGTH).toArray();
             for (Device on : List.of(device, device.with(KernelOption.FAST_MATH))) {
                 rows(on, (h, w, in, out) -> r -> {
@@ -320,6 +321,17 @@ class InnerLoopsTest {
                     out[r] = sum;
                 });
             }
+            rows((h, w, in, out) -> r -> {
+                int at = -1;
+                float best = -in[r];
+                for (int k = starts[r]; k < starts[r + 1]; k++) {
+                    if (in[k] + in[k + r] > best) {
+                        best = in[k] + in[k + r];
+                        at = k;
+                    }
+                }
+                out[r] = at;
+            });
             rows((h, w, in, out) -> r -> {
                 if (r % 3 != 0) {
                     int count = 0;
@@ -458,6 +470,15 @@ class InnerLoopsTest {
                 int sum = 0;
                 for (int c = 0; c < width; c++) {
                     sum += places[places[r * width + c]];
+                }
+                sums[r] = sum;
+            });
+
+            int[] starts = {0, 3, 3, 70, 4000, 4002, 4100, 4400, 4401, 4500};
+            throwsAlike(9, () -> r -> {
+                int sum = 0;
+                for (int k = starts[r]; k < starts[r + 1]; k++) {
+                    sum += places[places[k]];
                 }
                 sums[r] = sum;
             });
