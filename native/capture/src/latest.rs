@@ -83,7 +83,8 @@ impl Latest {
         let &Latest { ref scalars, extent, effort, ref facts, .. } = self;
         let tuned =
             reshaped.map_or_else(|| program.cached(facts, extent), |it| it.program.cached(&it.facts, it.extent));
-        let Some(facts) = tuned.is_none().then(|| program.draft(facts, extent, effort, reshaped.is_some())).flatten()
+        let Some(facts) =
+            tuned.is_none().then(|| program.draft(facts, (scalars, extent), effort, reshaped.is_some())).flatten()
         else {
             return Ok(None);
         };

@@ -39,6 +39,13 @@ pub fn compile(program: &Program, launch: &Launch, forced: &str) -> Result<(Comp
     }
 }
 
+/// Whether a body with no loops would turn its values round in local memory.
+pub fn transposes(program: &Program, launch: &Launch) -> bool {
+    let chosen = |body| schedule::choose(&Ways::new(body, launch, true), launch).inner;
+    launch.facts.scale.long_axes == [true; 2]
+        && specialize(program, launch).is_ok_and(|it| chosen(it.body) == Inner::Transpose)
+}
+
 fn computes_floats(kernel: &Kernel) -> bool {
     let mut insts = kernel.blocks.iter().flat_map(|block| &block.insts);
     insts.any(|&it| {

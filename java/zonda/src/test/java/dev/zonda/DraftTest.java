@@ -60,6 +60,11 @@ class DraftTest {
             // Shorter rows get other tuned code, but have the same draft.
             assertEquals(List.of(0L, 1L, 0L), compilations(device, 4 * N, rowSums(N)));
             assertEquals(List.of(1L, 1L, 0L), compilations(device, in.length, transposition(2 * N)));
+            assertEquals(
+                    List.of(1L, 1L, 0L),
+                    compilations(device, 2 * N, 2 * N, (r, c) -> out[c * 2 * N + r] = in[r * 2 * N + c]));
+            // Fast math changes nothing in a kernel that only compares floats.
+            assertEquals(List.of(1L, 1L, 0L), compilations(device.with(KernelOption.FAST_MATH), N, positives(4 * N)));
 
             device.inspect(16 * N, rowSums(N / 4));
             assertEquals(List.of(0L, 0L, 0L), compilations(device, 16 * N, rowSums(N / 4)));
@@ -88,20 +93,41 @@ class DraftTest {
             };
         }
 
+        private Kernel1D positives(int columns) {
+            return row -> {
+                int count = 0;
+                for (int column = 0; column < columns; column++) {
+                    count += in[row * columns + column] > 0 ? 1 : 0;
+                }
+                out[row] = count;
+            };
+        }
+
         private Kernel1D transposition(int side) {
             return i -> out[i] = in[i % side * side + i / side];
         }
 
-        /** What each of three launches has compiled. */
         private List<Long> compilations(Device device, int count, Kernel1D kernel) {
+            return compilations(
+                    () -> IntStream.range(0, count).forEach(kernel::run), () -> device.forEach(count, kernel));
+        }
+
+        private List<Long> compilations(Device device, int rows, int columns, Kernel2D kernel) {
+            return compilations(
+                    () -> IntStream.range(0, rows * columns).forEach(i -> kernel.run(i / columns, i % columns)),
+                    () -> device.forEach(rows, columns, kernel));
+        }
+
+        /** What each of three launches has compiled. */
+        private List<Long> compilations(Runnable plain, Runnable launched) {
             Arrays.fill(out, 0);
-            IntStream.range(0, count).forEach(kernel::run);
+            plain.run();
             float[] expected = out.clone();
             List<Long> counts = new ArrayList<>();
             for (int launch = 0; launch < 3; launch++) {
                 Arrays.fill(out, 0);
                 long before = Native.compilations();
-                device.forEach(count, kernel);
+                launched.run();
                 counts.add(Native.compilations() - before);
                 assertArrayEquals(expected, out);
             }
