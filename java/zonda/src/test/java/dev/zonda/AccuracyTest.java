@@ -123,6 +123,8 @@ class AccuracyTest {
             runsNear(value, all, 0);
             runsNear(value, all.slice(0, 0, 3_000_000).reshape(1000, 3000), 0);
             runsNear(value, all.slice(0, 0, 3_000_000).reshape(1000, 3000), 1);
+            // Enough long rows to fill a large GPU.
+            runsNear(value, all.slice(0, 0, 600 * 5000).reshape(600, 5000), 1);
         }
     }
 

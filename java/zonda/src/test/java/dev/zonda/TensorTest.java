@@ -215,6 +215,26 @@ class TensorTest {
                 IntTensor.of(device, values).sort().toArray());
     }
 
+    /** They are long enough for the groups of a small GPU to count several tiles each, and end in a part of one. */
+    @EachDevice
+    void aSortTakesLongRows(Device device) {
+        int length = 150_001;
+        int[] values =
+                new Random(7).ints(2L * length).map(value -> value & 0x9f7f0303).toArray();
+        int[] expected = values.clone();
+        Arrays.sort(expected, 0, length);
+        Arrays.sort(expected, length, 2 * length);
+        assertArrayEquals(
+                expected,
+                IntTensor.of(device, values).reshape(2, length).sort(1).toArray());
+        long[] wide = Arrays.stream(values, 0, 50_021)
+                .mapToLong(value -> (long) value << 24 | value & 1)
+                .toArray();
+        assertArrayEquals(
+                LongStream.of(wide).sorted().toArray(),
+                LongTensor.of(device, wide).sort().toArray());
+    }
+
     @EachDevice
     void aSortIsStableAcrossGroups(Device device) {
         long[] values = new Random(6)

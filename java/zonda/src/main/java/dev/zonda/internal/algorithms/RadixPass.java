@@ -24,9 +24,13 @@ final class RadixPass {
     @Specialized
     final boolean wideCounts;
 
-    private final long length;
-    private final long stretch;
-    private final int groups;
+    /** Whether keys with the same digit must keep their order. Before the first pass, only indices tell them apart. */
+    @Specialized
+    final boolean isStable;
+
+    final long length;
+    final long stretch;
+    private final int stretches;
     private final int shift;
     private final Elements counts;
     private final Elements from;
@@ -39,8 +43,9 @@ final class RadixPass {
         wideCounts = Tensors.type(counts) == ElementType.LONG;
         this.length = length;
         this.stretch = stretch;
-        groups = (int) layout(counts).shape[2];
+        stretches = (int) layout(counts).shape[2];
         shift = 8 * pass;
+        isStable = pass > 0 || to.indices != null;
         this.counts = Elements.of(counts);
         this.from = Elements.of(from.elements);
         this.to = Elements.of(to.elements);
@@ -73,16 +78,17 @@ final class RadixPass {
     }
 
     void setCount(WorkItem item, int digit, long count) {
-        counts.set(countSlot(item, digit), count);
+        counts.set(countSlot(item, item.groupX(), digit), count);
     }
 
-    /** Where the group's first key with this digit goes, once the counts have been scanned. */
-    long firstTarget(WorkItem item, int digit) {
-        return countSlot(item, digit) == 0 ? 0 : counts.get(countSlot(item, digit) - 1);
+    /** Where a stretch's first key with this digit goes, once the counts have been scanned. */
+    long firstTarget(WorkItem item, int stretch, int digit) {
+        long slot = countSlot(item, stretch, digit);
+        return slot == 0 ? 0 : counts.get(slot - 1);
     }
 
-    private long countSlot(WorkItem item, int digit) {
-        return ((long) item.groupY() * DIGITS + digit) * groups + item.groupX();
+    private long countSlot(WorkItem item, int stretch, int digit) {
+        return ((long) item.groupY() * DIGITS + digit) * stretches + stretch;
     }
 
     void put(long target, long key, long index) {

@@ -10,6 +10,7 @@ import dev.zonda.Tensor;
 import dev.zonda.TensorScope;
 import dev.zonda.WorkItem;
 import dev.zonda.internal.Access;
+import dev.zonda.internal.ElementType;
 import dev.zonda.internal.algorithms.RadixPass.Side;
 import dev.zonda.internal.kernel.Intrinsics;
 import dev.zonda.internal.tensor.Elements;
@@ -18,14 +19,18 @@ import java.util.Arrays;
 
 /**
  * Sorts each row by one byte of the keys at a time, lowest first. Each group counts the digits in its stretch; a scan of
- * all counts tells where each of its digits goes; and then it moves its keys there.
+ * all counts tells where each of its digits goes; and then the keys are moved there.
  *
- * <p>On a GPU the stretch is a {@link RadixTile}. On a CPU it is long, and its group is one work-item.
+ * <p>On a GPU the stretch is a few tiles, each moved by a group of its own: see {@link RadixTile}. On a CPU it is long, and
+ * its group is one work-item.
  */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 final class RadixSort {
     /** On a CPU, a shorter stretch would not repay its counts. */
     private static final int LEAST_STRETCH = 16 * DIGITS;
+
+    /** Of a stretch on a GPU. With more, the last groups to start would leave it idle for long. */
+    private static final int MOST_TILES = 8;
 
     private RadixSort() {}
 
@@ -35,14 +40,18 @@ final class RadixSort {
         long size = input.size();
         int rows = Math.toIntExact(size / length);
         SortKeys keys = new SortKeys(Tensors.type(input));
+        int tile = GROUP * RadixTile.share(keys, indices);
+        long atOnce = Math.max(1, Access.get().lanes(device) / GROUP);
         long stretch = device.isCpu()
-                ? Math.max(LEAST_STRETCH, size / Math.max(1, 2 * Access.get().lanes(device) / GROUP) + 1)
-                : GROUP * RadixTile.share(keys, indices);
-        int groups = Math.toIntExact((length - 1) / stretch + 1);
-        Grid grid = Grid.groups(groups, rows).ofSize(device.isCpu() ? 1 : GROUP, 1);
+                ? Math.max(LEAST_STRETCH, size / (2 * atOnce) + 1)
+                : tile * Math.min(MOST_TILES, size / tile / atOnce + 1);
+        int stretches = Math.toIntExact((length - 1) / stretch + 1);
+        int tiles = Math.toIntExact((length - 1) / tile + 1);
+        Grid grid = Grid.groups(stretches, rows).ofSize(device.isCpu() ? 1 : GROUP, 1);
         Monoid counting = Monoid.counting(size);
         try (TensorScope scope = TensorScope.open()) {
-            Tensor counts = Tensors.allocate(device, counting.type(), rows, DIGITS, groups);
+            Tensor counts = Tensors.allocate(device, counting.type(), rows, DIGITS, stretches);
+            Tensor earlier = device.isCpu() ? null : Tensors.allocate(device, ElementType.INT, rows, tiles, DIGITS);
             Elements sums = Elements.of(counts);
             Side last = indices
                     ? new Side(Tensors.allocate(device, Tensors.type(input), size), result)
@@ -56,10 +65,14 @@ final class RadixSort {
             for (int left = keys.bytes; left > 0; left--) {
                 Side to = left % 2 == 1 ? last : other;
                 RadixPass pass = new RadixPass(counts, length, stretch, keys.bytes - left, from, to);
-                RadixTile tile = new RadixTile(pass);
-                device.launch(grid, device.isCpu() ? item -> countAlone(item, pass) : tile::count);
+                RadixTile tiled = device.isCpu() ? null : new RadixTile(pass, earlier);
+                device.launch(grid, tiled == null ? item -> countAlone(item, pass) : tiled::count);
                 Scan.run(device, Lines.whole(counts.size()), sums.term(), sums, counting);
-                device.launch(grid, device.isCpu() ? item -> moveAlone(item, pass) : tile::move);
+                if (tiled == null) {
+                    device.launch(grid, item -> moveAlone(item, pass));
+                } else {
+                    device.launch(Grid.groups(tiles, rows).ofSize(GROUP, 1), tiled::move);
+                }
                 from = to;
             }
             scope.keep(result);
@@ -81,7 +94,7 @@ final class RadixSort {
     private static void moveAlone(WorkItem item, RadixPass pass) {
         long[] targets = Intrinsics.localLongs(DIGITS);
         for (int digit = 0; digit < DIGITS; digit++) {
-            targets[digit] = pass.firstTarget(item, digit);
+            targets[digit] = pass.firstTarget(item, item.groupX(), digit);
         }
         long end = pass.first(item) + pass.size(item);
         for (long place = pass.first(item); place < end; place++) {

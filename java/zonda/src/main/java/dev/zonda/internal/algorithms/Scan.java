@@ -61,6 +61,10 @@ public final class Scan {
     @Specialized
     private final int share;
 
+    /** Whether a group combines the totals of the stretches before its own, which spares the launch that scans them. */
+    @Specialized
+    private final boolean hasFewStretches;
+
     private Scan(Device device, Way way, Lines lines, Term input, Elements output, Monoid monoid) {
         this.lines = lines;
         this.input = input;
@@ -72,6 +76,7 @@ public final class Scan {
         share = lines.length() <= 4 * GROUP ? 2 : wide ? 8 : 16;
         stretch = stretchFor(device, way);
         stretches = (int) ((lines.length() - 1) / stretch + 1);
+        hasFewStretches = way == Way.GROUP && stretches > 1 && stretches <= GROUP;
     }
 
     /** {@code prepare} turns each element into the monoid's type. */
@@ -111,7 +116,9 @@ public final class Scan {
         try (Tensor storage = Tensors.allocate(device, monoid.type(), shape)) {
             Elements totals = Elements.of(storage);
             scan.pass(device, way, totals, false);
-            run(device, Lines.of(shape, 1), totals.term(), totals, monoid);
+            if (!scan.hasFewStretches) {
+                run(device, Lines.of(shape, 1), totals.term(), totals, monoid);
+            }
             scan.pass(device, way, totals, true);
         }
     }
@@ -130,8 +137,13 @@ public final class Scan {
     private long stretchFor(Device device, Way way) {
         long length = lines.length();
         if (way == Way.GROUP) {
-            // The totals of a line then fit one tile.
             int tile = GROUP * share;
+            // Cutting reads everything twice, which lines that fill the device are spared.
+            if (lines.count() * GROUP >= Access.get().lanes(device) / 2
+                    && length <= (long) tile * Cascade.capacity(STRETCH_LEVELS)) {
+                return length;
+            }
+            // The totals of a line then fit one tile.
             return ((length - 1) / tile / tile + 1) * tile;
         }
         // Cutting reads everything twice, so it is only for a device that would be mostly idle.
@@ -175,11 +187,14 @@ public final class Scan {
         void byGroup(WorkItem item) {
             int line = item.groupY();
             int part = item.groupX();
-            keep(
-                    line,
-                    part,
-                    scan.inTiles(item, first(part), end(part), earlier(line, part), finishes),
-                    item.localX() == 0);
+            long earlier = finishes && scan.hasFewStretches ? combineEarlier(item, line, part) : earlier(line, part);
+            keep(line, part, scan.inTiles(item, first(part), end(part), earlier, finishes), item.localX() == 0);
+        }
+
+        private long combineEarlier(WorkItem item, long line, int part) {
+            long own = item.localX() < part ? totals.get(line * scan.stretches + item.localX()) : scan.identity;
+            return GroupScan.of(item, own, scan.identity, scan.op, scan.wide, scan.rounds)
+                    .total();
         }
 
         private long first(int part) {

@@ -3,6 +3,7 @@ package dev.zonda.internal.algorithms;
 import dev.zonda.Atomics;
 import dev.zonda.Device;
 import dev.zonda.IntTensor;
+import dev.zonda.KernelOption;
 import dev.zonda.Tensor;
 import dev.zonda.internal.ElementType;
 import dev.zonda.internal.Storage;
@@ -67,7 +68,8 @@ final class Ticks {
                     device, (span + Long.SIZE - 1) / Long.SIZE * 2, word -> bits.set(first / Integer.SIZE + word, 0));
             // Where most are ticked many times, a look spares most of the atomics.
             boolean looks = places < count;
-            Term.forEach(device, count, index -> {
+            // A launch that cannot throw need not be waited for.
+            Term.forEach(device.with(KernelOption.UNCHECKED), count, index -> {
                 long at = place.at(index);
                 int bit = 1 << (int) at;
                 if (Long.compareUnsigned(at - first, span) < 0 && !(looks && ((int) bits.get(at >> 5) & bit) != 0)) {
