@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** A test that takes a {@link Device}, and runs once for each of {@link TestDevices#all}. */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
-@ExtendWith(CutLoops.class)
+@ExtendWith(LavapipeLimits.class)
 @ParameterizedTest(name = "{displayName} on {0}")
 @MethodSource("dev.zonda.TestDevices#all")
 public @interface EachDevice {}

@@ -2,6 +2,7 @@ package dev.zonda.conformance;
 
 import dev.zonda.internal.Probes;
 import java.io.PrintWriter;
+import org.junit.platform.engine.Filter;
 import org.junit.platform.engine.discovery.ClassNameFilter;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.TagFilter;
@@ -12,19 +13,24 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
-/** Runs the test classes whose names match a pattern, but for the tests tagged as heavy or as needing a JDK. */
+/**
+ * Runs the test classes whose names match a pattern. It leaves out the tests tagged as heavy or as needing a JDK, unless
+ * {@code conformance.whole} is set.
+ */
 public final class SuiteRunner {
     private SuiteRunner() {}
 
     public static void main(String[] arguments) throws InterruptedException {
         SummaryGeneratingListener listener = new SummaryGeneratingListener();
+        Filter<?>[] tags = Boolean.getBoolean("conformance.whole")
+                ? new Filter<?>[0]
+                : new Filter<?>[] {TagFilter.excludeTags("heavy", "jdk")};
         LauncherFactory.create()
                 .execute(
                         LauncherDiscoveryRequestBuilder.request()
                                 .selectors(DiscoverySelectors.selectPackage("dev.zonda"))
-                                .filters(
-                                        ClassNameFilter.includeClassNamePatterns(arguments[0]),
-                                        TagFilter.excludeTags("heavy", "jdk"))
+                                .filters(ClassNameFilter.includeClassNamePatterns(arguments[0]))
+                                .filters(tags)
                                 .build(),
                         listener,
                         new Progress());

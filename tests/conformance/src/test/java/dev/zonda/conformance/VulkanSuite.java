@@ -23,7 +23,8 @@ class VulkanSuite {
     @ParameterizedTest
     @EnumSource(names = {"LAVAPIPE_22", "LAVAPIPE_26"})
     void theSuitePasses(Mesa driver) {
-        silent(driver, Command.suite(LONG ? Suites.ALL : SOME, "vulkan")).counted("On " + driver);
+        Command suite = Command.suite(LONG ? Suites.ALL : SOME, "vulkan");
+        silent(driver, suite.property("conformance.whole", LONG)).counted("On " + driver);
     }
 
     /** These use a loop's loads after it, or have operands that the driver works out to be zero. */
