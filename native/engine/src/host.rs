@@ -9,9 +9,12 @@ use crate::{Error, Marker, NativeStream, Result, Stream};
 
 /// A cache line, and the widest vector.
 const MIN_ALIGN: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
 fn layout(bytes: usize, align: usize) -> Option<Layout> {
-    Layout::from_size_align(bytes.max(1), align.max(MIN_ALIGN)).ok()
+    // A block of a few megabytes would otherwise seldom cover a whole huge page.
+    let least = if cfg!(target_os = "linux") && bytes >= HUGE_PAGE { HUGE_PAGE } else { MIN_ALIGN };
+    Layout::from_size_align(bytes.max(1), align.max(least)).ok()
 }
 
 pub fn allocate(bytes: usize, align: usize) -> Result<NonNull<u8>> {
@@ -25,12 +28,10 @@ pub fn allocate(bytes: usize, align: usize) -> Result<NonNull<u8>> {
 /// A walk down the columns of a large matrix would otherwise miss the processor's table of pages at every step.
 #[cfg(target_os = "linux")]
 fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let skipped = start.align_offset(HUGE_PAGE);
-    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let length = bytes / HUGE_PAGE * HUGE_PAGE;
     if length > 0 {
         // SAFETY: the range lies in the allocation. This is only advice, which a system may decline.
-        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(start.cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -19,8 +19,8 @@ const LARGE: usize = 1500;
 const GATHERED_LANE: usize = 16;
 const FLOAT_STEP: usize = 3;
 
-/// Half a page. A tall box looks two boxes ahead instead.
-const PREFETCH_BYTES: i32 = 2048;
+/// Far enough for memory to stay busy while a short row's total is worked out. A tall box looks two boxes ahead instead.
+const PREFETCH_BYTES: i32 = 6144;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Survey {
