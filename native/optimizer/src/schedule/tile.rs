@@ -79,7 +79,7 @@ fn for_streams(hot: &[Use], across: bool, is_long: bool, device: &Capabilities) 
     let overlap = rows_overlap(hot);
     let widest = hot.iter().filter(|it| it.strides[0] == Stride::Unit).map(|it| it.access.bytes).max();
     // Longer runs would put a sub-group's accesses further apart than a cache serves well.
-    let has_runs = 2 * hot.iter().filter(|it| it.has_run).count() > hot.len();
+    let has_runs = hot.iter().filter(|it| it.has_run).count() >= 4;
     let width =
         widest.filter(|_| is_long && suits_rows(hot) && !has_runs).map_or(1, |bytes| ((1 << WIDEST) / bytes).min(4));
     let height = match (across, overlap) {

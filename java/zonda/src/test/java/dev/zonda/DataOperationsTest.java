@@ -73,6 +73,18 @@ class DataOperationsTest {
         }
     }
 
+    @Tag("heavy")
+    @EachDevice
+    void manyKeysThatLieFarApartAreSorted(Device device) {
+        int[] keys = new Random(3).ints(9_000_001).map(key -> key & 0xfff0ffe0).toArray();
+        try (IntTensor all = IntTensor.of(device, keys);
+                IntTensor distinct = all.slice(0, 5, keys.length).unique()) {
+            int[] sorted = Arrays.stream(keys).skip(5).sorted().toArray();
+            IntStream firsts = IntStream.range(0, sorted.length).filter(i -> i == 0 || sorted[i] != sorted[i - 1]);
+            assertArrayEquals(firsts.map(i -> sorted[i]).toArray(), distinct.toArray());
+        }
+    }
+
     @EachDevice
     void softmaxDoesNotOverflow(Device device) {
         Sample x = Model.sample(device, ElementType.FLOAT, random, 3, 70, 2);

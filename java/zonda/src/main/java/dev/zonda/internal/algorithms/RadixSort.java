@@ -44,7 +44,7 @@ final class RadixSort {
         long atOnce = Math.max(1, Access.get().lanes(device) / GROUP);
         long stretch = device.isCpu()
                 ? Math.max(LEAST_STRETCH, size / (2 * atOnce) + 1)
-                : tile * Math.min(MOST_TILES, size / tile / atOnce + 1);
+                : tile * Math.max(1, Math.min(MOST_TILES, size / tile / atOnce));
         int stretches = Math.toIntExact((length - 1) / stretch + 1);
         int tiles = Math.toIntExact((length - 1) / tile + 1);
         Grid grid = Grid.groups(stretches, rows).ofSize(device.isCpu() ? 1 : GROUP, 1);

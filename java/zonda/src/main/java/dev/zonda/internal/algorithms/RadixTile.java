@@ -211,13 +211,17 @@ final class RadixTile {
     /** Turns each counter into where its keys start in the sorted tile. */
     private static int countsToStarts(WorkItem item, int[] counters) {
         int count = 0;
+        // Local memory is what limits a pass, so the counts wait in registers, two in each.
+        int[] pairs = new int[TEAMS / 2];
         for (int team = 0; team < TEAMS; team++) {
-            count += counters[team * ROW + slotOf(item.localX())] >>> TEAM;
+            int ofTeam = counters[team * ROW + slotOf(item.localX())] >>> TEAM;
+            pairs[team / 2] |= ofTeam << team % 2 * Short.SIZE;
+            count += ofTeam;
         }
         int start = startOf(item, count);
         int next = start;
         for (int team = 0; team < TEAMS; team++) {
-            int ofTeam = counters[team * ROW + slotOf(item.localX())] >>> TEAM;
+            int ofTeam = pairs[team / 2] >>> team % 2 * Short.SIZE & 0xffff;
             counters[team * ROW + slotOf(item.localX())] = next;
             next += ofTeam;
         }

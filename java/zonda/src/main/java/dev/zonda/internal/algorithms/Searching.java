@@ -14,12 +14,17 @@ import dev.zonda.internal.tensor.Fusion;
 import dev.zonda.internal.tensor.Layout;
 import dev.zonda.internal.tensor.Tensors;
 import dev.zonda.internal.tensor.Term;
+import java.util.Arrays;
+import java.util.IntSummaryStatistics;
 
 /** What sorted elements make quick. As in NumPy, the two zeros are equal here, and so are all NaNs, which come last. */
 @SuppressWarnings("serial") // Kernels are serializable only so that the compiler can read them.
 public final class Searching {
     /** Fewer keys are sorted before their range could be found. */
     private static final int LEAST_TICKED = 1 << 14;
+
+    private static final int LEAST_SAMPLED = 1 << 22;
+    private static final int SAMPLE = 64;
 
     private static final Monoid BOUNDS = new Monoid(
             ElementType.LONG,
@@ -33,12 +38,13 @@ public final class Searching {
         Device device = tensor.device();
         long size = tensor.size();
         try (TensorScope scope = TensorScope.open()) {
-            if (tensor instanceof IntTensor && size >= LEAST_TICKED) {
+            // Keys need no sorting if a bit for each that there could be takes no more memory than they do.
+            long mostPlaces = size * Integer.SIZE;
+            if (tensor instanceof IntTensor && size >= LEAST_TICKED && rangeOfFirst(tensor) <= mostPlaces) {
                 long bounds = Reductions.whole(tensor, key -> bounds((int) key, (int) key), BOUNDS);
                 int least = (int) (bounds >> 32);
                 long range = (long) (int) bounds - least + 1;
-                // Keys need no sorting if a bit for each that there could be takes no more memory than they do.
-                if (range <= size * Integer.SIZE) {
+                if (range <= mostPlaces) {
                     Term places = Elements.of(tensor).term().then(key -> key - least);
                     return scope.keep(Ticks.at(device, range, size, places).pick(ElementType.INT, at -> least + at));
                 }
@@ -50,6 +56,17 @@ public final class Searching {
             Term isNew = i -> keys.rank(sorted.get(i)) != keys.rank(sorted.get(Math.max(i - 1, 0))) | i == 0 ? 1 : 0;
             return scope.keep(Ticks.where(device, size, isNew).pick(Tensors.type(tensor), sorted.term()));
         }
+    }
+
+    /** No more than the range of all the keys. Where they are many, the first few can spare a pass over them. */
+    private static long rangeOfFirst(Tensor keys) {
+        if (keys.size() < LEAST_SAMPLED || !keys.isContiguous()) {
+            return 0;
+        }
+        int[] first = new int[SAMPLE];
+        Tensors.open(keys).download(layout(keys).offset, first, SAMPLE);
+        IntSummaryStatistics seen = Arrays.stream(first).summaryStatistics();
+        return (long) seen.getMax() - seen.getMin() + 1;
     }
 
     private static long bounds(int least, int most) {
