@@ -84,7 +84,7 @@ impl Latest {
         let tuned =
             reshaped.map_or_else(|| program.cached(facts, extent), |it| it.program.cached(&it.facts, it.extent));
         let Some(facts) =
-            tuned.is_none().then(|| program.draft(facts, (scalars, extent), effort, reshaped.is_some())).flatten()
+            tuned.is_none().then(|| program.draft(facts, scalars, extent, effort, reshaped.is_some())).flatten()
         else {
             return Ok(None);
         };

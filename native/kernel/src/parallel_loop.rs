@@ -32,6 +32,8 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     /// Where each barrier is, and the site to throw from if only part of a group gets there.
     pub barrier_sites: Vec<(Option<Location>, u32)>,
+    /// Where the code branches on which of several arrays or objects a reference stands for.
+    pub fork_sites: Vec<Option<Location>>,
 }
 
 /// Axes are 0 to 2, for x, y and z.
@@ -71,7 +73,7 @@ pub enum Parameter {
 
 impl Function {
     pub fn new(kernel: Kernel) -> Function {
-        Function { kernel, parameters: Vec::new(), barrier_sites: Vec::new() }
+        Function { kernel, parameters: Vec::new(), barrier_sites: Vec::new(), fork_sites: Vec::new() }
     }
 
     /// What a value is, if it is an argument.

@@ -28,7 +28,8 @@ impl Program {
     pub fn draft(
         &self,
         facts: &Facts,
-        (scalars, extent): (&[u64], Extent),
+        scalars: &[u64],
+        extent: Extent,
         effort: Effort,
         is_reshaped: bool,
     ) -> Option<Facts> {

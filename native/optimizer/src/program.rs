@@ -79,11 +79,9 @@ impl Program {
     /// Does the work that is the same for all launches.
     pub fn new(mut parallel: ParallelLoop, target: Target, tuning: Tuning) -> Result<Program, CompileError> {
         let (mut used_scalars, mut used_bindings) = (Bits::default(), Bits::default());
-        let start = Vec::from_iter(parallel.start.clone());
-        let located = |error| CompileError { stack: start.clone(), ..error };
         for function in parallel.functions_mut() {
             passes::optimize_keeping_loads(&mut function.kernel);
-            sharing::separate(function).map_err(located)?;
+            sharing::separate(function);
             parameters::prune(function);
             for parameter in &function.parameters {
                 match *parameter {
@@ -94,6 +92,7 @@ impl Program {
             }
         }
         parallel.changeable_scalars.retain(|&index| used_scalars.contains(index as usize));
+        let located = |error| CompileError { stack: Vec::from_iter(parallel.start.clone()), ..error };
         limits::check_memory(&parallel, &target).map_err(located)?;
 
         let body = Analyses::new(&parallel.body.kernel);

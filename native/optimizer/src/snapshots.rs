@@ -100,7 +100,10 @@ fn check_schedule(name: &str, form: Form, forced: &str) {
 
 #[test]
 fn forks() {
-    check("forks", |it| sharing::separate(it).unwrap());
+    check("forks", |it| {
+        it.fork_sites.push(None);
+        sharing::separate(it);
+    });
 }
 
 #[test]

@@ -239,6 +239,7 @@ impl Translator<'_, '_> {
         if options.len() <= 1 {
             return arm(self, options.pop().ok_or(Stop::Unreachable)?.1);
         }
+        self.function.fork_sites.push(self.location);
         let (locals, stack) = (std::mem::take(&mut self.state.locals), std::mem::take(&mut self.state.stack));
         let (before, floor, last) = (self.state.clone(), self.next_object, options.len() - 1);
         let mut exits = Vec::new();

@@ -7,12 +7,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonda_ir::analysis::{Access, Analyses};
 use zonda_ir::{Block, Builder, Copier, Kernel, Op, Predicate, Space, Terminator, Type, Value, passes};
-use zonda_kernel::{CompileError, Function};
+use zonda_kernel::Function;
 
 use crate::proofs::Origins;
 
-/// The copies double with each such element that is being changed at the same time.
-const MAX_ADDED_INSTRUCTIONS: usize = 100_000;
+/// The copies double with each test of the elements that are being changed at the same time.
+const MAX_TESTS: usize = 4;
 
 /// A load and a store that each lie behind a branch of their own on one test.
 struct Fork {
@@ -22,39 +22,20 @@ struct Fork {
     store: Block,
 }
 
-pub fn separate(function: &mut Function) -> Result<(), CompileError> {
-    let most = function.kernel.instruction_count() + MAX_ADDED_INSTRUCTIONS;
+pub fn separate(function: &mut Function) {
     while let Some((test, blocks)) = first_stretch(function) {
         copy_for_each_outcome(&mut function.kernel, test, blocks);
         passes::optimize_keeping_loads(&mut function.kernel);
-        if function.kernel.instruction_count() > most {
-            return Err(CompileError::limit(
-                "the kernel changes too many elements at once that may each be in one of several arrays",
-                "write each element back before reading the next",
-            ));
-        }
     }
-    Ok(())
 }
 
 /// A fork's test, and the blocks from its start to its store, and to those of the forks that start among them.
 fn first_stretch(function: &Function) -> Option<(Value, Vec<Block>)> {
-    let kernel = &function.kernel;
-    let passed = kernel.blocks.iter().flat_map(|block| block.terminator.edges()).flat_map(|edge| &edge.args);
-    let merged = FxHashSet::from_iter(passed.filter_map(|&value| load_behind(kernel, value)));
-    if merged.is_empty() {
+    if function.fork_sites.is_empty() {
         return None;
     }
-    let (analyses, origins) = (Analyses::new(kernel), Origins::new(function));
-    let (cfg, accesses) = (&analyses.cfg, analyses.accesses());
-    let origins_of = |access: &Access| origins.of(access.base);
-    let stores = Vec::from_iter(accesses.iter().filter(|it| matches!(kernel[it.inst].op, Op::Store { .. })));
-    let mut forks = Vec::new();
-    for load in accesses.iter().filter(|it| merged.contains(&it.inst)) {
-        let alike = stores.iter().filter(|store| origins_of(store).iter().any(|it| origins_of(load).contains(it)));
-        forks.extend(alike.filter_map(|store| Fork::between(load.block, store.block, &analyses)));
-    }
-    forks.sort_by_key(|fork| cfg.position(fork.start));
+    let (kernel, analyses) = (&function.kernel, Analyses::new(&function.kernel));
+    let (cfg, forks) = (&analyses.cfg, Fork::all(function, &analyses));
     forks.iter().find_map(|first| {
         let (mut inside, mut pending) = (FxHashSet::default(), vec![first.start]);
         while let Some(block) = pending.pop() {
@@ -64,9 +45,14 @@ fn first_stretch(function: &Function) -> Option<(Value, Vec<Block>)> {
             }
         }
         let blocks = Vec::from_iter(cfg.order().iter().copied().filter(|block| inside.contains(block)));
-        // Work-items must meet at one copy of a barrier, and no update passes one anyway.
+        let overlapping = || forks.iter().filter(|fork| fork.store != first.start && inside.contains(&fork.store));
+        // A test that all of their stores depend on leaves nothing more to copy on one side.
+        let serves_all =
+            overlapping().all(|fork| overlapping().any(|it| (it.store, it.test) == (fork.store, first.test)));
+        let is_small = serves_all || FxHashSet::from_iter(overlapping().map(|fork| fork.test)).len() <= MAX_TESTS;
+        // Work-items must meet at one copy of a barrier or a shuffle.
         let mut insts = blocks[1..].iter().flat_map(|&block| &kernel[block].insts);
-        (!insts.any(|&inst| kernel[inst].op.is_collective())).then_some((first.test, blocks))
+        (is_small && !insts.any(|&inst| kernel[inst].op.is_collective())).then_some((first.test, blocks))
     })
 }
 
@@ -80,7 +66,28 @@ fn load_behind(kernel: &Kernel, value: Value) -> Option<Value> {
 }
 
 impl Fork {
-    fn between(load: Block, store: Block, analyses: &Analyses) -> Option<Fork> {
+    /// In the order of their starts.
+    fn all(function: &Function, analyses: &Analyses) -> Vec<Fork> {
+        let (kernel, origins) = (analyses.kernel, Origins::new(function));
+        let passed = kernel.blocks.iter().flat_map(|block| block.terminator.edges()).flat_map(|edge| &edge.args);
+        let merged = FxHashSet::from_iter(passed.filter_map(|&value| load_behind(kernel, value)));
+        // An element that is only guarded, as at the edge of a tile, looks the same, and needs no copies.
+        let is_forked = |store: &&Access| {
+            matches!(kernel[store.inst].op, Op::Store { .. })
+                && function.fork_sites.contains(&kernel[store.inst].location)
+        };
+        let (stores, mut forks) = (Vec::from_iter(analyses.accesses().iter().filter(is_forked)), Vec::new());
+        for load in analyses.accesses().iter().filter(|it| merged.contains(&it.inst)) {
+            let read = origins.of(load.base);
+            for store in stores.iter().filter(|store| origins.of(store.base).iter().any(|it| read.contains(it))) {
+                forks.extend(Fork::between(load.block, store.block, analyses).into_iter().flatten());
+            }
+        }
+        forks.sort_by_key(|fork| analyses.cfg.position(fork.start));
+        forks
+    }
+
+    fn between(load: Block, store: Block, analyses: &Analyses) -> Option<Vec<Fork>> {
         let (kernel, cfg, dominators) = (analyses.kernel, &analyses.cfg, analyses.dominators());
         let way_to = |last| std::iter::successors(Some(last), |&block| dominators.parent(block));
         let start = way_to(load).find(|&block| dominators.dominates(block, store))?;
@@ -96,7 +103,7 @@ impl Fork {
             })
         };
         let is_repeated = |&(from, test): &(Block, Value)| branches(store).any(|it| it.1 == test && it.0 != from);
-        branches(load).find(is_repeated).map(|(_, test)| Fork { test, start, store })
+        Some(branches(load).filter(is_repeated).map(|(_, test)| Fork { test, start, store }).collect())
     }
 }
 

@@ -109,12 +109,12 @@ impl<'k> Code<'k> {
         values.filter(|value| self.places.contains_key(value)).filter_map(one).collect()
     }
 
-    /// Whether it waits through an effect, and through no barrier, after which others may have changed the element.
+    /// Whether it waits through an effect or a shuffle, and through no barrier, after which others may have changed the element.
     pub fn passes_only_own_effects(&self, waiting: &Waiting) -> bool {
         let is_own = |inst: &Value| matches!(&waiting.need, Need::AtStores(stores) if stores.contains_key(inst));
         let passed = |&block: &Block| self.kernel[block].insts.iter().take_while(|inst| !is_own(inst));
         let ops = || waiting.between.iter().chain(&waiting.ends).flat_map(passed).map(|&inst| &self.kernel[inst].op);
-        ops().any(Op::has_effect) && !ops().any(Op::is_collective)
+        ops().any(|op| op.has_effect() || op.is_collective()) && !ops().any(|op| matches!(op, Op::Barrier(_)))
     }
 
     fn inst_at(&self, (block, at): Place) -> Option<Value> {

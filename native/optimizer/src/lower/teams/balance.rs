@@ -69,6 +69,7 @@ impl Teaming {
             let (ended, is_own) = (counting.ended(ir, &outer, &its, &carried), team.is_member(ir, owner));
             let never = ir.bool(false);
             let (is_done, waiting) = (ir.select(has_failed, never, is_own), ir.select(is_own, nobody, state[1]));
+            // A group waits here, so its members have read the owner's inputs before the next owner's are written.
             let mut next = vec![first_of(ir, waiting), waiting];
             next.extend(ended.into_iter().zip(&state[2..]).map(|(new, &old)| ir.select(is_done, new, old)));
             next

@@ -66,9 +66,9 @@ final class RadixSort {
                 Side to = left % 2 == 1 ? last : other;
                 RadixPass pass = new RadixPass(counts, length, stretch, keys.bytes - left, from, to);
                 RadixTile tiled = device.isCpu() ? null : new RadixTile(pass, earlier);
-                device.launch(grid, tiled == null ? item -> countAlone(item, pass) : tiled::count);
+                device.launch(grid, device.isCpu() ? item -> countAlone(item, pass) : tiled::count);
                 Scan.run(device, Lines.whole(counts.size()), sums.term(), sums, counting);
-                if (tiled == null) {
+                if (device.isCpu()) {
                     device.launch(grid, item -> moveAlone(item, pass));
                 } else {
                     device.launch(Grid.groups(tiles, rows).ofSize(GROUP, 1), tiled::move);

@@ -23,7 +23,9 @@ public final class Searching {
     /** Fewer keys are sorted before their range could be found. */
     private static final int LEAST_TICKED = 1 << 14;
 
+    /** A pass over fewer keys takes no longer than fetching a sample of them. */
     private static final int LEAST_SAMPLED = 1 << 22;
+
     private static final int SAMPLE = 64;
 
     private static final Monoid BOUNDS = new Monoid(

@@ -518,6 +518,38 @@ class UpdatesTest {
         });
     }
 
+    @EachDevice
+    void suchAnUpdateMayTakeItsValueFromAnotherWorkItem(Device device) {
+        int[] all = new int[1];
+        device.launch(Grid.groups(2).ofSize(64), item -> {
+            int[] a = item.localX() % 2 == 0 ? all : new int[8];
+            a[0] += item.subGroupShuffle(item.groupX() + 1, 0);
+        });
+        assertEquals(32 + 2 * 32, all[0]);
+    }
+
+    /** Code that gave each guard a copy of its own would have a thousand of them. */
+    @EachDevice
+    void guardedElementsOfATileAreNotTakenForSuchUpdates(Device device) {
+        float[] all = new float[1003];
+        for (Kernel1D kernel :
+                List.<Kernel1D>of(i -> doubleTile(all, i), i -> doubleTile(i < 99 ? all : new float[9], i))) {
+            assertTrue(device.inspect(101, kernel).parallelLoop().lines().count() < 3000);
+        }
+    }
+
+    private static void doubleTile(float[] a, int tile) {
+        float[] values = new float[10];
+        for (int k = 0; k < 10; k++) {
+            values[k] = tile * 10 + k < a.length ? a[tile * 10 + k] : 0;
+        }
+        for (int k = 0; k < 10; k++) {
+            if (tile * 10 + k < a.length) {
+                a[tile * 10 + k] = 2 * values[k];
+            }
+        }
+    }
+
     private static int raiseByTurns(int[] first, int[] second, int depth, int value) {
         int below = depth == 0 ? 0 : raiseByTurns(second, first, depth - 1, value);
         if (value + below > first[depth]) {
