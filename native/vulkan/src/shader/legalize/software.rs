@@ -31,15 +31,16 @@ pub fn guard_software(kernel: &mut Kernel) {
 }
 
 /// It may load from an address that all work-items share even when none of them gets there, and crash. So each global
-/// load adds a zero that, for all the driver knows, differs between work-items.
+/// load adds a zero that, for all the driver knows, differs between work-items. An id would not do, since it
+/// knows those of a group of one.
 fn part_addresses(kernel: &mut Kernel) {
     passes::rewrite(kernel, |ir, inst| {
         let Op::Load { pointer, align, volatile } = ir.kernel[inst].op else { return None };
         if !matches!(ir.ty(pointer).space(), Some(Space::Global | Space::Constant)) {
             return None;
         }
-        let (item, zero) = (ir.builtin(Builtin::GlobalId, 0, Type::I32), hidden_zero(ir));
-        let zero = ir.binary(BinaryOp::And, item, zero);
+        let (lane, zero) = (ir.builtin(Builtin::SubGroupLane, 0, Type::I32), hidden_zero(ir));
+        let zero = ir.binary(BinaryOp::And, lane, zero);
         // Neighbours keep their common root, and so can still be loaded together.
         let (root, offset) = ir.kernel.split_offset(pointer);
         let parted = ir.offset(root, zero, 1);

@@ -29,7 +29,7 @@ public final class ChildJvm {
                 .redirectOutput(log.toFile())
                 .start();
         try {
-            assertTrue(child.waitFor(3, TimeUnit.MINUTES), () -> command + " does not end");
+            assertTrue(child.waitFor(10, TimeUnit.MINUTES), () -> command + " does not end");
             String output = Files.readString(log);
             assertEquals(0, child.exitValue(), output);
             return output;

@@ -26,10 +26,17 @@ class LongLaunchesTest {
     }
 
     private static void isStopped(Runnable endless, long afterMilliseconds) {
-        CompletableFuture.delayedExecutor(afterMilliseconds, TimeUnit.MILLISECONDS)
-                .execute(Thread.currentThread()::interrupt);
-        assertThrows(CancellationException.class, endless::run);
-        assertTrue(Thread.interrupted());
+        CompletableFuture<Void> interrupt = CompletableFuture.runAsync(
+                Thread.currentThread()::interrupt,
+                CompletableFuture.delayedExecutor(afterMilliseconds, TimeUnit.MILLISECONDS));
+        try {
+            assertThrows(CancellationException.class, endless::run);
+            assertTrue(Thread.currentThread().isInterrupted());
+        } finally {
+            // If the work has ended in another way, the interrupt must not reach a later test.
+            interrupt.join();
+            Thread.interrupted();
+        }
     }
 
     /** Each launch is a new kernel, whose speed is not known yet. */

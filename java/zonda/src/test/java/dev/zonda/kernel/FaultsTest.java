@@ -15,6 +15,7 @@ import dev.zonda.Kernel1D;
 import dev.zonda.Kernel2D;
 import dev.zonda.KernelOption;
 import dev.zonda.LongElement;
+import java.util.Arrays;
 import java.util.Objects;
 
 class FaultsTest {
@@ -32,6 +33,22 @@ class FaultsTest {
         agreesOnFault(device, i -> values[i - 1]);
         agreesOnFault(device, i -> values[i << 30]);
         agreesOnFault(device, i -> (new int[9])[i]);
+    }
+
+    @EachDevice
+    void aLoneWorkItemReadsNothingAtABadIndex(Device device) {
+        float[] values = new float[64];
+        int[] places = new int[64];
+        Arrays.fill(places, 6, places.length, 1 << 30);
+        Kernel1D kernel = i -> {
+            float sum = 0;
+            for (int k = 0; k < places.length; k++) {
+                sum += values[places[k]];
+            }
+            values[i] = sum;
+        };
+        Throwable thrown = assertThrows(ArrayIndexOutOfBoundsException.class, () -> device.forEach(1, kernel));
+        assertEquals("Index 1073741824 out of bounds for length 64", thrown.getMessage());
     }
 
     @EachDevice
