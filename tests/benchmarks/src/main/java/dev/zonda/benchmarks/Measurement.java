@@ -19,6 +19,8 @@ public record Measurement(double milliseconds, double[] samples) {
     public static Measurement of(Runnable run, Supplier<double[]> result) {
         run.run();
         double[] samples = result.get();
+        // On a GPU, the second run may be the one that compiles the tuned code.
+        run.run();
         return new Measurement(warmMedian(run), samples);
     }
 
