@@ -80,20 +80,20 @@ impl Fork {
         for load in analyses.accesses().iter().filter(|it| merged.contains(&it.inst)) {
             let read = origins.of(load.base);
             for store in stores.iter().filter(|store| origins.of(store.base).iter().any(|it| read.contains(it))) {
-                forks.extend(Fork::between(load.block, store.block, analyses).into_iter().flatten());
+                forks.extend(Fork::between(load.block, store.block, analyses));
             }
         }
         forks.sort_by_key(|fork| analyses.cfg.position(fork.start));
         forks
     }
 
-    fn between(load: Block, store: Block, analyses: &Analyses) -> Option<Vec<Fork>> {
+    fn between(load: Block, store: Block, analyses: &Analyses) -> Vec<Fork> {
         let (kernel, cfg, dominators) = (analyses.kernel, &analyses.cfg, analyses.dominators());
         let way_to = |last| std::iter::successors(Some(last), |&block| dominators.parent(block));
-        let start = way_to(load).find(|&block| dominators.dominates(block, store))?;
+        let start = way_to(load).find(|&block| dominators.dominates(block, store)).unwrap_or(Kernel::ENTRY);
         let is_level = |block| analyses.loops().innermost(block) == analyses.loops().innermost(start);
         if cfg.position(store) < cfg.position(load) || !is_level(load) || !is_level(store) {
-            return None;
+            return Vec::new();
         }
         // The branches that must have gone one way after the start, each with its test.
         let branches = |last| {
@@ -103,7 +103,7 @@ impl Fork {
             })
         };
         let is_repeated = |&(from, test): &(Block, Value)| branches(store).any(|it| it.1 == test && it.0 != from);
-        Some(branches(load).filter(is_repeated).map(|(_, test)| Fork { test, start, store }).collect())
+        branches(load).filter(is_repeated).map(|(_, test)| Fork { test, start, store }).collect()
     }
 }
 

@@ -2,8 +2,6 @@
 
 use zonda_ir::{BinaryOp, Builder, Builtin, Conversion, Op, Predicate, Scope, Space, Type, Value};
 
-use crate::lower::straight::only_if;
-
 /// Along a group come first `across` iterations side by side, then the `size` members of each, and then further teams.
 pub struct Team {
     pub size: u32,
@@ -60,9 +58,9 @@ impl Team {
         let words = Vec::from_iter(values.iter().map(|&value| to_word(ir, value)));
         let cells = Vec::from_iter(words.iter().map(|_| ir.kernel.reserve("passed", Space::Local, 8, 8)));
         let is_own = self.is_member(ir, member);
-        only_if(ir, is_own, Type::Void, |ir| {
+        ir.if_then(is_own, &[], |ir| {
             cells.iter().zip(&words).for_each(|(&cell, &word)| ir.store(cell, word));
-            is_own
+            Vec::new()
         });
         self.wait(ir);
         let load = |((cell, word), &value)| {
