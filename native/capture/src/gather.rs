@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use zonda_bytecode::{Aspect, Binding, Datum, LOG_WORDS, Memory, NodeId, Primitive, Table};
 use zonda_kernel::{Access, Extent, Form, points_in};
-use zonda_optimizer::{Bits, Shadowed, race_table};
+use zonda_optimizer::{Bits, Shadowed, Twins, race_table};
 
 use crate::host::Host;
 use crate::identity::Identities;
@@ -117,6 +117,13 @@ pub fn gather<'local>(
     }
     let bytes = |binding: usize| buffers.get(bindings[binding] as usize)?.source.bytes();
     let (shares, may_race) = program.shares((&scalars, extent), &shared, bytes);
+    // Trimming moves the offsets into native memory, which may then no longer be equal.
+    let are_apart = overlapping.is_empty() && indirect.is_empty() && offsets.is_empty();
+    let buffer = |binding: usize| match buffers.get(bindings[binding] as usize).map(|it| &it.source) {
+        Some(&Source::Storage(handle)) if let Some(contents) = crate::tensors::identity(handle) => (true, contents),
+        _ => (false, bindings[binding] as usize),
+    };
+    let twins = if are_apart { program.twins((&latest.facts, &shares), &scalars, buffer) } else { Twins::default() };
     if shares.watched {
         let shadowed = buffers.iter().map(|Buffer { source, access }| match source {
             Source::Table { bytes, addresses, .. } => Shadowed { bytes: bytes.len() as u64, rows: addresses },
@@ -126,7 +133,7 @@ pub fn gather<'local>(
         bindings.push(all.add(Source::Table { bytes, addresses: Vec::new(), zeros }));
     }
     let Chosen { compiled, extent, effort, search } =
-        latest.choose((jvm, variant, purpose), shared, (shares, may_race), || all.bytes())?;
+        latest.choose((jvm, variant, purpose), (shared, twins), (shares, may_race), || all.bytes())?;
     Ok(Prepared {
         compiled,
         search,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use zonda_kernel::{Access, Compiled, Effort, Extent};
-use zonda_optimizer::{Bits, Facts, Program, Reshaped, Shares, Summary};
+use zonda_optimizer::{Bits, Facts, Program, Reshaped, Shares, Summary, Twins};
 
 use crate::jvm::{Jvm, Result};
 use crate::lookup::Purpose;
@@ -51,15 +51,15 @@ impl Latest {
     pub fn choose(
         &mut self,
         (jvm, variant, purpose): (Jvm, &Variant, Purpose),
-        shared: Bits,
+        (shared, twins): (Bits, Twins),
         (shares, may_race): (Shares, bool),
         bytes: impl Fn() -> u64,
     ) -> Result<Chosen> {
-        let is_known = self.facts.shared == shared && self.facts.shares == shares;
+        let is_known = self.facts.shared == shared && self.facts.shares == shares && self.facts.twins == twins;
         let mut chosen = match self.chosen.clone().filter(|_| is_known) {
             Some(known) => known,
             None => {
-                (self.facts.shared, self.facts.shares, self.chosen) = (shared, shares, None);
+                (self.facts.shared, self.facts.shares, self.facts.twins, self.chosen) = (shared, shares, twins, None);
                 let (facts, numbers) = (&self.facts, (&self.scalars[..], self.extent));
                 let reshaped = (!may_race).then(|| variant.program.reshaped(facts, numbers, self.effort, bytes));
                 let reshaped = reshaped.flatten();

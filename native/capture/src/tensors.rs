@@ -1,5 +1,7 @@
 //! The storage behind the handles of tensors.
 
+use std::sync::Arc;
+
 use jni::sys::jlong;
 use zonda_bytecode::Primitive;
 use zonda_runtime::{Contents, Lease};
@@ -18,6 +20,11 @@ pub(crate) fn addresses(handle: jlong) -> Option<std::ops::Range<u64>> {
     let storage = lease(handle, false).ok()?;
     let start = storage.address(0, 0).ok()? as u64;
     Some(start..start + storage.bytes())
+}
+
+/// A number that only the handles of the same contents have, such as the snapshots between two writes.
+pub(crate) fn identity(handle: jlong) -> Option<usize> {
+    STORAGES.get(handle).ok().map(|contents| Arc::as_ptr(&contents).addr())
 }
 
 /// The members of `dev.zonda.internal.Storage`.

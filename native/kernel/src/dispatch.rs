@@ -182,7 +182,9 @@ impl Compiled {
             room = share.max(CPU_LANES).min(room).next_power_of_two();
         }
         // A group that spans several rows shares more of what it reads.
-        let mut caps = [if counts[1] < 8 { room } else { row }, room, MAX_GROUP_DEPTH].into_iter();
+        let (row, planes) = (if counts[1] < 8 { room } else { row }, counts[2].min(self.schedule.planes.into()));
+        let rows = if planes > 1 { (room / counts[0].min(row) / planes).max(1) } else { room };
+        let mut caps = [row, 1 << rows.ilog2(), MAX_GROUP_DEPTH].into_iter();
         counts.map(|count| {
             let size = count.min(room).min(caps.next().unwrap_or(1)).next_power_of_two();
             room >>= size.trailing_zeros();

@@ -18,6 +18,8 @@ pub struct Schedule {
     pub group: u32,
     /// How many of those lie along x, where the launch has enough rows to fill the group with.
     pub row: u32,
+    /// How many lie along z, where the launch has that many planes. The rest lie along y.
+    pub planes: u32,
     /// The most instructions that an inner loop may have once it is unrolled.
     pub unroll: u32,
     /// Whether neighbouring accesses get one address to count from, so that the device can make them one.
@@ -28,6 +30,8 @@ pub struct Schedule {
     pub inner: Inner,
     /// How many turns of an inner loop a work-item takes at once; or 0, for a few.
     pub turns: u32,
+    /// For how many of its turns a member of a team keeps what a later loop would load or work out again.
+    pub keep: u32,
 }
 
 /// How the loops inside an iteration are run.
@@ -92,12 +96,14 @@ impl Schedule {
         tile: [1, 1],
         group: 256,
         row: 32,
+        planes: 1,
         unroll: 0,
         wide: false,
         gather: None,
         reduction: None,
         inner: Inner::Alone,
         turns: 0,
+        keep: 0,
     };
     /// The work-items along each side of a group that stages.
     pub const STAGED_SIDE: u32 = 16;
@@ -143,6 +149,8 @@ impl Schedule {
                 "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
                 "pack" => self.inner = size().map(|depth| unless_one(depth, Inner::Pack(depth)))?,
                 "turns" => self.turns = up_to(64)?,
+                "keep" => self.keep = if value == "0" { 0 } else { up_to(64)? },
+                "planes" => self.planes = up_to(64)?,
                 "tile" => {
                     let tile = value.split_once('x').and_then(|(x, y)| Some([power(x, 16)?, power(y, 8)?]));
                     self.tile = tile.ok_or_else(|| bad("two powers of two up to 16x8, such as 4x2"))?;
@@ -162,7 +170,7 @@ impl Schedule {
                     self.reduction = Some(Reduction { levels: levels.ok_or_else(|| bad("3 to 8"))?, ..reduction });
                 }
                 _ => {
-                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, matrix, pack, transpose";
+                    let known = "tile, group, row, unroll, wide, gather, reduce, levels, team, across, balance, jam, stage, matrix, pack, transpose, keep, planes";
                     return Err(format!("{name} is none of {known} and turns"));
                 }
             }
@@ -182,7 +190,7 @@ impl FromStr for Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Schedule { tile: [x, y], group, row, unroll, wide, gather, reduction, inner, turns } = *self;
+        let Schedule { tile: [x, y], group, row, unroll, wide, gather, reduction, inner, turns, keep, planes } = *self;
         write!(f, "tile={x}x{y} group={group} row={row} unroll={unroll} wide={wide}")?;
         match inner {
             Inner::Alone => Ok(()),
@@ -195,8 +203,10 @@ impl fmt::Display for Schedule {
             Inner::Stage(depth) => write!(f, " stage={depth}"),
             Inner::Pack(depth) => write!(f, " pack={depth}"),
         }?;
-        if turns > 0 {
-            write!(f, " turns={turns}")?;
+        for (name, number, usual) in [("turns", turns, 0), ("keep", keep, 0), ("planes", planes, 1)] {
+            if number != usual {
+                write!(f, " {name}={number}")?;
+            }
         }
         gather.map_or(Ok(()), |spread| write!(f, " gather={spread}"))?;
         reduction.map_or(Ok(()), |Reduction { spread, levels }| write!(f, " reduce={spread} levels={levels}"))
@@ -225,7 +235,7 @@ mod tests {
             Inner::Pack(64),
             Inner::Transpose,
         ] {
-            let schedule = Schedule { inner, turns: 8, ..full };
+            let schedule = Schedule { inner, turns: 8, keep: 16, planes: 4, ..full };
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }
         assert_eq!(full.with(" Tile=2X1,\twide=false "), Ok(Schedule { tile: [2, 1], wide: false, ..full }));
@@ -233,8 +243,18 @@ mod tests {
 
     #[test]
     fn a_bad_word_is_named() {
-        for word in ["tile=3x1", "tile=4", "tile=1x16", "group=0", "row", "unroll=-1", "reduce=tree", "levels=9", "x=1"]
-        {
+        for word in [
+            "tile=3x1",
+            "tile=4",
+            "tile=1x16",
+            "group=0",
+            "row",
+            "unroll=-1",
+            "reduce=tree",
+            "levels=9",
+            "keep=3",
+            "x=1",
+        ] {
             let error = word.parse::<Schedule>().unwrap_err();
             assert!(error.starts_with(word.split('=').next().unwrap()), "{error}");
         }

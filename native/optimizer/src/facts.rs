@@ -3,7 +3,7 @@
 use zonda_kernel::{Effort, Extent, Form, Schedule, Target, points_in};
 
 use crate::lower::addresses::Strides;
-use crate::{Bits, Shares};
+use crate::{Bits, Shares, Twins};
 
 /// A smaller launch is over before tuned code could pay for its compiling.
 const LEAST_TUNED: u64 = 8192;
@@ -27,6 +27,8 @@ pub struct Facts {
     pub scale: Scale,
     /// From [`Program::shares`](crate::Program::shares).
     pub shares: Shares,
+    /// From [`Program::twins`](crate::Program::twins).
+    pub twins: Twins,
 }
 
 impl Facts {
@@ -36,6 +38,7 @@ impl Facts {
             && self.shared.is_subset(&other.shared)
             && self.scale.allows(&other.scale)
             && self.shares.common(&other.shares) == other.shares
+            && (other.twins.is_empty() || self.twins == other.twins)
     }
 
     /// What both imply.
@@ -45,6 +48,7 @@ impl Facts {
             shared: self.shared.union(&other.shared),
             scale: self.scale.common(&other.scale),
             shares: self.shares.common(&other.shares),
+            twins: if self.twins == other.twins { self.twins.clone() } else { Twins::default() },
         }
     }
 
@@ -83,7 +87,7 @@ pub(crate) struct Work {
 
 impl Work {
     /// Past these, no schedule changes.
-    const MOST: Work = Work { iterations: 1 << 20, turns: 1 << 14 };
+    const MOST: Work = Work { iterations: 1 << 20, turns: 1 << 16 };
 
     fn of(target: &Target, eager: bool, total: u64, effort: Effort) -> Option<Work> {
         let paid_for = if target.capabilities.cpu { total } else { total.max(LEAST_AT_ONCE) };
@@ -91,7 +95,8 @@ impl Work {
         (is_worth && matches!(target.form, Form::ForEach(_))).then(|| match eager {
             true => Work { iterations: 1 << 12, turns: 1 << 8 },
             false => Work {
-                iterations: 1 << (total.clamp(1, Work::MOST.iterations.into()).ilog2() & !1),
+                // A thousand is as good as 1,024.
+                iterations: 1 << (total.saturating_add(total / 32).clamp(1, Work::MOST.iterations.into()).ilog2() & !1),
                 turns: 1 << effort.turns.min(Work::MOST.turns.into()).ilog2(),
             },
         })

@@ -21,6 +21,7 @@ mod schedule;
 mod sharing;
 #[cfg(test)]
 mod snapshots;
+mod twins;
 
 pub use bits::Bits;
 pub use facts::Facts;
@@ -29,3 +30,4 @@ pub use program::{Program, Tuning};
 pub use proofs::Summary;
 pub use reshape::Reshaped;
 pub use sharing::{Buffers, Race, Shadowed, Shares, Word, race_table};
+pub use twins::Twins;

@@ -17,7 +17,7 @@ use crate::pipeline::{self, Launch};
 use crate::proofs::{GUESSED_TURNS, Prover};
 use crate::reshape::Reshaping;
 use crate::sharing::{self, Sharing};
-use crate::{Bits, Facts, Shares, Summary};
+use crate::{Bits, Facts, Shares, Summary, twins};
 
 /// Past this many versions of the code for one amount of work, a launch takes one that assumes less than it could. Each
 /// amount has its own, since a schedule for another could be a hundred times slower.
@@ -57,7 +57,8 @@ pub struct Program {
     pub(crate) drafted: Drafted,
     used_scalars: Bits,
     used_bindings: Bits,
-    strides: Strides,
+    pub(crate) strides: Strides,
+    pub(crate) has_passes: bool,
     versions: RwLock<Vec<Version>>,
 }
 
@@ -102,6 +103,7 @@ impl Program {
             !target.capabilities.fp64 && parallel.functions().any(|it| zonda_math::has_doubles(&it.kernel));
         let versions = RwLock::default();
         Ok(Program {
+            has_passes: twins::has_passes(&parallel.body, &target),
             parallel,
             target,
             tuning,

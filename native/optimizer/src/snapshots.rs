@@ -8,7 +8,7 @@ use zonda_kernel::{
 
 use crate::legalize::{arena, atomics, barriers, faults, lanes, opaque, parameters};
 use crate::lower::tiles::predicates;
-use crate::lower::{addresses, alignment, elements, narrow, recurrences, unroll};
+use crate::lower::{addresses, alignment, elements, narrow, recurrences, reloads, unroll};
 use crate::{Bits, Facts, Program, Summary, Tuning, sharing};
 
 const GPU: Capabilities = Capabilities {
@@ -125,6 +125,7 @@ fn lowering() {
     });
     check("inner_rows", |it| predicates::split_off_inner_rows(&mut it.kernel));
     check("own_places", |it| predicates::split_off_own_places(&mut it.kernel, [1, 1]));
+    check("reloads", |it| reloads::run(&mut it.kernel, 2));
     check("unroll", |it| {
         unroll::run(&mut it.kernel, 100, 0);
         passes::simplify(&mut it.kernel);
@@ -151,6 +152,7 @@ fn schedules() {
     check_schedule("overwrites", Form::ForEach(1), "gather=none tile=1x1 wide=false");
     check_schedule("retries", Form::ForEach(1), "gather=none tile=1x1 wide=false");
     check_schedule("teams", Form::ForEach(1), "team=2 turns=1 unroll=0 wide=false");
+    check_schedule("kept_rows", Form::ForEach(1), "team=2 turns=1 keep=2 unroll=0 wide=false");
     check_schedule("balance", Form::ForEach(1), "balance=true turns=1 unroll=0 wide=false");
     check_schedule("nests", Form::ForEach(1), "jam=2 unroll=0 wide=false");
     check_schedule("staging", Form::ForEach(2), "stage=2 tile=1x1 wide=false");

@@ -12,6 +12,7 @@ pub mod narrow;
 pub mod nests;
 pub mod recurrences;
 mod reduction;
+pub mod reloads;
 pub mod staging;
 mod straight;
 pub mod teams;
@@ -26,6 +27,7 @@ use zonda_kernel::{Form, Function, Inner, Schedule};
 
 pub use self::ways::Ways;
 use crate::pipeline::Launch;
+use crate::schedule::spare_registers;
 
 /// In the order that [`Compiled::module`](zonda_kernel::Compiled::module) has them. The schedule is a legal one.
 pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedule, launch: &Launch) -> Vec<Function> {
@@ -87,6 +89,9 @@ fn tune(mut entry: Function, schedule: &Schedule, launch: &Launch) -> Function {
     }
     if schedule.wide || schedule.unroll > 0 {
         passes::optimize(kernel);
+    }
+    if let (Form::Groups(size), false) = (launch.target.form, launch.facts.twins.is_empty()) {
+        reloads::run(kernel, spare_registers(&launch.target.capabilities, size.iter().product()));
     }
     if schedule.is_tiled() && launch.target.capabilities.cpu {
         tiles::predicates::split_off_inner_rows(kernel);

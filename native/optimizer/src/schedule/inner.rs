@@ -2,7 +2,7 @@
 
 use zonda_kernel::{Capabilities, Inner, Schedule};
 
-use super::has_many_registers;
+use super::{has_many_registers, spare_registers};
 use crate::facts::Work;
 use crate::lower::Ways;
 use crate::lower::array::MAX_PACKED;
@@ -14,6 +14,8 @@ use crate::pipeline::Launch;
 const LEAST_TURNS: u32 = 16;
 /// The work-items that one compute unit of a GPU can hold.
 const ITEMS_PER_UNIT: u32 = 2048;
+/// The most instructions for all the turns that are kept in registers.
+const MAX_KEPT: usize = 6000;
 /// The most instructions for all the iterations of a staged tile: in one round of the loop, and outside it.
 const MAX_STAGED: usize = 6000;
 /// As many as a CPU's widest vector has.
@@ -23,13 +25,15 @@ const PACKED_TURNS: u32 = 128;
 
 /// The schedule as it must be for its way of running inner loops; or `None`, if the body cannot run so, or runs them alone.
 pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Schedule> {
+    let (keep, schedule) = (schedule.keep, Schedule { keep: 0, ..schedule });
     let (device, untiled) = (&launch.target.capabilities, Schedule { tile: [1, 1], ..schedule });
     let legal = match schedule.inner {
         _ if launch.facts.shares.watched => return None,
         Inner::Alone => return None,
         Inner::Team { size, across } => {
             let teaming = ways.teaming().filter(|it| size > 1 && it.allows(size, across))?;
-            Schedule { group: teaming.group(size, across, schedule.group), ..untiled }
+            let keep = if teaming.can_keep(size, across) && keep > 0 { keep.max(schedule.turns) } else { 0 };
+            Schedule { group: teaming.group(size, across, schedule.group), keep, ..untiled }
         }
         Inner::Balance => {
             Schedule { group: ways.teaming().filter(|it| it.can_balance())?.group(1, 1, schedule.group), ..untiled }
@@ -203,8 +207,15 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
     let (lanes, full) = (teaming.sub_group(), device.compute_units * ITEMS_PER_UNIT);
     let (largest, turns) = if has_many_registers(device) { (device.max_group_size, 8) } else { (256, 4) };
     let team = |size, across, turns| Schedule { group: 128, inner: Inner::Team { size, across }, turns, ..plain };
+    let keeping = |size, turns| {
+        // The longest loop has fewer than twice the turns that it reaches.
+        let (wanted, most) = (2 * work.turns / size, keep_for(teaming, device, size));
+        let keep = if 4 * most >= wanted && most >= turns { wanted.min(most) } else { 0 };
+        Schedule { keep, ..team(size, 1, turns) }
+    };
     // How many members each iteration needs, for the device to be full.
     let filling = (full / work.iterations).next_power_of_two();
+    let smallest = if work.turns > LEAST_TURNS { 4 } else { 2 };
     if teaming.traits[0].ragged {
         // Unless it relays, the whole group helps with the longest loops.
         let group = if teaming.traits[0].relays { 128 } else { 256 };
@@ -216,21 +227,37 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
             let is_few = filling >= 16 && work.turns >= 8 * size * turns;
             return Vec::from_iter(is_few.then(|| Schedule { group: 64, ..team(size, lanes / size, 4 * turns) }));
         }
-        let across = if work.iterations >= lanes * device.compute_units { lanes } else { 8.min(lanes) };
+        // Wider loads are worth leaving half of the units idle. The others must then have more of them under way.
+        let is_enough = |&across: &u32| 7 * device.compute_units <= 16 * (work.iterations / across);
+        let wide = [lanes, 16.min(lanes)].into_iter().find(is_enough);
+        let more =
+            wide.map_or(1, |across| (device.compute_units * across).div_ceil(work.iterations).next_power_of_two());
+        let across = wide.unwrap_or(8.min(lanes));
         let size = filling.min(largest / across).min(work.turns / LEAST_TURNS);
+        let turns = if work.turns >= 4 * size * more * turns { more * turns } else { turns };
         Vec::from_iter((size >= 4).then(|| team(size, across, turns)))
     } else if any(teaming, |it| it.relays) {
         // Every member runs the serial steps of all, so a team is large only where the device would be idle.
-        let size = (filling / 8).clamp(8, lanes).min(work.turns / LEAST_TURNS).max(4);
+        let least = if teaming.traits.iter().all(|it| it.stores) { 16.min(lanes) } else { 8 };
+        let size = (filling / 8).clamp(least, lanes).min(work.turns / LEAST_TURNS).max(smallest);
+        // It is worth twice the members to keep the whole row.
+        let holds = |&size: &u32| size <= lanes / 2 && keep_for(teaming, device, size) >= 2 * work.turns / size;
+        let keeping = [size, 2 * size].into_iter().find(holds).map(|size| keeping(size, turns));
         let turns = if filling >= 2 * size { (4 * turns).min(work.turns / size) } else { turns };
-        vec![team(size, 1, turns), team(lanes, 1, turns)]
+        keeping.into_iter().chain([team(size, 1, turns), team(lanes, 1, turns)]).collect()
     } else {
         // The fewer rows are under way at once, the likelier is a later pass to find its row in the cache.
         let (wanted, each, turns) = match teaming.traits.len() {
-            1 => (filling.max(lanes), LEAST_TURNS, turns),
+            1 => (if filling > lanes { 2 * filling } else { lanes }, LEAST_TURNS, turns),
             _ => (largest, 8, if work.turns >= 2 * turns * largest { turns } else { 4 }),
         };
-        let size = wanted.min(largest).min(work.turns / each).max(4);
-        vec![team(size, 1, turns), team(size.max(lanes), 1, turns)]
+        let size = wanted.min(largest).min(work.turns / each).max(smallest);
+        [size, size.max(lanes)].map(|size| keeping(size, turns)).into()
     }
+}
+
+/// The most turns that each member of such a team has room to keep.
+fn keep_for(teaming: &Teaming, device: &Capabilities, size: u32) -> u32 {
+    let room = spare_registers(device, size).checked_div(teaming.rows.registers()).unwrap_or(0);
+    room.min((MAX_KEPT / teaming.size().max(1)) as u32).checked_ilog2().map_or(0, |bits| 1 << bits)
 }

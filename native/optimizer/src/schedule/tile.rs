@@ -1,7 +1,7 @@
 //! Chooses a tile from how a loop's addresses move with its indices.
 
-use zonda_ir::analysis::{Access, Analyses, Stride};
-use zonda_ir::{Kernel, Op, Value};
+use zonda_ir::analysis::{Access, Analyses, Polynomial, Stride};
+use zonda_ir::{Kernel, Op, Type, Value};
 use zonda_kernel::{Capabilities, Schedule};
 
 use super::{has_many_registers, size_on_device};
@@ -51,9 +51,16 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
         size[usize::from(size[1] > 1 && !(across && size[1] < size[0]))] /= 2;
     }
     schedule.tile = size;
+    // A group's planes then find each other's elements in the nearest cache.
+    if !device.cpu && planes_overlap(kernel, &hot) {
+        schedule.planes = 4;
+    }
     // Where some neighbours lie along y, a sub-group should span several rows.
     if across && schedule.is_tiled() && !device.cpu {
         schedule.row = 8;
+    } else if !looped && size[0] == 1 && size[1] > 2 && schedule.planes == 1 && rows_overlap(&hot) {
+        // The tile has rows enough. Where they are not aligned, longer ones waste less at their ends.
+        schedule.row = 128;
     }
 }
 
@@ -71,6 +78,20 @@ fn rows_overlap(hot: &[Use]) -> bool {
     loads().any(|a| loads().any(|b| a.access.base == b.access.base && a.access.index.terms != b.access.index.terms))
 }
 
+/// The same along z: whether one load is what another would be in the next plane.
+fn planes_overlap(kernel: &Kernel, hot: &[Use]) -> bool {
+    let loads = || hot.iter().filter(|it| !it.stores).map(|it| it.access);
+    loads().any(|access| {
+        let step = access.index.terms.iter().filter_map(|(factors, coefficient)| {
+            let mut others = factors.clone();
+            others.remove(factors.iter().position(|&it| kernel[it].op == Op::Index(2))?);
+            Some((others, *coefficient))
+        });
+        let next = Polynomial::of_terms(Type::I64, access.index.scaled(1).chain(step).collect());
+        next.terms != access.index.terms && loads().any(|other| other.base == access.base && *other.index == next)
+    })
+}
+
 fn for_streams(hot: &[Use], across: bool, is_long: bool, device: &Capabilities) -> [u32; 2] {
     if device.cpu {
         // Its vectors run along x already, and rows that overlap are in its first-level cache.
@@ -84,7 +105,7 @@ fn for_streams(hot: &[Use], across: bool, is_long: bool, device: &Capabilities) 
         widest.filter(|_| is_long && suits_rows(hot) && !has_runs).map_or(1, |bytes| ((1 << WIDEST) / bytes).min(4));
     let height = match (across, overlap) {
         (true, _) => 4,
-        (_, true) if hot.len() > 8 && has_many_registers(device) => 4,
+        (_, true) if (hot.len() > 8 || width == 1) && has_many_registers(device) => 4,
         (_, true) => 2,
         // More loads are then under way at once.
         _ if width == 1 && widest.is_some() => 4,

@@ -5,7 +5,8 @@ use zonda_ir::{BinaryOp, Builder, Builtin, Copier, Edge, Predicate, Type, Value}
 use zonda_kernel::{Form, Function, Schedule};
 
 use super::members::Team;
-use super::rounds::{Pace, Rounds};
+use super::rounds::Rounds;
+use super::stretches::Pace;
 use super::{Entered, Teaming, enter};
 
 /// With fewer turns for each of its work-items, a group would lose more at its barriers than it gains.
@@ -63,7 +64,7 @@ impl Teaming {
             let mut inputs = team.of_member(ir, &[&self.inputs, initial].concat(), owner);
             let its = inputs.split_off(self.inputs.len());
             outer.values.extend(self.inputs.iter().copied().zip(inputs));
-            let rounds = Rounds { shared, team, outer: &outer, initial: &its, is_wanted: ir.bool(true) };
+            let rounds = Rounds { shared, team, outer: &outer, initial: &its, is_wanted: ir.bool(true), kept: None };
             let (carried, has_failed) = rounds.write(ir, pace);
             // After a failed check, the owner runs its loop from the start, and throws there.
             let (ended, is_own) = (counting.ended(ir, &outer, &its, &carried), team.is_member(ir, owner));

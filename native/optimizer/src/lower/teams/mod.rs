@@ -3,21 +3,28 @@
 //! Outside those loops, all members work out the same values, and only the first one writes.
 
 mod balance;
+mod cells;
 mod folds;
 mod members;
 mod rounds;
+mod rows;
 mod shared;
+mod stretches;
 mod survey;
 
 use rustc_hash::FxHashMap;
 use zonda_ir::{BinaryOp, Builder, Copier, Edge, Kernel, Op, Predicate, Type, Value, passes};
 use zonda_kernel::{Form, Function, Schedule};
 
+use self::cells::Cells;
 use self::members::Team;
-use self::rounds::{Pace, Rounds};
+use self::rounds::Rounds;
+use self::rows::Rows;
 use self::shared::Shared;
+use self::stretches::Pace;
 use super::grid;
 use super::straight::only_if;
+use crate::schedule::size_on_device;
 
 /// Four neighbours are one wide load.
 const WIDE: u32 = 4;
@@ -29,6 +36,7 @@ pub struct Teaming {
     body: Function,
     loops: Vec<Shared>,
     pub traits: Vec<Traits>,
+    pub rows: Rows,
     sub_group: u32,
     /// The other sizes that a team may ask for, each as its bit.
     larger_sub_groups: u32,
@@ -61,6 +69,7 @@ pub struct Traits {
     /// Whether that number comes from memory.
     pub ragged: bool,
     pub nested: bool,
+    pub stores: bool,
 }
 
 impl Teaming {
@@ -90,26 +99,53 @@ impl Teaming {
         if size * across > sub_group { size * across } else { wanted.max(sub_group) }
     }
 
+    /// Whether such teams can keep rows. One that is past the range skips loops, and would find its cells empty.
+    pub fn can_keep(&self, size: u32, across: u32) -> bool {
+        !self.rows.all.is_empty() && !self.pads(size, across)
+    }
+
+    fn pads(&self, size: u32, across: u32) -> bool {
+        across > 1 && size * across > self.sub_group_for(size, across)
+    }
+
+    /// About how many instructions a member's turn of each loop has, in all.
+    pub fn size(&self) -> usize {
+        self.loops.iter().flat_map(|it| &it.steps).map(|step| size_on_device(&self.body.kernel[step.value()].op)).sum()
+    }
+
+    fn keeps(&self, index: usize, schedule: &Schedule) -> bool {
+        schedule.keep > 0 && self.rows.are_used_by(&self.loops[index])
+    }
+
+    /// The loops that keep rows have the same.
     fn pace(&self, index: usize, schedule: &Schedule) -> Pace {
-        let (traits, turns) = (self.traits[index], schedule.turns.max(1));
-        let run = match traits {
+        let is_alike = |&other: &usize| other == index || self.keeps(index, schedule) && self.keeps(other, schedule);
+        let run = (0..self.loops.len()).filter(is_alike).map(|it| self.run(it, schedule)).max().unwrap_or(1);
+        let (turns, is_single) = (schedule.turns.max(1), self.traits[index].relays || self.cpu);
+        Pace { runs: turns / run, run, last: if is_single { 1 } else { turns.min(WIDE) } }
+    }
+
+    /// How many neighbouring turns suit a loop.
+    fn run(&self, index: usize, schedule: &Schedule) -> u32 {
+        let turns = schedule.turns.max(1);
+        match self.traits[index] {
             Traits { relays: true, walks: false, .. } => turns,
-            Traits { relays: true, .. } if self.loops[index].has_stores(&self.body.kernel) => turns.min(WIDE),
+            Traits { relays: true, stores: true, .. } => turns.min(WIDE),
             Traits { relays: true, .. } => (turns / 2).clamp(turns.min(WIDE), MAX_RELAYED_RUN),
             Traits { aligned: true, walks: true, .. } if schedule.wide => turns.min(WIDE),
             _ => 1,
-        };
-        Pace { runs: turns / run, run, last: if traits.relays || self.cpu { 1 } else { turns.min(WIDE) } }
+        }
     }
 
     pub fn entry_point(&self, schedule: &Schedule, [size, across]: [u32; 2], form: Form) -> Function {
         let (mut entry, sub_group) = (self.body.clone(), self.sub_group_for(size, across));
         let starts = self.loops.iter().map(|it| it.turn.counting.intercept(&mut entry.kernel, &it.blocks));
-        let (starts, pads) = (Vec::from_iter(starts), across > 1 && size * across > sub_group);
+        let (starts, pads) = (Vec::from_iter(starts), self.pads(size, across));
         // A CPU's engine sees that an iteration is the same in all lanes only if each team is a row of the group.
         let row = if self.cpu && size * across == sub_group { sub_group } else { schedule.group };
         let group = [row, schedule.group / row];
         let Entered { team, is_live, indices } = enter(&mut entry, form, [size, across], (sub_group, group), pads);
+        let cells = Cells::new(&mut entry.kernel, &self.rows, schedule.keep);
         let wait_if = |ir: &mut Builder, is_needed: bool| {
             if is_needed {
                 team.wait(ir);
@@ -122,7 +158,8 @@ impl Teaming {
             wait_if(&mut ir, is_ordered || self.traits[index].nested && size * across > sub_group);
             // A team past the range writes nothing.
             let is_wanted = if shared.has_stores(ir.kernel) { is_live } else { ir.bool(true) };
-            let (carried, has_failed) = Rounds { shared, team: &team, outer, initial: &initial, is_wanted }
+            let kept = self.keeps(index, schedule).then(|| (&cells, &self.rows.fills[index][..]));
+            let (carried, has_failed) = Rounds { shared, team: &team, outer, initial: &initial, is_wanted, kept }
                 .write(&mut ir, self.pace(index, schedule));
             if ir.kernel.as_const(has_failed) != Some(0) {
                 throw_if(&mut ir, has_failed, shared, &team, &initial);

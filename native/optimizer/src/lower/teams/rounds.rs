@@ -5,23 +5,15 @@
 
 use zonda_ir::{BinaryOp, Builder, Copier, Predicate, Type, UnaryOp, Value};
 
+use super::cells::{Cells, Phase};
 use super::members::Team;
 use super::shared::Shared;
+use super::stretches::{Pace, Round, Stretch};
 use crate::lower::straight::{Run, Step};
 use crate::lower::turn::repeat;
 
 /// A relay through more members than this is a loop.
 const MAX_UNROLLED_MEMBERS: u32 = 16;
-
-/// What one member takes in a round.
-#[derive(Clone, Copy)]
-pub struct Pace {
-    pub runs: u32,
-    /// The turns in each.
-    pub run: u32,
-    /// How many single turns, where too few are left for that.
-    pub last: u32,
-}
 
 pub struct Rounds<'a> {
     pub shared: &'a Shared,
@@ -31,6 +23,8 @@ pub struct Rounds<'a> {
     pub initial: &'a [Value],
     /// If not, it takes no turns.
     pub is_wanted: Value,
+    /// Where the loop has rows that are kept: their cells, and the steps that fill those.
+    pub kept: Option<(&'a Cells<'a>, &'a [Step])>,
 }
 
 /// One of a member's turns.
@@ -38,6 +32,7 @@ struct Taken {
     run: Run,
     number: Value,
     exists: Value,
+    cell: Option<Value>,
 }
 
 impl Rounds<'_> {
@@ -55,24 +50,15 @@ impl Rounds<'_> {
         // Besides what is carried, a member keeps whether a check has failed, and how many turns the team has taken.
         state.extend([ir.int(Type::I32, 0), zero]);
 
-        let shorter = (pace.runs > 1 && pace.run > 1).then_some((1, pace.run, true));
-        for (runs, run, is_whole) in
-            [(pace.runs, pace.run, true)].into_iter().chain(shorter).chain([(pace.last, 1, false)])
-        {
-            let length = ir.int(ir.ty(count), (team.size * runs * run).into());
-            let has_more = |ir: &mut Builder, state: &[Value]| {
-                let left = ir.binary(BinaryOp::Sub, count, state[state.len() - 1]);
-                if is_whole { ir.compare(Predicate::ULe, length, left) } else { ir.compare(Predicate::Ne, left, zero) }
-            };
-            state = ir.loop_while(&state, has_more, |ir, state| {
-                let (done, state) = (state[state.len() - 1], &state[..state.len() - 1]);
-                let left = (!is_whole).then(|| ir.binary(BinaryOp::Sub, count, done));
-                let mut next = self.round(ir, [runs, run], (done, left), state);
-                let taken = left.map_or(length, |left| ir.binary(BinaryOp::UMin, left, length));
-                next.push(ir.binary(BinaryOp::Add, done, taken));
-                next
-            });
-        }
+        let [plain, kept] = Stretch::all(pace, self.kept.map_or(0, |it| it.0.turns));
+        let take = |ir: &mut Builder, stretches: &[Stretch], state: Vec<Value>| {
+            stretches.iter().fold(state, |state, stretch| {
+                stretch.write(ir, (team.size, count), &state, |ir, round, state| self.round(ir, round, state))
+            })
+        };
+        state = take(ir, &plain, state);
+        self.fill(ir, &kept, count, state[state.len() - 1]);
+        state = take(ir, &kept, state);
         let (failures, mut state) = (state[state.len() - 2], state[..state.len() - 2].to_vec());
         if let Some(folds) = folds {
             state = team.gather(ir, state, |ir, pair| folds.combine(ir, turn, pair));
@@ -111,16 +97,26 @@ impl Rounds<'_> {
         ir.compare(Predicate::Eq, alive, runs)
     }
 
-    /// `done` turns come before it. `left` says how many there still are, unless there are enough.
-    fn round(
-        &self,
-        ir: &mut Builder,
-        [runs, run]: [u32; 2],
-        (done, left): (Value, Option<Value>),
-        state: &[Value],
-    ) -> Vec<Value> {
-        let (Shared { turn, steps, folds, .. }, member) =
-            (self.shared, ir.resize(self.team.member, ir.ty(done), false));
+    /// Loads what these stretches keep, so that all those loads are under way before the first is needed.
+    fn fill(&self, ir: &mut Builder, stretches: &[Stretch], count: Value, done: Value) {
+        let Some((cells, steps)) = self.kept.filter(|it| !it.1.is_empty()) else { return };
+        stretches.iter().fold(vec![done], |state, stretch| {
+            stretch.write(ir, (self.team.size, count), &state, |ir, round, _| {
+                let mut all = self.take(ir, round);
+                for &step in steps {
+                    for Taken { run, cell, .. } in &mut all {
+                        cell.iter().for_each(|&cell| cells.write(ir, run, step, cell, Phase::Filling));
+                    }
+                }
+                Vec::new()
+            })
+        });
+    }
+
+    /// This member's turns.
+    fn take(&self, ir: &mut Builder, round: Round) -> Vec<Taken> {
+        let Round { runs, run, done, left, first_cell } = round;
+        let member = ir.resize(self.team.member, ir.ty(done), false);
         let first = ir.binary_imm(BinaryOp::Mul, member, run.into());
         let take = |place: u32| {
             let offset = ir.binary_imm(BinaryOp::Add, first, (place / run * run * self.team.size + place % run).into());
@@ -129,11 +125,23 @@ impl Rounds<'_> {
                 None => ir.bool(true),
             };
             let number = ir.binary(BinaryOp::Add, done, offset);
-            Taken { run: self.at(ir, number, exists), number, exists }
+            let cell = first_cell.map(|first| ir.int(Type::I32, (first + place).into()));
+            Taken { run: self.at(ir, number, exists), number, exists, cell }
         };
-        let mut all = Vec::from_iter((0..runs * run).map(take));
+        (0..runs * run).map(take).collect()
+    }
+
+    fn write_step(&self, ir: &mut Builder, run: &mut Run, step: Step, cell: Option<Value>) {
+        match self.kept.zip(cell) {
+            Some(((cells, _), cell)) => cells.write(ir, run, step, cell, Phase::Turn),
+            None => run.write(ir, step),
+        }
+    }
+
+    fn round(&self, ir: &mut Builder, round: Round, state: &[Value]) -> Vec<Value> {
+        let (Shared { turn, steps, folds, .. }, mut all) = (self.shared, self.take(ir, round));
         for &step in steps.iter().filter(|&&step| !turn.is_serial(step)) {
-            all.iter_mut().for_each(|taken| taken.run.write(ir, step));
+            all.iter_mut().for_each(|taken| self.write_step(ir, &mut taken.run, step, taken.cell));
         }
 
         let (mut failures, mut state) = (state[state.len() - 1], state[..state.len() - 1].to_vec());
@@ -141,7 +149,7 @@ impl Rounds<'_> {
             let (has_passed, one) = (ir.compare(Predicate::Eq, taken.run.alive, taken.exists), ir.int(Type::I32, 1));
             failures = ir.select(has_passed, failures, one);
         }
-        for run in all.chunks(run as usize) {
+        for run in all.chunks(round.run as usize) {
             state = if folds.is_some() { self.advance(ir, run, state, false) } else { self.relay(ir, run, state) };
         }
         state.push(failures);
@@ -155,7 +163,9 @@ impl Rounds<'_> {
         let serial = Vec::from_iter(steps.iter().copied().filter(is_wanted));
         for taken in turns {
             let mut run = taken.run.clone();
-            let mut next = turn.take(ir, &mut run, &serial, &state);
+            turn.carried.iter().zip(&state).for_each(|(pair, &value)| run.set(pair[0], value));
+            serial.iter().for_each(|&step| self.write_step(ir, &mut run, step, taken.cell));
+            let mut next = Vec::from_iter(turn.carried.iter().map(|pair| run.value(pair[1])));
             next.extend(folds.iter().flat_map(|it| it.whens(ir, &run, taken.number, &state[turn.carried.len()..])));
             state = next.into_iter().zip(state).map(|(next, old)| ir.select(taken.exists, next, old)).collect();
         }

@@ -5,6 +5,7 @@ use zonda_ir::analysis::{Analyses, Axes, Loop, Stride, Uniformity};
 use zonda_ir::{Block, Copier, Kernel, Op, Terminator, Type, Value};
 use zonda_kernel::{Form, Function};
 
+use super::rows::Rows;
 use super::shared::Shared;
 use super::{Teaming, Traits};
 use crate::lower::addresses::scalar_of;
@@ -113,11 +114,11 @@ impl Teaming {
 
         let argument = |index: u32| zeros_of_argument(body.parameters[index as usize], launch, [1, 1]);
         let mut zeros = Zeros::new(kernel, &analyses.cfg, &argument);
-        let describe = |(shared, cycle): (&Shared, &&Loop)| {
+        let differing = Vec::from_iter(loops.iter().map(|shared| differing(kernel, shared, &uniformity)));
+        let describe = |((shared, cycle), own): ((&Shared, &&Loop), &FxHashSet<Value>)| {
             let far = analyses.accesses().iter().filter(|it| cycle.blocks.contains(&it.block));
             let is_far = far.into_iter().any(|it| it.stride(&plain.kernel, &uniformity, 0) == Stride::Other);
-            let (own, limits) = (differing(kernel, shared, &uniformity), limits(&analyses, shared));
-            let axes = limits.iter().fold(0, |all, &it| all | uniformity.axes(it));
+            let axes = limits(&analyses, shared).iter().fold(0, |all, &it| all | uniformity.axes(it));
             Traits {
                 relays: shared.folds.is_none(),
                 walks: is_far && shared.walking.iter().any(|pointer| own.contains(pointer)),
@@ -125,21 +126,25 @@ impl Teaming {
                 aligned: device.aligned_buffers && starts_aligned(&analyses, (kernel, shared), &mut zeros),
                 even: axes & INDEX == 0,
                 ragged: axes & (INDEX | LOADED) == INDEX | LOADED,
+                stores: shared.has_stores(kernel),
                 nested: cycle.parent.is_some(),
             }
         };
-        let traits = loops.iter().zip(&cycles).map(describe).collect();
+        let traits = loops.iter().zip(&cycles).zip(&differing).map(describe).collect();
+        let effects = Vec::from_iter(effects.into_iter().map(|it| it.1));
+        let rows = Rows::of((&analyses, kernel), (&loops, &differing), &memory, &effects);
         let mut inputs = Vec::from_iter(inputs(kernel, &loops[0]).filter(|&it| uniformity.axes(it) & INDEX != 0));
         inputs.sort_unstable();
         inputs.dedup();
         Some(Teaming {
             throws: analyses.cfg.order().iter().any(throws),
-            effects: effects.into_iter().map(|it| it.1).collect(),
+            effects,
             larger_sub_groups: if device.cpu { device.sub_group_sizes & !(2 * sub_group - 1) } else { 0 },
             cpu: device.cpu,
             body,
             loops,
             traits,
+            rows,
             sub_group,
             needs_order,
             keeps_step,
@@ -165,7 +170,7 @@ fn divided(analyses: &Analyses, parts: impl Fn(Block) -> bool) -> FxHashSet<Bloc
 }
 
 /// What each edge into a loop gives its parameter at this place.
-fn first_values<'a>(analyses: &'a Analyses, shared: &'a Shared, place: usize) -> impl Iterator<Item = Value> + 'a {
+pub fn first_values<'a>(analyses: &'a Analyses, shared: &'a Shared, place: usize) -> impl Iterator<Item = Value> + 'a {
     let header = shared.turn.counting.header;
     let entries = analyses.cfg.predecessors(header).iter().filter(|from| !shared.blocks.contains(from));
     let edges = entries.flat_map(|&from| analyses.kernel[from].terminator.edges());

@@ -28,6 +28,12 @@ class InnerLoopsTest {
     }
 
     @EachDevice
+    void byTeamsThatKeepTheirRows(Device device) throws Exception {
+        forcing(device, "keep=8 team=8 across=1 turns=4", 4);
+        forcing(device, "keep=16 team=32 across=1 turns=1", 3);
+    }
+
+    @EachDevice
     void balanced(Device device) throws Exception {
         forcing(device, "balance=true turns=4", 8);
     }
@@ -108,6 +114,7 @@ class InnerLoopsTest {
             totals();
             searches();
             passesOverARow();
+            passesThatRepeat();
             passesOverAColumn();
             lookAlikes();
             unevenRows();
@@ -257,6 +264,57 @@ class InnerLoopsTest {
             rows((h, w, in, out) -> r -> {
                 for (int c = 1; c < w; c++) {
                     out[r * w + c] += out[r * w + c - 1];
+                }
+            });
+        }
+
+        /** In each, a later loop wants what an earlier one had, though it may have changed since. */
+        private void passesThatRepeat() {
+            rows((h, w, in, out) -> r -> {
+                float sum = 0;
+                for (int c = 0; c < w; c++) {
+                    sum += (float) Math.sqrt(in[r * w + c] + 4);
+                }
+                for (int c = 0; c < w; c++) {
+                    out[c + w * r] = (float) Math.sqrt(in[c + w * r] + 4) / sum;
+                }
+            });
+            rows((h, w, in, out) -> r -> {
+                int count = 0;
+                for (int c = 0; c < w; c++) {
+                    count += (int) out[r * w + c];
+                    if (in[c] > 0) {
+                        out[r * w + c] = c;
+                    }
+                }
+                for (int again = 0; again < r % 3 * h / 30; again++) {
+                    for (int c = 0; c < w; c++) {
+                        out[r * w + c] -= count;
+                    }
+                }
+            });
+            rows((h, w, in, out) -> r -> {
+                float most = 0;
+                for (int c = 0; c < w; c++) {
+                    most = Math.max(most, out[r * w + c] + in[r * w + c]);
+                }
+                if (w > 0) {
+                    out[r * w + w / 2] = most;
+                }
+                for (int c = 0; c < w; c++) {
+                    out[r * w + c] *= in[r * w + c] - most;
+                }
+            });
+            rows((h, w, in, out) -> r -> {
+                int count = 0;
+                for (int c = 0; c < w; c++) {
+                    count += in[c] > 0 ? (int) in[r * w + c] : 1;
+                }
+                for (int c = 0; c < w; c++) {
+                    out[r * w + c] = in[r * w + c] + count;
+                }
+                for (int c = 1; c < w; c++) {
+                    out[r * w + c] += in[r * w + c];
                 }
             });
         }

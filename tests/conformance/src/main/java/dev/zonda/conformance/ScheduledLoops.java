@@ -41,15 +41,26 @@ public final class ScheduledLoops {
 
     private Map<String, Inspection> all() {
         return Map.of(
-                "softmax", softmax(),
-                "matvec", sums((i, j, k) -> a.get(i, k) * b.get(0, k)),
-                "vecmat", sums((i, j, k) -> a.get(k, i) * b.get(0, k)),
-                "product", product((i, j, k) -> a.get(i, k) * b.get(k, j)),
-                "product-nt", product((i, j, k) -> a.get(i, k) * b.get(j, k)),
-                "sparse", sparse(),
-                "nearest", nearest(),
-                "convolution", convolution(),
-                "transpose", device.inspect(side, side, (i, j) -> out.set(j, i, a.get(i, j))));
+                "softmax",
+                softmax(side),
+                "softmax-short",
+                softmax(side / 4),
+                "matvec",
+                sums((i, j, k) -> a.get(i, k) * b.get(0, k)),
+                "vecmat",
+                sums((i, j, k) -> a.get(k, i) * b.get(0, k)),
+                "product",
+                product((i, j, k) -> a.get(i, k) * b.get(k, j)),
+                "product-nt",
+                product((i, j, k) -> a.get(i, k) * b.get(j, k)),
+                "sparse",
+                sparse(),
+                "nearest",
+                nearest(),
+                "convolution",
+                convolution(),
+                "transpose",
+                device.inspect(side, side, (i, j) -> out.set(j, i, a.get(i, j))));
     }
 
     private interface Summand {
@@ -72,16 +83,18 @@ public final class ScheduledLoops {
         return device.inspect(side, side, (i, j) -> out.set(i, j, sum(i, j, summand)));
     }
 
-    private Inspection softmax() {
+    private Inspection softmax(int length) {
         return device.inspect(side, i -> {
             float largest = Float.NEGATIVE_INFINITY;
-            for (int k = 0; k < side; k++) {
+            for (int k = 0; k < length; k++) {
                 largest = Math.max(largest, a.get(i, k));
             }
-            float shift = largest;
-            float total = sum(i, 0, (row, j, k) -> (float) Math.exp(a.get(row, k) - shift));
-            for (int k = 0; k < side; k++) {
-                out.set(i, k, (float) Math.exp(a.get(i, k) - shift) / total);
+            float total = 0;
+            for (int k = 0; k < length; k++) {
+                total += (float) Math.exp(a.get(i, k) - largest);
+            }
+            for (int k = 0; k < length; k++) {
+                out.set(i, k, (float) Math.exp(a.get(i, k) - largest) / total);
             }
         });
     }

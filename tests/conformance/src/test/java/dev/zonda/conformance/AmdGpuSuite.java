@@ -71,7 +71,8 @@ class AmdGpuSuite {
         Command.Output output =
                 on(gpu, "ScheduledLoops", modules).env("RADV_DEBUG=shaderstats").run();
         assertEquals(
-                List.of(), output.has(" team=", " stage=", "Spilled VGPRs: 0").lines(SPILLS));
+                List.of(),
+                output.has(" team=", " keep=", " stage=", "Spilled VGPRs: 0").lines(SPILLS));
     }
 
     private static List<String> spillsOfProducts(Path modules, String setting) {

@@ -22,7 +22,7 @@ class IntelSpillsSuite {
 
     @BeforeAll
     static void schedule() {
-        posed("ScheduledLoops", folder).run().has(" team=", " balance=", " jam=", " stage=", " transpose=");
+        posed("ScheduledLoops", folder).run().has(" team=", " keep=", " balance=", " jam=", " stage=", " transpose=");
     }
 
     private static Command posed(String program, Path into) {

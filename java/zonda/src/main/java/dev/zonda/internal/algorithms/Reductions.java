@@ -53,7 +53,7 @@ public final class Reductions {
                 && RowValues.mayWaitOn(tensor)) {
             Expression input = Expression.lasting(tensor, layout(tensor).shape).ready();
             Shares each = new Shares(prepared(lines, input, prepare), monoid, lines.length(), Cascade.RUN, 0);
-            return Fusion.looping(device, monoid.type(), lines.remainingShape(), input, alone(device, lines, each));
+            return Fusion.looping(device, monoid.type(), lines.remainingShape(), input, alone(lines, each));
         }
         try (Expression input = Expression.reading(tensor)) {
             return fold(device, lines, prepared(lines, input, prepare), monoid, Cascade.RUN);
@@ -72,11 +72,9 @@ public final class Reductions {
     }
 
     /** The total of each line, by one work-item. */
-    private static Term alone(Device device, Lines lines, Shares each) {
+    private static Term alone(Lines lines, Shares each) {
         int length = (int) lines.length();
-        return device.isCpu() && lines.runAlongMemory() && length < SHORT_LINE
-                ? each::alone
-                : line -> each.stretch(line, 0, 1, length);
+        return lines.runAlongMemory() && length < SHORT_LINE ? each::alone : line -> each.stretch(line, 0, 1, length);
     }
 
     /** Whether each line is best given to one team. */
@@ -153,7 +151,7 @@ public final class Reductions {
         long needed = Math.max(fewest, Math.min(wanted, length / LEAST_SHARE));
         int shares = (int) Long.highestOneBit(Math.min(needed, Integer.MAX_VALUE));
         if (length <= SHORT_LINE && fewest == 1 || areFewAndShort(lines, monoid, run) || shares <= 1 || !fits) {
-            return Fusion.generate(device, monoid.type(), lines.remainingShape(), alone(device, lines, each));
+            return Fusion.generate(device, monoid.type(), lines.remainingShape(), alone(lines, each));
         }
         int rows = (int) count;
         int turns = (int) (length / shares);

@@ -57,7 +57,7 @@ final class Shares {
         return total(line, (long) share * each, 1, each, share + (long) each * shares);
     }
 
-    /** Of a whole line of a few runs. No loop has a known length, so a CPU keeps them as loops, and loads along the lines. */
+    /** Of a whole line of a few runs. No loop has a known length, so they stay loops, which load along the lines. */
     long alone(long line) {
         int step = run == 0 ? (int) length : run;
         long total = identity;

@@ -16,6 +16,9 @@ public interface RowKernel extends Serializable {
     /** Of each work-item of a group. */
     int LEAST_TURNS = 6;
 
+    /** That the compiler writes out. */
+    int MOST_TURNS = 16;
+
     void run(WorkItem item, int row);
 
     /**
@@ -34,7 +37,7 @@ public interface RowKernel extends Serializable {
      */
     static int knownTurns(Device device, long length) {
         int team = teamFor(device, length);
-        return team > Access.get().subGroupSize(device) && length / team <= 2 * LEAST_TURNS ? (int) length / team : 0;
+        return team > Access.get().subGroupSize(device) && length / team <= MOST_TURNS ? (int) length / team : 0;
     }
 
     /** Runs the kernels on each row, one after another. Each sees what those before it have written for that row. */
@@ -58,7 +61,7 @@ public interface RowKernel extends Serializable {
                 .launch(Grid.groups((rows - 1) / each + 1, 1).ofSize(lanes, each), all);
     }
 
-    /** With no barrier between the two. */
+    /** With no barrier between the two. Only the first work-item has anything to do in {@code next}. */
     default RowKernel then(RowKernel next) {
         return (item, row) -> {
             run(item, row);

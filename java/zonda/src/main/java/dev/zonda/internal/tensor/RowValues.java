@@ -28,6 +28,23 @@ public final class RowValues {
         long of(WorkItem item, int row);
     }
 
+    /** What follows it is the first work-item's alone. In one branch, that gets the total without loading it. */
+    private record Totalling(Total total, Elements out, RowKernel after) implements RowKernel {
+        @Override
+        public void run(WorkItem item, int row) {
+            long bits = total.of(item, row);
+            if (item.localX() == 0) {
+                out.set(row, bits);
+                after.run(item, row);
+            }
+        }
+
+        @Override
+        public RowKernel then(RowKernel next) {
+            return new Totalling(total, out, after.then(next));
+        }
+    }
+
     /** Values that wait keep their input's memory. So only a thread's last few do, and only for a part of the device's. */
     private static final int MAX_WAITING = 4;
 
@@ -72,12 +89,7 @@ public final class RowValues {
         Layout layout = Layout.rowMajor(shape);
         RowValues values = new RowValues(device, type, (int) layout.size, length, input);
         Elements out = values.elements();
-        RowKernel kernel = (item, row) -> {
-            long bits = total.of(item, row);
-            if (item.localX() == 0) {
-                out.set(row, bits);
-            }
-        };
+        RowKernel kernel = new Totalling(total, out, (item, row) -> {});
         values.step = new RowStep(new RowStep.Matrix(device, values.rows, length), kernel, false, input.weight());
         Expression reading = new Expression((index, row, column) -> out.get(index), 0, 1, List.of(), List.of(values));
         Tensor result = Access.get()

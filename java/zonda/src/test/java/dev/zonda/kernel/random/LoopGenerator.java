@@ -15,12 +15,15 @@ final class LoopGenerator {
     private final boolean fast;
     /** Whether the loops keep to what a product of matrices would do. */
     private final boolean regular;
+    /** Whether most of them pass over the same row. */
+    private final boolean passes;
 
     private LoopGenerator(long seed) {
         random = new Random(seed * 0x9e3779b97f4a7c15L);
         axes = random.nextInt(3) == 0 ? 2 : 1;
         fast = random.nextInt(3) == 0;
         regular = axes == 2 && random.nextInt(4) > 0;
+        passes = !regular && random.nextBoolean();
     }
 
     static String className(long seed) {
@@ -29,7 +32,7 @@ final class LoopGenerator {
 
     static String source(long seed) {
         LoopGenerator it = new LoopGenerator(seed);
-        for (int count = it.regular ? 1 : 1 + it.random.nextInt(3); count > 0; count--) {
+        for (int count = it.regular ? 1 : (it.passes ? 2 : 1) + it.random.nextInt(3); count > 0; count--) {
             it.piece();
         }
         return """
@@ -99,19 +102,33 @@ final class LoopGenerator {
         String test = regular || random.nextInt(3) > 0
                 ? pick("< n", "< n", "<= n - 1")
                 : pick("< r % (n + 1)", "< y[r] % (n + 1)");
-        line("for (int k = " + first + "; k " + test + "; k++) {");
+        line("for (int k = " + (isPass() ? "0; k < n" : first + "; k " + test) + "; k++) {");
         if (random.nextInt(4) == 0) {
             line("if (" + pick(ON_INDICES) + ") continue;");
         }
         line("float v = " + element(outer) + pick("", " * " + element(outer), " - " + element(outer)) + ";");
         for (int count = 1 + random.nextInt(2); count > 0; count--) {
-            String statement = regular || random.nextInt(4) > 0 ? carrying() : storing();
+            String statement = regular || random.nextInt(passes ? 2 : 4) > 0 ? carrying() : storing();
             line(random.nextInt(5) == 0 ? "if (" + pick(ON_DATA) + ") { " + statement + " }" : statement);
         }
         line("}");
     }
 
+    private boolean isPass() {
+        return passes && random.nextInt(8) > 0;
+    }
+
     private String element(String outer) {
+        if (isPass()) {
+            return pick(
+                    "x[r * n + k]",
+                    "x[r * n + k]",
+                    "x[y[r * n + k] & 63]",
+                    random.nextInt(4) == 0 ? "x[y[r * n + k]]" : "x[k * h + r]",
+                    fast ? "(int) out[own + k] % 3" : "out[own + k] / 3",
+                    "(int) (x[r * n + k] * 99) / (r % 5 + 7)",
+                    "(k % 5 > 1 ? (int) (x[r * n + k] * 99) / (r % 5 + 7) : 1)");
+        }
         if (regular) {
             return pick("x[r * n + k]", "x[k * h + r]", "x[c * n + k]", "x[k * w + c]", "x[c * n + k]", "x[k]");
         }
@@ -121,6 +138,9 @@ final class LoopGenerator {
     }
 
     private String carrying() {
+        if (isPass()) {
+            return pick("sum += v;", "best = Math.max(best, v);", "count += (int) (v * 9);");
+        }
         return pick(
                 "sum += v;",
                 "sum += v;",
@@ -142,6 +162,9 @@ final class LoopGenerator {
     }
 
     private String storing() {
+        if (isPass()) {
+            return pick("out[own + k] = v;", "out[own + k] += v;", "sum += v; out[own + k] = sum;");
+        }
         return pick(
                 "out[own + k] = v;",
                 "out[own + k] += v;",

@@ -57,6 +57,9 @@ public abstract class LoopSubject {
                 .filter(schedule::contains)
                 .findAny()
                 .orElse("alone"));
+        if (schedule.contains("keep")) {
+            ways.accept("keep");
+        }
         if (seen.ir().contains("; reshaped")) {
             ways.accept("reshaped");
         }

@@ -58,6 +58,7 @@ class RandomKernelsTest {
                 device,
                 "",
                 "team=8 across=2 turns=4",
+                "team=8 turns=2 keep=8",
                 "balance=true",
                 "jam=2",
                 "stage=4 tile=2x4",
