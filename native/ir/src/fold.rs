@@ -76,6 +76,12 @@ fn binary(kernel: &mut Kernel, op: BinaryOp, a: Value, b: Value, ty: Type) -> Op
             _ => None,
         };
     }
+    if op == And
+        && ty == Type::Bool
+        && let Some((whole, _)) = [(a, b), (b, a)].into_iter().find(|it| includes(kernel, it.0, it.1))
+    {
+        return Some(Equals(whole));
+    }
     let k = kernel.as_const(b)?;
     let with = |kernel: &mut Kernel, op, k| Some(Becomes(Op::Binary(op, a, kernel.constant(ty, k))));
     match (op, k) {
@@ -100,6 +106,14 @@ fn binary(kernel: &mut Kernel, op: BinaryOp, a: Value, b: Value, ty: Type) -> Op
         }
         _ => None,
     }
+}
+
+/// Whether a condition is one of those that a chain of `and` has joined lately.
+fn includes(kernel: &Kernel, chain: Value, condition: Value) -> bool {
+    const MAX_LINKS: usize = 128;
+    let parts = |value: Value| if let Op::Binary(BinaryOp::And, a, b) = kernel[value].op { Some([a, b]) } else { None };
+    let links = std::iter::successors(parts(chain), |&[a, b]| parts(b).or_else(|| parts(a)));
+    links.take(MAX_LINKS).any(|link| link.contains(&condition))
 }
 
 /// Only a power of two has one, and only while that does not leave the type's range.

@@ -16,6 +16,8 @@ use crate::shader::Target;
 /// quotients and roots. `idle` is for a driver that runs nothing: there is no probe, and each kernel gets a pipeline at once.
 /// `matrices` uses the software driver's cooperative matrices, and `misplaced` takes them for another unit's.
 const POSE_SETTING: &str = "zonda.vulkan.pose";
+pub(crate) const AMD: u32 = 0x1002;
+pub(crate) const NVIDIA: u32 = 0x10de;
 const APPLE: u32 = 0x106b;
 const MAX_ARGUMENT_BYTES: u32 = 4096;
 const MAX_PUSH_CONSTANT_BYTES: u32 = 256;
@@ -238,6 +240,8 @@ impl Offer {
             software: self.general.device_type == vk::PhysicalDeviceType::CPU,
             fuses_products_with_zero: self.is_moltenvk() || poses_as("moltenvk"),
             needs_no_contraction: !self.is_moltenvk(),
+            divides_longs_slowly: self.general.vendor_id != NVIDIA,
+            masks_conditions: self.general.vendor_id == AMD || self.general.device_type == vk::PhysicalDeviceType::CPU,
             inexact: poses_as("inexact"),
         }
     }

@@ -6,10 +6,8 @@
 use ash::vk::{self, ComponentTypeKHR as Component};
 use zonda_ir::{MatrixElement, MatrixProduct, MatrixUnit};
 
-use crate::abilities::poses_as;
+use crate::abilities::{AMD, NVIDIA, poses_as};
 
-const AMD: u32 = 0x1002;
-const NVIDIA: u32 = 0x10de;
 const RDNA4_CARDS: std::ops::RangeInclusive<u32> = 0x7550..=0x75ff;
 
 /// Each kind of factor, with Vulkan's names for it and for its sums. Every driver with units has these three.

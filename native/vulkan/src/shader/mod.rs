@@ -50,6 +50,9 @@ pub struct Target {
     /// So there nothing is marked, and each product is a multiply-add of -0, which cannot be fused any further.
     pub fuses_products_with_zero: bool,
     pub needs_no_contraction: bool,
+    pub divides_longs_slowly: bool,
+    /// Whether each condition is a mask of lanes, in registers that are few.
+    pub masks_conditions: bool,
     /// For tests: quotients and roots are made as inexact as Vulkan allows.
     pub inexact: bool,
 }
@@ -105,6 +108,10 @@ impl Shader {
         if target.inexact {
             legalize::spoil_estimates(&mut kernel);
         }
+        // The older software driver has few turns of loops to spend.
+        if target.divides_longs_slowly && !target.old_software {
+            legalize::divide_longs(&mut kernel);
+        }
         legalize::integers(&mut kernel);
 
         let mut supplied = Vec::new();
@@ -121,6 +128,9 @@ impl Shader {
         }
         legalize::hide_from_nvidia(&mut kernel);
         legalize::hide_zeros(&mut kernel);
+        if target.masks_conditions {
+            legalize::pack_conditions(&mut kernel);
+        }
         arrays::fit_accesses(&mut kernel);
         if target.old_software {
             legalize::guard_old_software(&mut kernel, &mut supplied);

@@ -1,5 +1,7 @@
 //! Rewrites, within the IR, what a shader lacks or leaves undefined.
 
+mod conditions;
+mod division;
 mod floats;
 mod generic;
 mod integers;
@@ -11,6 +13,8 @@ use rustc_hash::FxHashMap;
 use zonda_ir::analysis::Cfg;
 use zonda_ir::{BinaryOp, Builder, Builtin, Kernel, Type, Value};
 
+pub(super) use conditions::pack_conditions;
+pub(super) use division::divide_longs;
 pub(super) use floats::{float_atomics, fuse_products_with_zero, hide_zeros, saturate_casts, spoil_estimates};
 pub(super) use generic::tag_generic_pointers;
 pub(super) use integers::integers;
@@ -65,6 +69,7 @@ mod tests {
     fn each_pass_gives_its_snapshot() {
         check("nvidia", "nvidia", hide_from_nvidia);
         check("integers", "integers", integers);
+        check("division", "division", divide_longs);
         check("pointers", "software", guard_software);
         check("floats", "atomics", |kernel| float_atomics(kernel, &Target::default()));
         check("floats", "casts", saturate_casts);

@@ -67,6 +67,34 @@ class ArithmeticTest {
     }
 
     @EachDevice
+    void longsOfEveryLengthDivide(Device device) {
+        agrees(device, 64 * 64 * 4, i -> {
+            long b = mix(i, 2) >> i / 64;
+            long multiple = (mix(i, 1) >> i) * b;
+            long a = i < 64 * 64 ? mix(i, 1) >> i : multiple + i / (64 * 64) - 2;
+            return b == 0 ? 0 : mix(a / b, a % b, Long.divideUnsigned(a, b), Long.remainderUnsigned(a, b));
+        });
+    }
+
+    @EachDevice
+    void manyConditionsWaitTogether(Device device) {
+        agrees(device, 256, i -> {
+            long total = 0;
+            for (int round = 0; round < i % 3; round++) {
+                long bits = mix(i, round + 1);
+                for (int turn = 0; turn < i % 5; turn++) {
+                    for (int line = 0; line < 5; line++) {
+                        for (int bit = 0; bit < 8; bit++) {
+                            total = (bits >> 8 * line + bit & 1) == 0 ? 3 * total : total + turn + 1;
+                        }
+                    }
+                }
+            }
+            return total;
+        });
+    }
+
+    @EachDevice
     void castsNarrowRoundAndSaturate(Device device) {
         ints(device, (a, b) -> mix((byte) a, (short) a, (char) a, bits((float) a), (char) (byte) b, (byte) (a + b)));
         longs(device, (a, b) -> mix((int) a, (char) a, bits((float) a), bits((float) (a + b))));

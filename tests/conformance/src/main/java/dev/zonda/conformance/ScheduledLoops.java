@@ -40,27 +40,19 @@ public final class ScheduledLoops {
     }
 
     private Map<String, Inspection> all() {
-        return Map.of(
-                "softmax",
-                softmax(side),
-                "softmax-short",
-                softmax(side / 4),
-                "matvec",
-                sums((i, j, k) -> a.get(i, k) * b.get(0, k)),
-                "vecmat",
-                sums((i, j, k) -> a.get(k, i) * b.get(0, k)),
-                "product",
-                product((i, j, k) -> a.get(i, k) * b.get(k, j)),
-                "product-nt",
-                product((i, j, k) -> a.get(i, k) * b.get(j, k)),
-                "sparse",
-                sparse(),
-                "nearest",
-                nearest(),
-                "convolution",
-                convolution(),
-                "transpose",
-                device.inspect(side, side, (i, j) -> out.set(j, i, a.get(i, j))));
+        return Map.ofEntries(
+                Map.entry("softmax", softmax(side)),
+                Map.entry("softmax-short", softmax(side / 4)),
+                Map.entry("softmax-long", softmax(side * 32 - 1)),
+                Map.entry("matvec", sums((i, j, k) -> a.get(i, k) * b.get(0, k))),
+                Map.entry("vecmat", sums((i, j, k) -> a.get(k, i) * b.get(0, k))),
+                Map.entry("product", product((i, j, k) -> a.get(i, k) * b.get(k, j))),
+                Map.entry("product-nt", product((i, j, k) -> a.get(i, k) * b.get(j, k))),
+                Map.entry("sparse", sparse()),
+                Map.entry("nearest", nearest()),
+                Map.entry("convolution", convolution()),
+                Map.entry("quotients", quotients(side + 1L, side - 1L)),
+                Map.entry("transpose", device.inspect(side, side, (i, j) -> out.set(j, i, a.get(i, j)))));
     }
 
     private interface Summand {
@@ -84,19 +76,25 @@ public final class ScheduledLoops {
     }
 
     private Inspection softmax(int length) {
-        return device.inspect(side, i -> {
+        FloatTensor in = FloatTensor.zeros(device, side / 4, length);
+        FloatTensor shares = FloatTensor.zeros(device, side / 4, length);
+        return device.inspect(side / 4, i -> {
             float largest = Float.NEGATIVE_INFINITY;
             for (int k = 0; k < length; k++) {
-                largest = Math.max(largest, a.get(i, k));
+                largest = Math.max(largest, in.get(i, k));
             }
             float total = 0;
             for (int k = 0; k < length; k++) {
-                total += (float) Math.exp(a.get(i, k) - largest);
+                total += (float) Math.exp(in.get(i, k) - largest);
             }
             for (int k = 0; k < length; k++) {
-                out.set(i, k, (float) Math.exp(a.get(i, k) - largest) / total);
+                shares.set(i, k, (float) Math.exp(in.get(i, k) - largest) / total);
             }
         });
+    }
+
+    private Inspection quotients(long first, long second) {
+        return device.inspect(side * side, i -> out.set(i, i / first % second + i % first / second));
     }
 
     private Inspection sparse() {

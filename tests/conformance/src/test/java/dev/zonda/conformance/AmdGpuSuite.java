@@ -21,7 +21,7 @@ class AmdGpuSuite {
     private static final int STEP = Boolean.getBoolean("zonda.stress.long") ? 1 : 12;
     private static final int SUB_GROUP_SIZE_MODE = 35;
     private static final int EXECUTION_MODE = 16;
-    private static final String SPILLS = "^Spilled VGPRs: [1-9]";
+    private static final String SPILLS = "^Spilled [SV]GPRs: [1-9]";
 
     /** The driver needs a newer C library than Debian 12's, so the JVM starts with that one. */
     private static Command on(String gpu, String program, Object argument, String... settings) {
