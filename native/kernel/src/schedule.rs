@@ -30,8 +30,6 @@ pub struct Schedule {
     pub inner: Inner,
     /// How many turns of an inner loop a work-item takes at once; or 0, for a few.
     pub turns: u32,
-    /// For how many of its turns a member of a team keeps what a later loop would load or work out again.
-    pub keep: u32,
 }
 
 /// How the loops inside an iteration are run.
@@ -39,8 +37,9 @@ pub struct Schedule {
 pub enum Inner {
     /// By the work-item that has the iteration.
     Alone,
-    /// By `size` work-items, who share the turns. A group has `across` iterations side by side.
-    Team { size: u32, across: u32 },
+    /// By `size` work-items, who share the turns. A group has `across` iterations side by side. For `keep` of
+    /// its turns, each member keeps in registers what a later loop would load or work out again.
+    Team { size: u32, across: u32, keep: u32 },
     /// Alone where a loop is short, and by the whole sub-group where it is long.
     Balance,
     /// Alone, with this many turns of an outer loop going through the inner loop together.
@@ -58,6 +57,10 @@ pub enum Inner {
 }
 
 impl Inner {
+    pub fn keep(self) -> u32 {
+        if let Inner::Team { keep, .. } = self { keep } else { 0 }
+    }
+
     /// Whether work-items count on each other, and so on the size of their group.
     pub fn is_cooperative(self) -> bool {
         !matches!(self, Inner::Alone | Inner::Jam(_) | Inner::Pack(_))
@@ -103,7 +106,6 @@ impl Schedule {
         reduction: None,
         inner: Inner::Alone,
         turns: 0,
-        keep: 0,
     };
     /// The work-items along each side of a group that stages.
     pub const STAGED_SIDE: u32 = 16;
@@ -136,11 +138,17 @@ impl Schedule {
             let reduction = self.reduction.unwrap_or(Reduction { spread: Spread::Strides, levels: 3 });
             let truth = || value.parse::<bool>().map_err(|_| bad("true or false"));
             let up_to = |most: u32| power(value, most).ok_or_else(|| bad(&format!("a power of two up to {most}")));
-            let (members, across) = if let Inner::Team { size, across } = self.inner { (size, across) } else { (1, 1) };
+            let (members, across, keep) = match self.inner {
+                Inner::Team { size, across, keep } => (size, across, keep),
+                _ => (1, 1, 0),
+            };
             let unless_one = |number: u32, inner: Inner| if number == 1 { Inner::Alone } else { inner };
             match name {
-                "team" => self.inner = size().map(|size| unless_one(size, Inner::Team { size, across }))?,
-                "across" => self.inner = up_to(32).map(|across| Inner::Team { size: members, across })?,
+                "team" => self.inner = size().map(|size| unless_one(size, Inner::Team { size, across, keep }))?,
+                "across" => self.inner = up_to(32).map(|across| Inner::Team { size: members, across, keep })?,
+                "keep" => {
+                    self.inner = Inner::Team { size: members, across, keep: if value == "0" { 0 } else { up_to(64)? } }
+                }
                 "balance" => self.inner = if truth()? { Inner::Balance } else { Inner::Alone },
                 "transpose" => self.inner = if truth()? { Inner::Transpose } else { Inner::Alone },
                 "matrix" if value == "blocks" => self.inner = Inner::Blocks,
@@ -149,7 +157,6 @@ impl Schedule {
                 "stage" => self.inner = up_to(32).map(|depth| unless_one(depth, Inner::Stage(depth)))?,
                 "pack" => self.inner = size().map(|depth| unless_one(depth, Inner::Pack(depth)))?,
                 "turns" => self.turns = up_to(64)?,
-                "keep" => self.keep = if value == "0" { 0 } else { up_to(64)? },
                 "planes" => self.planes = up_to(64)?,
                 "tile" => {
                     let tile = value.split_once('x').and_then(|(x, y)| Some([power(x, 16)?, power(y, 8)?]));
@@ -190,11 +197,12 @@ impl FromStr for Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Schedule { tile: [x, y], group, row, unroll, wide, gather, reduction, inner, turns, keep, planes } = *self;
+        let Schedule { tile: [x, y], group, row, unroll, wide, gather, reduction, inner, turns, planes } = *self;
         write!(f, "tile={x}x{y} group={group} row={row} unroll={unroll} wide={wide}")?;
         match inner {
             Inner::Alone => Ok(()),
-            Inner::Team { size, across } => write!(f, " team={size} across={across}"),
+            Inner::Team { size, across, keep: 0 } => write!(f, " team={size} across={across}"),
+            Inner::Team { size, across, keep } => write!(f, " team={size} across={across} keep={keep}"),
             Inner::Balance => write!(f, " balance=true"),
             Inner::Transpose => write!(f, " transpose=true"),
             Inner::Matrix => write!(f, " matrix=true"),
@@ -203,7 +211,7 @@ impl fmt::Display for Schedule {
             Inner::Stage(depth) => write!(f, " stage={depth}"),
             Inner::Pack(depth) => write!(f, " pack={depth}"),
         }?;
-        for (name, number, usual) in [("turns", turns, 0), ("keep", keep, 0), ("planes", planes, 1)] {
+        for (name, number, usual) in [("turns", turns, 0), ("planes", planes, 1)] {
             if number != usual {
                 write!(f, " {name}={number}")?;
             }
@@ -226,7 +234,8 @@ mod tests {
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }
         for inner in [
-            Inner::Team { size: 8, across: 4 },
+            Inner::Team { size: 8, across: 4, keep: 0 },
+            Inner::Team { size: 8, across: 1, keep: 16 },
             Inner::Balance,
             Inner::Jam(4),
             Inner::Stage(16),
@@ -235,7 +244,7 @@ mod tests {
             Inner::Pack(64),
             Inner::Transpose,
         ] {
-            let schedule = Schedule { inner, turns: 8, keep: 16, planes: 4, ..full };
+            let schedule = Schedule { inner, turns: 8, planes: 4, ..full };
             assert_eq!(schedule.to_string().parse(), Ok(schedule));
         }
         assert_eq!(full.with(" Tile=2X1,\twide=false "), Ok(Schedule { tile: [2, 1], wide: false, ..full }));

@@ -27,6 +27,8 @@ pub struct Capabilities {
     pub private_memory_bytes: u32,
     /// The 32-bit values that a work-item can keep in registers.
     pub registers: u32,
+    /// Those that all the work-items of a group can spare between them, for data that wait.
+    pub spare_group_registers: u32,
     /// Whether every buffer starts at a multiple of 16 bytes. A Java array that is used in place need not.
     pub aligned_buffers: bool,
     /// Threads of a CPU, multiprocessors or sub-slices of a GPU.

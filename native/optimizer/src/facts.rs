@@ -54,7 +54,10 @@ impl Facts {
 
     /// Larger for facts that make faster code.
     pub(crate) fn strength(&self) -> i64 {
-        i64::from(self.proved.count()) - i64::from(self.shared.count()) + self.scale.strength() + self.shares.strength()
+        i64::from(self.proved.count()) - i64::from(self.shared.count())
+            + self.scale.strength()
+            + self.shares.strength()
+            + i64::from(!self.twins.is_empty())
     }
 }
 
@@ -95,7 +98,7 @@ impl Work {
         (is_worth && matches!(target.form, Form::ForEach(_))).then(|| match eager {
             true => Work { iterations: 1 << 12, turns: 1 << 8 },
             false => Work {
-                // A thousand is as good as 1,024.
+                // A count that falls a little short, as 1,000 does, is rounded up.
                 iterations: 1 << (total.saturating_add(total / 32).clamp(1, Work::MOST.iterations.into()).ilog2() & !1),
                 turns: 1 << effort.turns.min(Work::MOST.turns.into()).ilog2(),
             },

@@ -30,7 +30,7 @@ pub fn compile(program: &Program, launch: &Launch, forced: &str) -> Result<(Comp
     let schedule = schedule::force(chosen, forced, &ways, launch)?;
 
     let build = |schedule| finish(program, schedule, lower::entry_points(&ways, combiner.as_ref(), &schedule, launch));
-    let plain = Schedule { tile: [1, 1], unroll: 0, inner: Inner::Alone, keep: 0, ..schedule };
+    let plain = Schedule { tile: [1, 1], unroll: 0, inner: Inner::Alone, ..schedule };
     let rivals = if forced.is_empty() { schedule::rivals(&schedule, &ways, launch) } else { Vec::new() };
     match build(schedule) {
         // Tiles and unrolling make code larger, and must not be why a kernel is refused.

@@ -2,9 +2,10 @@
 //! loaded from a buffer. And no host looks between its kernels, so each gives up at once if an earlier one has thrown.
 
 use rustc_hash::FxHashMap;
-use zonda_ir::{ArgumentKind, Builder, Kernel, Op, Predicate, Type, Value};
+use zonda_ir::{ArgumentKind, Builder, Kernel, Predicate, Type};
 use zonda_kernel::{CompileError, Compiled, Parameter};
 
+use crate::legalize::parameters::argument;
 use crate::pipeline::write_spirv;
 
 /// Adds two scalars from `first_added` on: the address of the changeable ones, and that of an earlier kernel's claim.
@@ -46,9 +47,4 @@ pub fn for_plans(compiled: &Compiled, first_added: u32, guarded: bool) -> Result
     }
     compiled.spirv = write_spirv(&compiled.module, &compiled.name)?;
     Ok(compiled)
-}
-
-fn argument(kernel: &mut Kernel, parameters: &[Parameter], wanted: Parameter) -> Option<Value> {
-    let index = parameters.iter().position(|&parameter| parameter == wanted)?;
-    Some(kernel.leaf(Op::Argument { index: index as u32, offset: 0 }, kernel.arguments[index].kind.ty()?))
 }

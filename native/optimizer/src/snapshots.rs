@@ -24,6 +24,7 @@ const GPU: Capabilities = Capabilities {
     local_memory_bytes: 1 << 15,
     private_memory_bytes: 64,
     registers: 255,
+    spare_group_registers: 32 << 10,
     aligned_buffers: true,
     compute_units: 4,
     simd_width: 32,

@@ -4,9 +4,10 @@
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-use zonda_ir::{ArgumentKind, Builder, Kernel, Op, Scope, Type, Value};
+use zonda_ir::{ArgumentKind, Builder, Kernel, Op, Scope, Type};
 use zonda_kernel::{Form, Function, Parameter, Target};
 
+use crate::legalize::parameters::argument;
 use crate::{Facts, Program, Shares};
 
 /// Parameters, each with the one that stands for it.
@@ -69,14 +70,10 @@ impl Twins {
             return false;
         }
         let Function { kernel, parameters, .. } = body;
-        let leaf = |kernel: &mut Kernel, wanted: Parameter| -> Option<Value> {
-            let index = parameters.iter().position(|&it| it == wanted)?;
-            Some(kernel.leaf(Op::Argument { index: index as u32, offset: 0 }, kernel.arguments[index].kind.ty()?))
-        };
         let (rest, mut merged) = (kernel.vacate_entry(), FxHashMap::default());
         let mut ir = Builder::new(kernel, Kernel::ENTRY);
         for &[own, first] in &self.0 {
-            let Some((own, first)) = leaf(ir.kernel, own).zip(leaf(ir.kernel, first)) else { continue };
+            let [Some(own), Some(first)] = [own, first].map(|it| argument(ir.kernel, parameters, it)) else { continue };
             merged.insert(own, if ir.ty(own) == ir.ty(first) { first } else { ir.resize(first, ir.ty(own), true) });
         }
         ir.jump(rest, &[]);

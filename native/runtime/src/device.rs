@@ -152,6 +152,8 @@ impl Device {
             intel_compiler: is_intel_gpu,
             // Level Zero has no property for these. Intel's 128 registers of 32 bytes are shared by sixteen lanes.
             registers: if [NVIDIA, AMD].contains(&profile.vendor_id) && !profile.is_cpu { 255 } else { 64 },
+            // AMD's GPUs have as many as NVIDIA's, and spend more of them on addresses.
+            spare_group_registers: if profile.vendor_id == NVIDIA { 32 << 10 } else { 24 << 10 },
             matrix_units: self.matrix_units,
             dot_products: self.dot_products,
             aligned_buffers: !profile.is_cpu,

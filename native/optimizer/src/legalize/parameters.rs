@@ -1,10 +1,10 @@
 //! A kernel's arguments.
 
 use rustc_hash::FxHashMap;
-use zonda_ir::Op;
 use zonda_ir::analysis::Cfg;
+use zonda_ir::{Kernel, Op, Value};
 
-use zonda_kernel::Function;
+use zonda_kernel::{Function, Parameter};
 
 /// Drops the arguments that nothing uses.
 pub fn prune(entry: &mut Function) {
@@ -22,4 +22,10 @@ pub fn prune(entry: &mut Function) {
         |(&(_, old), index): (&(usize, _), u32)| (old, kernel.leaf(Op::Argument { index, offset: 0 }, kernel.ty(old)));
     let renumbered: FxHashMap<_, _> = used.iter().zip(0..).map(renumber).collect();
     kernel.map_operands(|value| renumbered.get(&value).copied().unwrap_or(value));
+}
+
+/// The argument that takes a parameter, if there is one.
+pub fn argument(kernel: &mut Kernel, parameters: &[Parameter], wanted: Parameter) -> Option<Value> {
+    let index = parameters.iter().position(|&parameter| parameter == wanted)?;
+    Some(kernel.leaf(Op::Argument { index: index as u32, offset: 0 }, kernel.arguments[index].kind.ty()?))
 }

@@ -42,7 +42,7 @@ pub fn entry_points(ways: &Ways, combiner: Option<&Function>, schedule: &Schedul
         _ if let Some((gathering, spread)) = ways.gathering.as_ref().zip(schedule.gather) => {
             vec![tuned(gathering.entry_point(body.clone(), form, spread))]
         }
-        (_, Inner::Team { size, across }) if let Some(teaming) = ways.teaming() => {
+        (_, Inner::Team { size, across, .. }) if let Some(teaming) = ways.teaming() => {
             vec![tuned(teaming.entry_point(schedule, [size, across], form))]
         }
         (_, Inner::Balance) if let Some(teaming) = ways.teaming() => vec![tuned(teaming.balanced(schedule, form))],

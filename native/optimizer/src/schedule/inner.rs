@@ -25,15 +25,18 @@ const PACKED_TURNS: u32 = 128;
 
 /// The schedule as it must be for its way of running inner loops; or `None`, if the body cannot run so, or runs them alone.
 pub fn made_legal(schedule: Schedule, ways: &Ways, launch: &Launch) -> Option<Schedule> {
-    let (keep, schedule) = (schedule.keep, Schedule { keep: 0, ..schedule });
     let (device, untiled) = (&launch.target.capabilities, Schedule { tile: [1, 1], ..schedule });
     let legal = match schedule.inner {
         _ if launch.facts.shares.watched => return None,
         Inner::Alone => return None,
-        Inner::Team { size, across } => {
+        Inner::Team { size, across, keep } => {
             let teaming = ways.teaming().filter(|it| size > 1 && it.allows(size, across))?;
             let keep = if teaming.can_keep(size, across) && keep > 0 { keep.max(schedule.turns) } else { 0 };
-            Schedule { group: teaming.group(size, across, schedule.group), keep, ..untiled }
+            Schedule {
+                group: teaming.group(size, across, schedule.group),
+                inner: Inner::Team { size, across, keep },
+                ..untiled
+            }
         }
         Inner::Balance => {
             Schedule { group: ways.teaming().filter(|it| it.can_balance())?.group(1, 1, schedule.group), ..untiled }
@@ -199,19 +202,20 @@ fn for_cpu(plain: Schedule, teaming: &Teaming, work: Work) -> Vec<Schedule> {
     // Each register of a vector has its own total, so that a long loop need not wait for one chain of additions.
     let registers = if !is_ragged && size < 16 && work.turns >= 32 * size { 2 } else { 1 };
     let size = size * registers;
-    let (inner, turns) = (Inner::Team { size, across: 1 }, if is_ragged { 1 } else { 4 / registers });
+    let (inner, turns) = (Inner::Team { size, across: 1, keep: 0 }, if is_ragged { 1 } else { 4 / registers });
     Vec::from_iter(suits.then_some(Schedule { group: 16 * size, inner, turns, ..plain }))
 }
 
 fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work) -> Vec<Schedule> {
     let (lanes, full) = (teaming.sub_group(), device.compute_units * ITEMS_PER_UNIT);
     let (largest, turns) = if has_many_registers(device) { (device.max_group_size, 8) } else { (256, 4) };
-    let team = |size, across, turns| Schedule { group: 128, inner: Inner::Team { size, across }, turns, ..plain };
+    let team =
+        |size, across, turns| Schedule { group: 128, inner: Inner::Team { size, across, keep: 0 }, turns, ..plain };
     let keeping = |size, turns| {
         // The longest loop has fewer than twice the turns that it reaches.
         let (wanted, most) = (2 * work.turns / size, keep_for(teaming, device, size));
         let keep = if 4 * most >= wanted && most >= turns { wanted.min(most) } else { 0 };
-        Schedule { keep, ..team(size, 1, turns) }
+        Schedule { inner: Inner::Team { size, across: 1, keep }, ..team(size, 1, turns) }
     };
     // How many members each iteration needs, for the device to be full.
     let filling = (full / work.iterations).next_power_of_two();
@@ -238,7 +242,7 @@ fn for_gpu(plain: Schedule, teaming: &Teaming, device: &Capabilities, work: Work
         Vec::from_iter((size >= 4).then(|| team(size, across, turns)))
     } else if any(teaming, |it| it.relays) {
         // Every member runs the serial steps of all, so a team is large only where the device would be idle.
-        let least = if teaming.traits.iter().all(|it| it.stores) { 16.min(lanes) } else { 8 };
+        let least = if teaming.traits.iter().all(|it| it.stores) { 16 } else { 8 }.min(lanes);
         let size = (filling / 8).clamp(least, lanes).min(work.turns / LEAST_TURNS).max(smallest);
         // It is worth twice the members to keep the whole row.
         let holds = |&size: &u32| size <= lanes / 2 && keep_for(teaming, device, size) >= 2 * work.turns / size;

@@ -15,8 +15,6 @@ const GPU_GROUP: u32 = 256;
 const CPU_GROUP: u32 = 1024;
 /// A tile of 32 sums, with the values that go into them, needs about this many registers.
 const MANY_REGISTERS: u32 = 128;
-/// The registers that all the work-items of a group have.
-const GROUP_REGISTERS: u32 = 1 << 16;
 /// The most instructions in an unrolled loop, with many registers and with few.
 const UNROLLED: [u32; 2] = [1200, 160];
 /// A math function is one instruction here, and this many on the device.
@@ -38,7 +36,7 @@ fn has_many_registers(device: &Capabilities) -> bool {
 
 /// Those that each work-item of such a group can spend on keeping a row.
 pub fn spare_registers(device: &Capabilities, group: u32) -> u32 {
-    (device.registers / 3).min(GROUP_REGISTERS / 2 / group)
+    (device.registers / 3).min(device.spare_group_registers / group)
 }
 
 pub fn choose(ways: &Ways, launch: &Launch) -> Schedule {
@@ -95,10 +93,10 @@ pub fn force(chosen: Schedule, words: &str, ways: &Ways, launch: &Launch) -> Res
         Form::Groups(_) => Schedule { unroll: forced.unroll, wide: forced.wide, turns: forced.turns, ..chosen },
         Form::Reduce(_) => {
             let group = forced.group.clamp(*Reduction::GROUPS.start(), *Reduction::GROUPS.end());
-            Schedule { tile: chosen.tile, group, row: group, gather: None, inner: Inner::Alone, keep: 0, ..forced }
+            Schedule { tile: chosen.tile, group, row: group, gather: None, inner: Inner::Alone, ..forced }
         }
         _ if chosen.gather.and(forced.gather).is_some() => {
-            Schedule { tile: [1, 1], reduction: None, inner: Inner::Alone, keep: 0, ..forced }
+            Schedule { tile: [1, 1], reduction: None, inner: Inner::Alone, ..forced }
         }
         form => {
             let forced = Schedule { gather: None, reduction: None, ..forced };
@@ -109,7 +107,7 @@ pub fn force(chosen: Schedule, words: &str, ways: &Ways, launch: &Launch) -> Res
                 || {
                     let tile = [forced.tile[0], if form.axes() > 1 { forced.tile[1] } else { 1 }];
                     let tile = if tile == [1, 1] || ways.tiling().is_some() { tile } else { [1, 1] };
-                    Schedule { tile, inner: Inner::Alone, keep: 0, ..forced }
+                    Schedule { tile, inner: Inner::Alone, ..forced }
                 },
             )
         }

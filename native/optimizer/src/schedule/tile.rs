@@ -59,7 +59,7 @@ pub fn choose(schedule: &mut Schedule, tiling: &Tiling, launch: &Launch) {
     if across && schedule.is_tiled() && !device.cpu {
         schedule.row = 8;
     } else if !looped && size[0] == 1 && size[1] > 2 && schedule.planes == 1 && rows_overlap(&hot) {
-        // The tile has rows enough. Where they are not aligned, longer ones waste less at their ends.
+        // The tile shares enough rows already, and longer ones waste less of the cache lines at their ends.
         schedule.row = 128;
     }
 }

@@ -114,7 +114,7 @@ impl Teaming {
     }
 
     fn keeps(&self, index: usize, schedule: &Schedule) -> bool {
-        schedule.keep > 0 && self.rows.are_used_by(&self.loops[index])
+        schedule.inner.keep() > 0 && self.rows.are_used_by(&self.loops[index])
     }
 
     /// The loops that keep rows have the same.
@@ -145,7 +145,7 @@ impl Teaming {
         let row = if self.cpu && size * across == sub_group { sub_group } else { schedule.group };
         let group = [row, schedule.group / row];
         let Entered { team, is_live, indices } = enter(&mut entry, form, [size, across], (sub_group, group), pads);
-        let cells = Cells::new(&mut entry.kernel, &self.rows, schedule.keep);
+        let cells = Cells::new(&mut entry.kernel, &self.rows, schedule.inner.keep());
         let wait_if = |ir: &mut Builder, is_needed: bool| {
             if is_needed {
                 team.wait(ir);

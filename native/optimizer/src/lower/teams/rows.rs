@@ -35,7 +35,7 @@ pub struct Rows {
     pub all: Vec<Row>,
     /// By the value of a step.
     pub uses: FxHashMap<Value, Use>,
-    /// For each loop: the loads that may fill its rows before any of its turns, with what leads to them.
+    /// For each loop: the steps that run before any of its kept turns. They are the loads of its rows, and what leads to those.
     pub fills: Vec<Vec<Step>>,
 }
 
@@ -185,7 +185,10 @@ impl Rows {
             let Some(last) = places.iter().rfind(|it| is_needed(it)) else { continue };
             let (number, source) = (rows.all.len(), places[0]);
             rows.all.push(Row { ty: kernel.ty(held(kernel, source.inst)), loops: [source.index, last.index] });
-            rows.uses.extend(places.iter().map(|place| match place.inst == source.inst || is_store(place) {
+            // A loop's fills may come before its source, so it works its own repeats out again.
+            let is_repeat = |place: &Place| place.index == source.index && kernel[place.inst].op.is_pure();
+            let users = places.iter().filter(|place| place.inst == source.inst || !is_repeat(place));
+            rows.uses.extend(users.map(|place| match place.inst == source.inst || is_store(place) {
                 true => (place.inst, Use::Writes(number)),
                 false => (place.inst, Use::Reads(number)),
             }));

@@ -306,6 +306,20 @@ class InnerLoopsTest {
                 }
             });
             rows((h, w, in, out) -> r -> {
+                int sum = 0;
+                for (int c = 0; c < w; c++) {
+                    int part = (int) (in[r * w + c] * 99) / (r % 7 + 1);
+                    if (in[c] > 0) {
+                        sum += (part & 63) * (int) in[w + c];
+                    }
+                    sum += (int) in[part & 63];
+                }
+                for (int c = 0; c < w; c++) {
+                    int part = (int) (in[r * w + c] * 99) / (r % 7 + 1);
+                    out[r * w + c] = in[part & 63] + (part & 63) * sum;
+                }
+            });
+            rows((h, w, in, out) -> r -> {
                 int count = 0;
                 for (int c = 0; c < w; c++) {
                     count += in[c] > 0 ? (int) in[r * w + c] : 1;

@@ -16,7 +16,7 @@ public interface RowKernel extends Serializable {
     /** Of each work-item of a group. */
     int LEAST_TURNS = 6;
 
-    /** That the compiler writes out. */
+    /** The compiler unrolls no longer loop, and only then can a row stay in registers. */
     int MOST_TURNS = 16;
 
     void run(WorkItem item, int row);
@@ -33,7 +33,7 @@ public interface RowKernel extends Serializable {
 
     /**
      * How many whole turns a group takes over a row, if the code should be compiled for just that number; and else 0. All of
-     * a work-item's loads are then under way together.
+     * a work-item's loads are then under way together, and later passes find them in its registers.
      */
     static int knownTurns(Device device, long length) {
         int team = teamFor(device, length);

@@ -28,7 +28,7 @@ public final class RowValues {
         long of(WorkItem item, int row);
     }
 
-    /** What follows it is the first work-item's alone. In one branch, that gets the total without loading it. */
+    /** Runs {@code after} in the branch that stores the total, so that it need not load the total again. */
     private record Totalling(Total total, Elements out, RowKernel after) implements RowKernel {
         @Override
         public void run(WorkItem item, int row) {
