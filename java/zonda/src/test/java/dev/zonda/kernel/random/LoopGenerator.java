@@ -127,8 +127,8 @@ final class LoopGenerator {
                     "(y[r * n + k] / (r + 1) > 9 ? x[y[r * n + k] / (r + 1) & 7] : 1)",
                     "x[y[r * n + k] / (r + 1) & 7]",
                     random.nextInt(4) == 0 ? "x[y[r * n + k]]" : "x[k * h + r]",
-                    fast ? "(int) out[own + k] % 3" : "out[own + k] / 3",
-                    "(int) (x[r * n + k] * 99) / (r % 5 + 7)",
+                    fast ? "((int) out[own + k] % 3)" : "out[own + k] / 3",
+                    "((int) (x[r * n + k] * 99) / (r % 5 + 7))",
                     "(k % 5 > 1 ? (int) (x[r * n + k] * 99) / (r % 5 + 7) : 1)");
         }
         if (regular) {
