@@ -31,6 +31,7 @@ const GPU: Capabilities = Capabilities {
     matrix_units: None,
     dot_products: zonda_kernel::DotProducts::NONE,
     registers: 255,
+    spare_group_registers: 32 << 10,
     aligned_buffers: true,
 };
 

@@ -92,7 +92,7 @@ class FusionTest {
 
     @EachDevice
     void totalsOfRowsAndTheWorkRoundThemAreOneKernel(Device device) {
-        for (int[] shape : new int[][] {{13, 64}, {3, 7, 333}, {1, 1000}}) {
+        for (int[] shape : new int[][] {{13, 64}, {3, 7, 333}, {1, 1000}, {300, 768}, {70, 4101}}) {
             FloatTensor x = FloatTensor.arange(device, Arrays.stream(shape).reduce(1, (a, b) -> a * b))
                     .sin()
                     .reshape(shape)
@@ -123,6 +123,11 @@ class FusionTest {
         FloatTensor squared = lengthen.apply(x);
         assertEquals(144, squared.mul(squared).max());
         assertNull(squared.storage.pending());
+
+        FloatTensor rows = FloatTensor.full(device, 3, 2, 64);
+        FloatTensor totalled = rows.add(3f).mul(2f).sub(rows).add(rows).abs();
+        assertEquals(0, totalled.sub(totalled.max(1).unsqueeze(1)).get(1, 5));
+        assertNotNull(totalled.storage.pending());
     }
 
     @EachDevice

@@ -41,7 +41,7 @@ public final class Reductions {
         Lines lines = Lines.of(layout(tensor).shape, axes);
         Device device = tensor.device();
         if (lines.areRows() && suitTeams(device, lines, monoid, Cascade.RUN) && RowValues.mayWaitOn(tensor)) {
-            Expression input = Expression.lasting(tensor, layout(tensor).shape);
+            Expression input = Expression.lastingForRows(tensor);
             int turns = RowKernel.knownTurns(device, lines.length());
             Shares each = new Shares(prepared(lines, input, prepare), monoid, lines.length(), Cascade.RUN, turns);
             return RowValues.reduction(

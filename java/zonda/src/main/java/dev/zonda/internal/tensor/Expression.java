@@ -26,6 +26,13 @@ public record Expression(
     /** A view this many times smaller than its storage is copied, so that a later write need not copy the whole. */
     private static final int SMALL_VIEW = 8;
 
+    /** The kind of work that takes an expression into its own. */
+    enum Taker {
+        ELEMENT_WISE,
+        ROW_TOTALS,
+        OTHER
+    }
+
     Expression(Formula formula, int columns, int weight, List<Storage> snapshots, List<RowValues> awaited) {
         this(formula, columns, weight, snapshots, awaited, false);
     }
@@ -51,17 +58,22 @@ public record Expression(
     }
 
     private static Expression current(Tensor tensor, long[] shape) {
-        Expression fused = fused(tensor, shape, false);
+        Expression fused = fused(tensor, shape, Taker.OTHER);
         return fused != null ? fused : read(Tensors.storage(tensor), layout(tensor), shape, List.of());
     }
 
     /** The elements as they are now, broadcast to a shape. What it awaits is not computed. */
     public static Expression lasting(Tensor tensor, long[] shape) {
-        return lasting(tensor, shape, false);
+        return lasting(tensor, shape, Taker.OTHER);
     }
 
-    static Expression lasting(Tensor tensor, long[] shape, boolean mayLoop) {
-        Expression fused = fused(tensor, shape, mayLoop);
+    /** The same, for totals of its rows that will wait. */
+    public static Expression lastingForRows(Tensor tensor) {
+        return lasting(tensor, layout(tensor).shape, Taker.ROW_TOTALS);
+    }
+
+    static Expression lasting(Tensor tensor, long[] shape, Taker taker) {
+        Expression fused = fused(tensor, shape, taker);
         if (fused != null) {
             return fused;
         }
@@ -176,7 +188,7 @@ public record Expression(
     }
 
     /** The expression that the tensor still is, if that can be used as it stands, or spread along its rows. */
-    private static Expression fused(Tensor tensor, long[] shape, boolean mayLoop) {
+    private static Expression fused(Tensor tensor, long[] shape, Taker taker) {
         Tensors.requireOpen(tensor);
         Layout layout = layout(tensor);
         if (!layout.contiguous || layout.size != Access.get().capacity(tensor)) {
@@ -185,11 +197,13 @@ public record Expression(
         Layout spread = Views.broadcast(layout, shape);
         synchronized (Tensors.storage(tensor)) {
             if (!(Tensors.storage(tensor).pending() instanceof Fusion fusion && fusion.canGrow())
-                    || fusion.expression.loops && !mayLoop) {
+                    || fusion.expression.loops && taker != Taker.ELEMENT_WISE) {
                 return null;
             }
             if (spread.size == layout.size) {
-                return fusion.take();
+                // Totals that wait may yet share a launch with the next taker. Computing the tensor for that would take
+                // another.
+                return taker == Taker.ROW_TOTALS ? fusion.expression.retain() : fusion.take();
             }
             RowValues waiting = fusion.expression.firstWaiting();
             boolean fillsRows = waiting != null

@@ -195,7 +195,7 @@ public final class Fusion implements Storage.Pending {
             if (ownWeight >= MAX_WEIGHT) {
                 Tensors.open(inputs[index]).evaluate();
             }
-            Expression operand = Expression.lasting(inputs[index], shape, true);
+            Expression operand = Expression.lasting(inputs[index], shape, Expression.Taker.ELEMENT_WISE);
             terms[index] = operand.inRowsOf(length);
             columns = operand.columns() == length ? operand.columns() : columns;
             snapshots.addAll(operand.snapshots());
