@@ -263,6 +263,11 @@ impl Kernel {
         self[value].ty
     }
 
+    /// What an instruction stores, or else its own value.
+    pub fn held(&self, inst: Value) -> Value {
+        if let Op::Store { value, .. } = self[inst].op { value } else { inst }
+    }
+
     /// The bits of `value`, if it is a constant.
     pub fn as_const(&self, value: Value) -> Option<u64> {
         match self[value].op {

@@ -56,6 +56,11 @@ impl Type {
         self.bits().div_ceil(8)
     }
 
+    /// How many registers of 32 bits it takes.
+    pub fn registers(self) -> u32 {
+        self.bytes().div_ceil(4)
+    }
+
     pub fn is_int(self) -> bool {
         matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64)
     }

@@ -100,7 +100,7 @@ fn count(analyses: &Analyses, index: usize) -> Option<(Value, Value)> {
 
 impl Emitter<'_> {
     pub(super) fn new_tile(&mut self, inst: Value) -> Tile {
-        let element = if let Op::Store { value, .. } = self.kernel[inst].op { value } else { inst };
+        let element = self.kernel.held(inst);
         let row = Ty::vector(lane_type(self.kernel.ty(element)));
         let rows = self.reserve(row);
         self.frame_bytes += (self.b.width() - 1) * self.b.saved_bytes(row);

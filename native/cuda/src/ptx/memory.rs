@@ -62,9 +62,8 @@ impl Function<'_> {
         else {
             return;
         };
-        let held = |&inst: &Value| if let Op::Store { value, .. } = kernel[inst].op { value } else { inst };
-        let registers: Vec<_> = members.iter().map(held).map(|value| self.register(value).to_string()).collect();
-        let bits = kernel.ty(held(&members[0])).bits();
+        let registers: Vec<_> = members.iter().map(|&inst| self.register(kernel.held(inst)).to_string()).collect();
+        let bits = kernel.ty(kernel.held(members[0])).bits();
         let (shape, data) = match &registers[..] {
             [only] => (format!(".b{bits}"), only.clone()),
             all => (format!(".v{}.b{bits}", all.len()), format!("{{{}}}", all.join(", "))),

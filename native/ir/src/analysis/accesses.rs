@@ -29,7 +29,7 @@ pub(super) fn find(analyses: &Analyses) -> Vec<Access> {
     let (kernel, mut polynomials) = (analyses.kernel, Polynomials::default());
     let access = |(block, inst): (Block, Value)| {
         let pointer = kernel[inst].op.pointer().filter(|&pointer| kernel.ty(pointer) == Type::GLOBAL_PTR)?;
-        let bytes = kernel.ty(if let Op::Store { value, .. } = kernel[inst].op { value } else { inst }).bytes();
+        let bytes = kernel.ty(kernel.held(inst)).bytes();
         let (base, index, element) = match kernel[pointer].op {
             Op::Offset { base, index, stride } => (base, polynomials.of(kernel, index), stride),
             _ => (pointer, Rc::default(), bytes),

@@ -33,8 +33,7 @@ pub fn run(kernel: &mut Kernel, registers: u32) {
             }
         }
     }
-    if kept.iter().map(|&it| kernel.ty(it).bytes().div_ceil(4)).sum::<u32>() <= registers && replacements.apply(kernel)
-    {
+    if kept.iter().map(|&it| kernel.ty(it).registers()).sum::<u32>() <= registers && replacements.apply(kernel) {
         passes::optimize(kernel);
     }
 }

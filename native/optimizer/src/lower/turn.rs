@@ -125,8 +125,13 @@ impl Turn {
 
     /// Writes some of its steps, with the carried values at the start of `state`, and gives what those become.
     pub fn take(&self, ir: &mut Builder, run: &mut Run, steps: &[Step], state: &[Value]) -> Vec<Value> {
+        self.take_by(run, state, |run| steps.iter().for_each(|&step| run.write(ir, step)))
+    }
+
+    /// The same, for steps that `write` writes.
+    pub fn take_by(&self, run: &mut Run, state: &[Value], write: impl FnOnce(&mut Run)) -> Vec<Value> {
         self.carried.iter().zip(state).for_each(|(pair, &value)| run.set(pair[0], value));
-        steps.iter().for_each(|&step| run.write(ir, step));
+        write(run);
         self.carried.iter().map(|pair| run.value(pair[1])).collect()
     }
 

@@ -99,7 +99,7 @@ impl Prover {
         for (block, inst) in analyses.instructions() {
             let (op, Some(pointer)) = (&kernel[inst].op, kernel[inst].op.pointer()) else { continue };
             let (reads, updates) = (!matches!(op, Op::Store { .. }), updates_of(op, || used.contains(&inst)));
-            let size = kernel.ty(if let Op::Store { value, .. } = *op { value } else { inst }).bytes();
+            let size = kernel.ty(kernel.held(inst)).bytes();
             for origin in origins.of(pointer) {
                 if origin.indirect {
                     self.indirect[origin.binding].include(&access(Access::ANYWHERE, reads, updates));

@@ -92,7 +92,7 @@ impl Waiting {
 
     fn forget_if_met(self, ir: &mut Builder, load: Value, write: Value) {
         let pointer = ir.kernel[write].op.operands()[0];
-        let written = if let Op::Store { value, .. } = ir.kernel[write].op { value } else { write };
+        let written = ir.kernel.held(write);
         let [own_bytes, bytes] = [load, written].map(|it| i64::from(ir.ty(it).bytes()));
         let (own, first) = (ir.load(Type::I64, self.address), address_of(ir, pointer));
         let last = ir.binary_imm(BinaryOp::Add, first, bytes - 1);

@@ -27,7 +27,7 @@ pub(super) struct Arrays {
 
 /// What an access moves.
 pub(super) fn moved(kernel: &Kernel, access: Value) -> Type {
-    kernel.ty(if let Op::Store { value, .. } = kernel[access].op { value } else { access })
+    kernel.ty(kernel.held(access))
 }
 
 impl Arrays {

@@ -142,7 +142,7 @@ impl Staging {
 
     /// How many 32-bit registers an iteration carries from turn to turn.
     pub fn registers(&self) -> u32 {
-        self.turn.carried.iter().map(|pair| self.body.kernel.ty(pair[0]).bytes().div_ceil(4)).sum()
+        self.turn.carried.iter().map(|pair| self.body.kernel.ty(pair[0]).registers()).sum()
     }
 
     pub fn carries_floats(&self) -> bool {

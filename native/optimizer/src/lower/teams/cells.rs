@@ -2,7 +2,7 @@
 
 use zonda_ir::{Builder, Kernel, Type, Value};
 
-use super::rows::{Rows, Use, held};
+use super::rows::{Rows, Use};
 use crate::lower::array::Array;
 use crate::lower::straight::{Run, Step, only_if};
 
@@ -35,7 +35,7 @@ impl<'a> Cells<'a> {
             (Use::Reads(row), _) | (Use::Fills(row), Phase::Turn) => run.set(inst, self.arrays[row].get(ir, cell)),
             (Use::Writes(row) | Use::Fills(row), _) => {
                 run.write(ir, step);
-                let value = run.value(held(ir.kernel, inst));
+                let value = run.value(ir.kernel.held(inst));
                 let happens = if step.is_store(ir.kernel) { run.value(guard) } else { ir.bool(true) };
                 only_if(ir, happens, Type::Void, |ir| {
                     self.arrays[row].set(ir, cell, value);

@@ -163,9 +163,8 @@ impl Rounds<'_> {
         let serial = Vec::from_iter(steps.iter().copied().filter(is_wanted));
         for taken in turns {
             let mut run = taken.run.clone();
-            turn.carried.iter().zip(&state).for_each(|(pair, &value)| run.set(pair[0], value));
-            serial.iter().for_each(|&step| self.write_step(ir, &mut run, step, taken.cell));
-            let mut next = Vec::from_iter(turn.carried.iter().map(|pair| run.value(pair[1])));
+            let write = |run: &mut Run| serial.iter().for_each(|&step| self.write_step(ir, run, step, taken.cell));
+            let mut next = turn.take_by(&mut run, &state, write);
             next.extend(folds.iter().flat_map(|it| it.whens(ir, &run, taken.number, &state[turn.carried.len()..])));
             state = next.into_iter().zip(state).map(|(next, old)| ir.select(taken.exists, next, old)).collect();
         }

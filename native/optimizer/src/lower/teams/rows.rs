@@ -113,14 +113,9 @@ impl Names<'_> {
         let Some(pointer) = self.kernel[inst].op.pointer().filter(|&it| !self.memory.is_steady(it)) else {
             return self.of(inst, MAX_DEPTH);
         };
-        let meaning = Meaning::Element(self.of(pointer, MAX_DEPTH), self.kernel.ty(held(self.kernel, inst)));
+        let meaning = Meaning::Element(self.of(pointer, MAX_DEPTH), self.kernel.ty(self.kernel.held(inst)));
         self.name(meaning)
     }
-}
-
-/// What an instruction gives or stores.
-pub fn held(kernel: &Kernel, inst: Value) -> Value {
-    if let Op::Store { value, .. } = kernel[inst].op { value } else { inst }
 }
 
 /// A step that could be one of a row's.
@@ -184,7 +179,7 @@ impl Rows {
             let is_needed = |place: &Place| given.contains(&place.inst) && needed.contains(&place.inst);
             let Some(last) = places.iter().rfind(|it| is_needed(it)) else { continue };
             let (number, source) = (rows.all.len(), places[0]);
-            rows.all.push(Row { ty: kernel.ty(held(kernel, source.inst)), loops: [source.index, last.index] });
+            rows.all.push(Row { ty: kernel.ty(kernel.held(source.inst)), loops: [source.index, last.index] });
             // A loop's fills may come before its source, so it works its own repeats out again.
             let is_repeat = |place: &Place| place.index == source.index && kernel[place.inst].op.is_pure();
             let users = places.iter().filter(|place| place.inst == source.inst || !is_repeat(place));
@@ -217,7 +212,7 @@ impl Rows {
     pub fn registers(&self) -> u32 {
         let after = |index: usize| {
             let live = self.all.iter().filter(|row| (row.loops[0]..row.loops[1]).contains(&index));
-            live.map(|row| row.ty.bytes().div_ceil(4)).sum()
+            live.map(|row| row.ty.registers()).sum()
         };
         (0..self.fills.len()).map(after).max().unwrap_or(0)
     }
@@ -236,7 +231,7 @@ fn places(kernel: &Kernel, index: usize, shared: &Shared, differing: &FxHashSet<
         if op.is_pure() && (!op.is_cheap() || step.inputs(kernel).any(|it| computed.contains(&it))) {
             computed.insert(inst);
         }
-        let ty = kernel.ty(held(kernel, inst));
+        let ty = kernel.ty(kernel.held(inst));
         if (ty.is_int() || ty.is_float()) && (step.is_store(kernel) || !shared.turn.is_serial(step)) {
             // A cache serves well what all iterations load.
             let is_costly = computed.contains(&inst) || op.pointer().is_some_and(|it| differing.contains(&it));

@@ -145,8 +145,7 @@ impl Shared {
 
         let is_access = |step: &&Step| step.is_load(kernel) || step.is_store(kernel);
         let placed = |step: &Step| {
-            let (op, held) = (&kernel[step.value()].op, kernel[step.value()].op.operands().get(1).copied());
-            Some((op.pointer()?, i64::from(kernel.ty(held.unwrap_or(step.value())).bytes())))
+            Some((kernel[step.value()].op.pointer()?, i64::from(kernel.ty(kernel.held(step.value())).bytes())))
         };
         let accesses = Vec::from_iter(steps.iter().filter(is_access).filter_map(placed));
         let distance = |pointer: Value| growth.distance(kernel, pointer);
