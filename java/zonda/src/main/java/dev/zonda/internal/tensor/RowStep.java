@@ -60,7 +60,7 @@ record RowStep(Matrix matrix, RowKernel kernel, boolean alone, int weight) {
         }
     }
 
-    /** Neighbours with the same rows become one kernel, which finds a row in the cache after its first pass. */
+    /** Neighbours with the same rows become one kernel, whose later passes find a row in registers or the cache. */
     static void run(List<RowStep> steps) {
         List<RowKernel> kernels = new ArrayList<>();
         int weight = 0;
